@@ -48,6 +48,7 @@ type link struct {
 
 	mu        sync.Mutex
 	calls     map[int64]*call
+	abandoned map[int64]string // the Owner of each cancelled call that has no reply yet
 	questions map[string]context.CancelFunc
 	notified  bool // a notification went out after the last reply came in
 }
@@ -60,6 +61,7 @@ type call struct {
 	ctx     context.Context
 	fail    context.CancelCauseFunc
 	reply   chan reply
+	replied bool // guarded by the link's mu
 }
 
 type reply struct {
@@ -75,7 +77,7 @@ const (
 func (s *Session) newLink(transport string) (*link, error) {
 	l := &link{
 		session: s, info: Info{Transport: transport}, answering: make(chan struct{}, maxOpenQuestions),
-		calls: map[int64]*call{}, questions: map[string]context.CancelFunc{},
+		calls: map[int64]*call{}, abandoned: map[int64]string{}, questions: map[string]context.CancelFunc{},
 	}
 	l.alive, l.lose = context.WithCancelCause(context.Background())
 	l.usable, l.shun = context.WithCancelCause(l.alive)
@@ -148,11 +150,33 @@ func (l *link) cancel(c *call, cause error, modern bool) {
 	if _, overHTTP := l.carrier.(*streamable); modern && overHTTP || isHandshake(c.request.Method) {
 		return
 	}
+	l.mu.Lock()
+	if c.request.Owner != "" && !c.replied {
+		l.abandoned[c.id] = c.request.Owner
+	}
+	l.mu.Unlock()
 	ctx, stop := context.WithTimeout(l.alive, farewellTime)
 	defer stop()
 	_ = l.notify(ctx, "notifications/cancelled", rawjson.Object(
 		rawjson.Field{Name: "requestId", Value: wire.Number(c.id)},
 		rawjson.Field{Name: "reason", Value: rawjson.Quote(fault.From(cause).Code)}))
+}
+
+// HasAbandoned reports whether the server may still be at work on a cancelled request of any other Owner,
+// and so may ask about it.
+func (s *Session) HasAbandoned(except string) bool {
+	l := s.currentLink()
+	if l == nil {
+		return false
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, owner := range l.abandoned {
+		if owner != except {
+			return true
+		}
+	}
+	return false
 }
 
 func (l *link) notify(ctx context.Context, method string, params rawjson.Value) error {

@@ -60,6 +60,8 @@ type Options struct {
 type Question struct {
 	Method string
 	Params rawjson.Value
+	// Unnamed is set if nothing says which request it is about. A request whose Ask gets it is only the likely one.
+	Unnamed bool
 }
 
 // Asker returns the result for a question. An error from Refusal goes to the server, which may carry on;

@@ -70,13 +70,19 @@ func (l *link) receiveReply(m wire.Message, origin *call) {
 	}
 	if c == nil {
 		// A reply to a request that we gave up on is no slip.
-		if id, ok := parseID(m.ID); !ok || id < 1 || id > s.lastID.Load() {
+		id, ok := parseID(m.ID)
+		if !ok || id < 1 || id > s.lastID.Load() {
 			s.warnf("unmatched_reply", "sent a reply that matches no request: %s", s.quote(m.Text))
+			return
 		}
+		l.mu.Lock()
+		delete(l.abandoned, id)
+		l.mu.Unlock()
 		return
 	}
 	l.mu.Lock()
-	l.notified = false
+	l.notified, c.replied = false, true
+	delete(l.abandoned, c.id)
 	l.mu.Unlock()
 	switch {
 	case len(m.Error) > 0:
@@ -211,17 +217,17 @@ func (l *link) receiveQuestion(m wire.Message, origin *call) {
 			<-l.answering
 		}()
 		defer context.AfterFunc(l.alive, withdraw)()
-		l.answer(ctx, m, c)
+		l.answer(ctx, m, c, origin == nil)
 	}()
 }
 
-func (l *link) answer(ctx context.Context, m wire.Message, c *call) {
+func (l *link) answer(ctx context.Context, m wire.Message, c *call, unnamed bool) {
 	var request *Request
 	var limit *clock
 	if c != nil {
 		request, limit = c.request, c.clock
 	}
-	result, err := l.session.ask(ctx, request, limit, Question{Method: m.Method, Params: m.Params})
+	result, err := l.session.ask(ctx, request, limit, Question{Method: m.Method, Params: m.Params, Unnamed: unnamed})
 	text := wire.Result(m.ID, result)
 	if err != nil {
 		failure := fault.From(err)

@@ -27,6 +27,8 @@ type Request struct {
 	Capabilities rawjson.Value
 	// Ask answers the questions that can be told to belong to this request.
 	Ask Asker
+	// Owner tells apart the clients that share a session, for HasAbandoned.
+	Owner string
 	// OnProgress gets the params of each progress notification. Replies wait while it runs.
 	OnProgress func(params rawjson.Value)
 	// OnNotification gets the other notifications that can be told to belong to this request.

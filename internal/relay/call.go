@@ -1,13 +1,10 @@
 package relay
 
 import (
-	"bytes"
 	"context"
-	"crypto/rand"
 	"errors"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
@@ -31,6 +28,7 @@ type Call struct {
 	meta          rawjson.Value
 	logLevel      string
 	progressToken atomic.Pointer[rawjson.Value]
+	unanswered    atomic.Int32 // questions that are open, or were refused
 	ctx           context.Context
 	cancel        context.CancelCauseFunc
 	// open holds the id that is due a reply. It is empty while a modern peer is away to get an answer.
@@ -124,111 +122,4 @@ func (c *Call) progress(params rawjson.Value) {
 	if token := c.progressToken.Load(); token != nil && rawjson.Get(params, "progressToken") != nil {
 		c.Peer.Offer(wire.Notification("notifications/progress", rawjson.With(params, rawjson.Field{Name: "progressToken", Value: *token})))
 	}
-}
-
-// mayAsk reports whether a server can have questions about a call of this method.
-func (c *Call) mayAsk() bool {
-	if c.Modern {
-		return c.Method == "tools/call" || c.Method == "prompts/get" || c.Method == "resources/read"
-	}
-	return !strings.HasSuffix(c.Method, "/list") && c.Method != "ping" && c.Method != "tasks/get"
-}
-
-// capabilityFor returns the client capability that a question needs.
-func capabilityFor(question conn.Question) string {
-	capability, _, _ := strings.Cut(question.Method, "/")
-	return capability
-}
-
-func checkOffered(capabilities rawjson.Value, question conn.Question) error {
-	if len(capabilities) > 0 && rawjson.Get(capabilities, capabilityFor(question)) == nil {
-		return conn.Refusal(mcp.METHOD_NOT_FOUND, "the client does not offer "+question.Method)
-	}
-	return nil
-}
-
-// parked is a call whose modern peer has been sent away with a question, while the server waits for the answer.
-type parked struct {
-	call   *Call
-	answer chan rawjson.Value
-	stop   func()
-}
-
-const (
-	questionKey = "question"
-	longestPark = time.Hour
-)
-
-// ask puts a question to the call's peer, as the peer's era has it.
-func (c *Call) ask(ctx context.Context, question conn.Question) (rawjson.Value, error) {
-	p := c.Peer
-	if !c.Modern {
-		return p.Ask(ctx, question)
-	}
-	if err := checkOffered(rawjson.With(c.Capabilities), question); err != nil {
-		return nil, err
-	}
-	id := c.take(ctx)
-	if id == nil {
-		return nil, context.Cause(ctx)
-	}
-	state, answer := p.statePrefix+rand.Text(), make(chan rawjson.Value, 1)
-	p.park(state, c, answer)
-	asked := rawjson.Object(rawjson.Field{Name: "method", Value: rawjson.Quote(question.Method)}, rawjson.Field{Name: "params", Value: question.Params})
-	p.Send(wire.Result(id, rawjson.Object(
-		rawjson.Field{Name: "resultType", Value: rawjson.Quote("input_required")},
-		rawjson.Field{Name: "inputRequests", Value: rawjson.Object(rawjson.Field{Name: questionKey, Value: asked})},
-		rawjson.Field{Name: "requestState", Value: rawjson.Quote(state)})))
-	select {
-	case result := <-answer:
-		if result == nil {
-			return nil, conn.Refusal(mcp.INTERNAL_ERROR, "the client gave no answer")
-		}
-		return result, nil
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	}
-}
-
-// park keeps a call for its peer to come back to. If the peer doesn't, the call is cancelled.
-func (p *Peer) park(state string, c *Call, answer chan rawjson.Value) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	waiting, stop := context.WithTimeout(p.input, longestPark)
-	p.parked[state] = parked{c, answer, stop}
-	context.AfterFunc(waiting, func() {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		if _, abandoned := p.parked[state]; abandoned {
-			delete(p.parked, state)
-			c.cancel(errWithdrawn)
-		}
-	})
-}
-
-// resume reports whether a request is the return to a parked call, which then goes on under its id.
-func (p *Peer) resume(retry *Call) bool {
-	if !bytes.Contains(retry.Params, []byte(p.statePrefix)) {
-		return false
-	}
-	state := rawjson.GetString(retry.Params, "requestState")
-	if !strings.HasPrefix(state, p.statePrefix) {
-		return false
-	}
-	p.mu.Lock()
-	waiting, found := p.parked[state]
-	if found {
-		delete(p.parked, state)
-		p.calls[string(retry.ID)] = waiting.call
-	}
-	p.mu.Unlock()
-	if !found {
-		p.refuse(retry.ID, mcp.INVALID_PARAMS, "the question is no longer open, and the request is not sent again because it may have run")
-		return true
-	}
-	waiting.stop()
-	waiting.call.progressToken.Store(retry.progressToken.Load())
-	waiting.call.open <- retry.ID
-	waiting.answer <- rawjson.Get(retry.Params, "inputResponses", questionKey)
-	return true
 }

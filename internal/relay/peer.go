@@ -14,7 +14,6 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"mcpbus/internal/conn"
 	"mcpbus/internal/fault"
 	"mcpbus/internal/rawjson"
 	"mcpbus/internal/wire"
@@ -45,8 +44,8 @@ type Peer struct {
 	work    chan *Call // to a goroutine that has finished another call, and whose stack has grown already
 	working sync.WaitGroup
 
-	// statePrefix tells our requestState from that of a server, which may be another relay.
-	statePrefix string
+	// id is unique. It starts our requestState, to tell that from the state of a server, which may be another relay.
+	id string
 
 	input    context.Context // ends when the peer can say no more
 	endInput context.CancelFunc
@@ -64,7 +63,7 @@ type Peer struct {
 // NewPeer returns a peer that reads from out.
 func NewPeer(out io.Writer) *Peer {
 	p := &Peer{
-		outbox: wire.NewOutbox(out), work: make(chan *Call), statePrefix: "mcpbus-" + rand.Text(),
+		outbox: wire.NewOutbox(out), work: make(chan *Call), id: "mcpbus-" + rand.Text(),
 		calls: map[string]*Call{}, parked: map[string]parked{}, questions: map[string]chan wire.Message{}, delayed: map[string]bool{},
 	}
 	p.input, p.endInput = context.WithCancel(context.Background())
@@ -169,57 +168,6 @@ func (p *Peer) receiveCancellation(m wire.Message) {
 	}
 	call.cancel(cause)
 }
-
-func (p *Peer) receiveAnswer(m wire.Message) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if asker := p.questions[string(m.ID)]; asker != nil {
-		delete(p.questions, string(m.ID))
-		asker <- m
-	}
-}
-
-// Ask puts a question to a peer of the legacy era.
-func (p *Peer) Ask(ctx context.Context, question conn.Question) (rawjson.Value, error) {
-	answers := make(chan wire.Message, 1)
-	p.mu.Lock()
-	p.lastID++
-	id, capabilities := wire.Number(p.lastID), p.capabilities
-	p.questions[string(id)] = answers
-	p.mu.Unlock()
-	defer func() {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		delete(p.questions, string(id))
-	}()
-	if err := checkOffered(capabilities, question); err != nil {
-		return nil, err
-	}
-	if err := p.outbox.Send(ctx, wire.Request(id, question.Method, question.Params)); err != nil {
-		return nil, errPeerGone()
-	}
-	select {
-	case <-ctx.Done():
-		p.Announce(wire.Notification("notifications/cancelled", rawjson.Object(rawjson.Field{Name: "requestId", Value: id})))
-		return nil, context.Cause(ctx)
-	case <-p.input.Done():
-		if len(answers) == 0 {
-			return nil, errPeerGone()
-		}
-		return answerIn(<-answers)
-	case answer := <-answers:
-		return answerIn(answer)
-	}
-}
-
-func answerIn(reply wire.Message) (rawjson.Value, error) {
-	if len(reply.Error) > 0 {
-		return nil, conn.RPCFailure(reply.Error)
-	}
-	return rawjson.With(reply.Result), nil
-}
-
-func errPeerGone() error { return conn.Refusal(mcp.INTERNAL_ERROR, "the client has gone") }
 
 // Send queues a line, after waiting for a peer that is behind. A write that fails is seen by whoever reads.
 func (p *Peer) Send(line []byte) { _ = p.outbox.Send(context.Background(), line) }

@@ -3,7 +3,6 @@ package relay
 import (
 	"context"
 	"crypto/rand"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -35,15 +34,15 @@ type Upstream struct {
 	warn    func(code, message string)
 
 	mu          sync.Mutex
-	peers       map[*Peer][]string // with the resources that each has subscribed to
-	inFlight    map[*Call]bool
-	logLevel    string          // that a legacy server was last told
-	logLevelFor context.Context // the connection on which it was
+	peers       map[*Peer][]string      // with the resources that each has subscribed to
+	inFlight    map[*Call]chan struct{} // each closed when its call has landed, if anyone waits for that
+	logLevel    string                  // that a legacy server was last told
+	logLevelFor context.Context         // the connection on which it was
 }
 
 // NewUpstream returns a server that is not yet connected. The caller must close its Session.
 func NewUpstream(target *resolve.Target, options conn.Options, setup Setup) *Upstream {
-	u := &Upstream{setup: setup, ownAsk: options.Ask, warn: options.Warn, peers: map[*Peer][]string{}, inFlight: map[*Call]bool{}}
+	u := &Upstream{setup: setup, ownAsk: options.Ask, warn: options.Warn, peers: map[*Peer][]string{}, inFlight: map[*Call]chan struct{}{}}
 	for _, name := range setup.Own {
 		u.own = append(u.own, rawjson.Field{Name: name, Value: rawjson.Get(options.Capabilities, name)})
 	}
@@ -101,7 +100,13 @@ func (u *Upstream) ForwardBy(ctx context.Context, call *Call, send func(ctx cont
 	if call.mayAsk() {
 		defer u.track(call)()
 	}
-	result, err := send(ctx, u.request(call, info.Modern), usual)
+	request := u.request(call, info.Modern)
+	if request.Owner != "" && ctx.Err() == nil {
+		var stop func() bool
+		ctx, stop = call.lingering()
+		defer stop()
+	}
+	result, err := send(ctx, request, usual)
 	switch {
 	case err != nil:
 		return nil, err
@@ -120,17 +125,22 @@ func (u *Upstream) request(call *Call, modern bool) conn.Request {
 	request := conn.Request{
 		Method: call.Method, Params: call.Params, ReadOnly: call.ReadOnly,
 		// Being unlimited, a poll is never taken for the request that a question belongs to.
-		Unlimited: call.Method == methodListen || call.Method == "tasks/get",
-		Ask: func(ctx context.Context, question conn.Question) (rawjson.Value, error) {
-			if !call.mayAsk() || slices.Contains(u.setup.Own, capabilityFor(question)) {
+		Unlimited:      call.Method == methodListen || call.Method == "tasks/get",
+		OnNotification: func(m wire.Message) { u.notifiedOf(call, m) },
+	}
+	if call.mayAsk() {
+		if !modern && u.setup.Host == nil {
+			request.Owner = call.Peer.id
+		}
+		request.Ask = func(ctx context.Context, question conn.Question) (rawjson.Value, error) {
+			if question.Unnamed || slices.Contains(u.setup.Own, capabilityFor(question)) {
 				return u.askAnyone(ctx, question)
 			}
 			if modern && !call.Modern && rawjson.GetString(question.Params, "mode") == "url" {
 				question.Params = rawjson.With(question.Params, rawjson.Field{Name: "elicitationId", Value: rawjson.Quote(rand.Text())})
 			}
 			return call.ask(ctx, question)
-		},
-		OnNotification: func(m wire.Message) { u.notifiedOf(call, m) },
+		}
 	}
 	if call.progressToken.Load() != nil {
 		request.OnProgress = call.progress
@@ -146,56 +156,6 @@ func (u *Upstream) request(call *Call, modern bool) conn.Request {
 		request.Params = withMeta(call.Params, mcp.MetaKeyLogLevel, rawjson.Quote(call.logLevel))
 	}
 	return request
-}
-
-func (u *Upstream) track(call *Call) (done func()) {
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	u.inFlight[call] = true
-	return func() {
-		u.mu.Lock()
-		defer u.mu.Unlock()
-		delete(u.inFlight, call)
-	}
-}
-
-// askAnyone answers a question that names no call. It is passed on only if there is no doubt whose it is.
-func (u *Upstream) askAnyone(ctx context.Context, question conn.Question) (rawjson.Value, error) {
-	if slices.Contains(u.setup.Own, capabilityFor(question)) {
-		return u.ownAsk(ctx, question)
-	}
-	if u.setup.Host != nil {
-		return u.setup.Host.Ask(ctx, question)
-	}
-	var asked *Call
-	callers, running := map[*Peer]bool{}, 0 // a call that is parked waits for an answer, and so doesn't ask
-	u.mu.Lock()
-	for call := range u.inFlight {
-		if callers[call.Peer] = true; len(call.open) > 0 {
-			asked = call
-			running++
-		} else if asked == nil {
-			asked = call
-		}
-	}
-	u.mu.Unlock()
-	// A modern peer gets a question as the reply to one call, which must be the right one.
-	if len(callers) == 1 && (running <= 1 || !asked.Modern) {
-		ctx, stop := context.WithCancel(ctx)
-		defer stop()
-		if asked.Modern {
-			defer context.AfterFunc(asked.ctx, stop)()
-		}
-		return asked.ask(ctx, question)
-	}
-	reason := "no call is in flight, so there is nobody to ask"
-	if len(callers) > 0 {
-		if reason = fmt.Sprintf("it names no call, and %d callers have one in flight", len(callers)); len(callers) == 1 {
-			reason = fmt.Sprintf("it names no call, and %d are in flight", running)
-		}
-		u.warn("question_refused", fmt.Sprintf("server %q asked %s and was refused: %s", u.Session.Target().Name(), question.Method, reason))
-	}
-	return nil, conn.Refusal(mcp.INTERNAL_ERROR, "mcpbus cannot pass on "+question.Method+": "+reason)
 }
 
 // notifiedOf passes on a notification that came with a call.

@@ -25,10 +25,12 @@ var (
 	logFile  = flags.String("log", "", "append each message received to this file")
 	pidFile  = flags.String("pid", "", "append the process id to this file")
 	flaky    = flags.Bool("flaky", false, "answer the first tasks/get with 503, and cut the first tasks/result")
+	heed     = flags.Bool("heed", false, "send no reply to a request that was cancelled")
 	gapFile  = flags.String("gap", "", "offer a GET stream, end it once this file exists, and refuse the next GET with 503")
 
-	failed sync.Map // methods
-	gets   atomic.Int64
+	failed    sync.Map // methods
+	cancelled sync.Map // ids
+	gets      atomic.Int64
 )
 
 // Main runs the server.
@@ -110,6 +112,7 @@ type request struct {
 	Params struct {
 		Name           string                     `json:"name"`
 		URI            string                     `json:"uri"`
+		RequestID      json.RawMessage            `json:"requestId"`
 		TaskID         string                     `json:"taskId"`
 		Task           json.RawMessage            `json:"task"`
 		Notifications  json.RawMessage            `json:"notifications"`
@@ -134,6 +137,9 @@ func parse(text []byte, send func(string)) *request {
 	appendLine(*logFile, strings.TrimSpace(string(text)))
 	r := &request{send: send}
 	check(json.Unmarshal(text, r))
+	if *heed && r.Method == "notifications/cancelled" {
+		cancelled.Store(string(r.Params.RequestID), true)
+	}
 	return r
 }
 
@@ -171,6 +177,9 @@ func (r *request) serve() {
 
 // reply sends a result with those members.
 func (r *request) reply(members string) {
+	if _, unwanted := cancelled.Load(string(r.ID)); unwanted {
+		return
+	}
 	if *modern && !strings.HasPrefix(members, `"resultType"`) {
 		members = strings.TrimSuffix(`"resultType":"complete",`+members, ",")
 	}

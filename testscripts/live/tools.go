@@ -35,7 +35,10 @@ func textResult(text string) string { return `"content":[{"type":"text","text":`
 func (r *request) callTool() {
 	args := r.Params.Arguments
 	switch r.Params.Name {
-	case "ask": // the request in a file, and give the answer back
+	case "ask": // the request in a file, if need be once another exists, and give the answer back
+		if args.Until != "" {
+			awaitFile(args.Until)
+		}
 		if answer, done := r.ask(readJSON(args.File)); done {
 			r.reply(textResult(answer))
 		}
