@@ -14,6 +14,7 @@ import (
 	"mcpbus/internal/rawjson"
 	"mcpbus/internal/resolve"
 	"mcpbus/internal/resolve/entry"
+	"mcpbus/internal/status"
 )
 
 // shortestIdle lets the process stay until server start has reached it.
@@ -43,7 +44,7 @@ The process leaves after --idle without a command, or at 'mcpbus server stop'.`,
 				return err
 			}
 			words, command, _ := splitCommand(c, args) // cover has checked it
-			records := make([]statusRecord, len(covered.servers))
+			records := make([]status.Record, len(covered.servers))
 			inParallel(len(records), func(i int) {
 				server := covered.servers[i]
 				records[i] = a.startKeeper(c.Context(), server, background.Launch{
@@ -66,33 +67,24 @@ The process leaves after --idle without a command, or at 'mcpbus server stop'.`,
 }
 
 // startKeeper starts a server's background process, unless it has one, and connects through it like any command.
-func (a *app) startKeeper(ctx context.Context, server candidate, launch background.Launch) statusRecord {
-	status, target := newStatus(server), server.target
-	if target.Entry().Type == entry.SDK {
-		status.fail(usageError("server %q is hosted by the calling program, so it cannot outlive this command", target.Name()).
-			WithHint("'mcpbus call --batch' makes many calls over one connection"))
-		return status
-	}
-	began := time.Now()
-	var info conn.Info
-	session, err := a.dial(ctx, target, func(options *conn.Options) {
-		options.Attach = func(ctx context.Context) (io.ReadWriteCloser, rawjson.Value, error) {
-			socket, err := a.reachKeeper(ctx, target, launch, &status)
-			return socket, a.identity(target).Encode(), err
+func (a *app) startKeeper(ctx context.Context, server candidate, launch background.Launch) status.Record {
+	record, target := status.AtGate(server.record, server.err), server.target
+	record.Probe(ctx, false, func() (*conn.Session, error) {
+		if target.Entry().Type == entry.SDK {
+			return nil, usageError("server %q is hosted by the calling program, so it cannot outlive this command", target.Name()).
+				WithHint("'mcpbus call --batch' makes many calls over one connection")
 		}
+		return a.dial(ctx, target, func(options *conn.Options) {
+			options.Attach = func(ctx context.Context) (io.ReadWriteCloser, rawjson.Value, error) {
+				socket, err := a.reachKeeper(ctx, target, launch, &record)
+				return socket, a.identity(target).Encode(), err
+			}
+		})
 	})
-	if err == nil {
-		info, err = session.Info(ctx)
-	}
-	if err != nil {
-		status.fail(err)
-	} else {
-		status.connected(info, time.Since(began))
-	}
-	return status
+	return record
 }
 
-func (a *app) reachKeeper(ctx context.Context, target *resolve.Target, launch background.Launch, status *statusRecord) (io.ReadWriteCloser, error) {
+func (a *app) reachKeeper(ctx context.Context, target *resolve.Target, launch background.Launch, record *status.Record) (io.ReadWriteCloser, error) {
 	place := a.keepers().Place(target)
 	keepalive.NoteNamesakes(ctx, place, a.notef)
 	for {
@@ -100,8 +92,8 @@ func (a *app) reachKeeper(ctx context.Context, target *resolve.Target, launch ba
 		if err != nil {
 			return nil, err
 		}
-		if status.Reason = ""; !started {
-			status.Reason = "it was kept alive already"
+		if record.Reason = ""; !started {
+			record.Reason = "it was kept alive already"
 		}
 		// One that was found may have been on its way out.
 		if socket, err := place.Dial(ctx); !errors.Is(err, background.ErrNotRunning) {

@@ -81,7 +81,7 @@ func (a *app) firstWatched(c *cobra.Command, args []string) (servers []watch.Ser
 				return nil, err
 			}
 		}
-		servers = append(servers, watched(server))
+		servers = append(servers, watch.ServerOf(server.record, server.target, server.err))
 	}
 	if len(servers) == 0 {
 		a.notef("no server is configured here yet; any that is added will join")
@@ -102,15 +102,7 @@ func (a *app) rereadWatched(c *cobra.Command, args []string) (servers []watch.Se
 	}
 	all, _, err := a.candidates(c, args)
 	for _, server := range all {
-		servers = append(servers, watched(server))
+		servers = append(servers, watch.ServerOf(server.record, server.target, server.err))
 	}
 	return servers, err
-}
-
-func watched(server candidate) watch.Server {
-	status := newStatus(server)
-	if status.Status == "" {
-		return watch.Server{Name: server.target.Name(), Target: server.target}
-	}
-	return watch.Server{Name: status.Name, Status: status.Status, Reason: status.Reason}
 }

@@ -11,6 +11,7 @@ import (
 	"mcpbus/internal/fault"
 	"mcpbus/internal/rawjson"
 	"mcpbus/internal/resolve"
+	"mcpbus/internal/status"
 	"mcpbus/internal/wire"
 )
 
@@ -53,14 +54,14 @@ func (f *follower) run(ctx context.Context) {
 			pause = firstBackOff
 		}
 		failure := fault.From(err)
-		wait, status := pause, "pending"
+		wait, standing := pause, status.Pending
 		if failure.RetryAfter != nil {
 			wait = max(pause, time.Duration(min(*failure.RetryAfter, 3600))*time.Second)
 		}
 		if failure.Kind == fault.NeedsLogin {
-			status = "needs-auth"
+			standing = status.NeedsAuth
 		}
-		f.report(ctx, Event{Kind: "status", Status: status, Reason: failure.Message, RetryInMs: wait.Milliseconds(), Error: failure})
+		f.report(ctx, Event{Kind: "status", Status: standing, Reason: failure.Message, RetryInMs: wait.Milliseconds(), Error: failure})
 		if !delay.Sleep(ctx, wait) {
 			return
 		}
@@ -107,7 +108,7 @@ func (f *follower) connectAndFollow(ctx context.Context) (connectedFor time.Dura
 		return 0, err
 	}
 	began := time.Now()
-	connected := Event{Kind: "status", Status: "connected", ProtocolVersion: info.ProtocolVersion, ServerInfo: info.ServerInfo}
+	connected := Event{Kind: "status", Status: status.Connected, ProtocolVersion: info.ProtocolVersion, ServerInfo: info.ServerInfo}
 	err = f.follow(ctx, session, append([]Event{connected}, changes...))
 	return time.Since(began), err
 }

@@ -6,6 +6,7 @@ import (
 
 	"mcpbus/internal/delay"
 	"mcpbus/internal/resolve"
+	"mcpbus/internal/status"
 )
 
 const (
@@ -19,6 +20,14 @@ type Server struct {
 	Name           string
 	Target         *resolve.Target // nil if the gate refuses it
 	Status, Reason string          // of one that it refuses
+}
+
+// ServerOf returns the server that the gate admitted as target, or refused.
+func ServerOf(record resolve.Record, target *resolve.Target, refusal error) Server {
+	if refused := status.AtGate(record, refusal); refused.Status != "" {
+		return Server{Name: refused.Name, Status: refused.Status, Reason: refused.Reason}
+	}
+	return Server{Name: target.Name(), Target: target}
 }
 
 func (s Server) same(other Server) bool {

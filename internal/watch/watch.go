@@ -13,6 +13,7 @@ import (
 	"mcpbus/internal/phrase"
 	"mcpbus/internal/rawjson"
 	"mcpbus/internal/resolve"
+	"mcpbus/internal/status"
 )
 
 // backlog is how many events wait for a slow reader. Past it, the servers wait.
@@ -117,7 +118,7 @@ func (w *Watcher) roster(ctx context.Context) *Roster {
 			if successor == nil {
 				w.emit(ctx, Event{Server: server.Name, Kind: "left", Reason: "it is no longer configured"})
 			} else if server.Target != nil && successor.Target != nil {
-				w.emit(ctx, Event{Server: server.Name, Kind: "status", Status: "pending", Reason: "its entry has changed"})
+				w.emit(ctx, Event{Server: server.Name, Kind: "status", Status: status.Pending, Reason: "its entry has changed"})
 			}
 		},
 		Failed: func(err error) { w.emit(ctx, Event{Kind: "config_error", Reason: err.Error(), Error: fault.From(err)}) },

@@ -1,0 +1,106 @@
+// Package status says how a server is: connected, or why not.
+package status
+
+import (
+	"context"
+	"math"
+	"strings"
+	"time"
+
+	"mcpbus/internal/conn"
+	"mcpbus/internal/fault"
+	"mcpbus/internal/rawjson"
+	"mcpbus/internal/resolve"
+)
+
+// The values of Record.Status.
+const (
+	Connected = "connected"
+	Failed    = "failed"
+	NeedsAuth = "needs-auth"
+	Pending   = "pending"  // awaiting approval, or reconnecting
+	Disabled  = "disabled" // also rejected and denied
+)
+
+// Record is a status record.
+type Record struct {
+	Name            string        `json:"name"`
+	Scope           string        `json:"scope"`
+	Transport       string        `json:"transport"`
+	Status          string        `json:"status"`
+	Reason          string        `json:"reason,omitempty"`
+	ProtocolVersion string        `json:"protocolVersion,omitempty"`
+	ServerInfo      rawjson.Value `json:"serverInfo,omitzero"`
+	Capabilities    rawjson.Value `json:"capabilities,omitzero"`
+	Instructions    rawjson.Value `json:"instructions,omitzero"`
+	LatencyMs       float64       `json:"latencyMs,omitzero"`
+	KeptAlive       bool          `json:"keptAlive"`
+	Error           *fault.Error  `json:"error,omitzero"`
+}
+
+// AtGate returns a server's record as far as the gate decides it. Status is empty if it may be dialled.
+func AtGate(server resolve.Record, refusal error) Record {
+	r := Record{Name: server.Name, Scope: string(server.Scope), Transport: server.Config.Type}
+	switch server.State {
+	case resolve.Pending:
+		r.Status, r.Reason = Pending, server.Reason
+	case resolve.Rejected, resolve.Disabled, resolve.Denied, resolve.Duplicate, resolve.Shadowed:
+		r.Status, r.Reason = Disabled, server.Reason
+	default:
+		if refusal != nil {
+			r.Fail(refusal)
+		}
+	}
+	return r
+}
+
+// Fail gives the record the status and reason of err.
+func (r *Record) Fail(err error) {
+	r.Status, r.Error = Failed, fault.From(err)
+	if r.Reason = r.Error.Message; r.Error.Kind == fault.NeedsLogin {
+		r.Status = NeedsAuth
+	}
+	// The record names the server already.
+	if rest, ok := strings.CutPrefix(r.Reason, "server "+string(rawjson.Quote(r.Name))); ok && !strings.HasPrefix(rest, " ") {
+		r.Reason = strings.TrimLeft(rest, ",: ")
+	}
+}
+
+// Probe completes the record with the session that dial gives, which it then closes in the background.
+// With ping, a kept-alive server must also answer, since its handshake may be long past.
+func (r *Record) Probe(ctx context.Context, ping bool, dial func() (*conn.Session, error)) {
+	began := time.Now()
+	var info conn.Info
+	session, err := dial()
+	if err == nil {
+		if info, err = session.Info(ctx); ping && info.Attached {
+			err = session.Ping(ctx)
+		}
+		go session.Close()
+	}
+	if r.KeptAlive = info.Attached; err != nil {
+		r.Fail(err)
+		return
+	}
+	r.Status, r.Transport, r.ProtocolVersion = Connected, info.Transport, info.ProtocolVersion
+	r.ServerInfo, r.Capabilities, r.Instructions = info.ServerInfo, info.Capabilities, info.Instructions
+	r.LatencyMs = math.Ceil(time.Since(began).Seconds()*1e4) / 10
+}
+
+// Verdict fails unless every server that wasn't switched off is connected.
+func Verdict(records []Record, approvalHint string) error {
+	var down []string
+	hint := ""
+	for _, r := range records {
+		if r.Status == Pending {
+			hint = approvalHint
+		}
+		if r.Status != Connected && r.Status != Disabled {
+			down = append(down, r.Name+" ("+r.Status+")")
+		}
+	}
+	if len(down) == 0 {
+		return nil
+	}
+	return fault.New(fault.Negative, "servers_down", "not connected: %s", strings.Join(down, ", ")).WithHint("%s", hint)
+}
