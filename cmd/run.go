@@ -17,6 +17,7 @@ import (
 
 	"mcpbus/internal/fault"
 	"mcpbus/internal/format"
+	_ "mcpbus/internal/prefault" // shortens start-up
 	"mcpbus/internal/state"
 )
 
