@@ -9,6 +9,7 @@ import (
 
 	"mcpbus/internal/conn"
 	"mcpbus/internal/resolve"
+	"mcpbus/internal/web"
 )
 
 type networkFlags struct {
@@ -36,7 +37,7 @@ func (a *app) tlsSettings() (*tls.Config, error) { return a.connect.network.file
 // baseTransport is for HTTP requests outside a session: it has the proxy, the TLS settings and the trace.
 func (a *app) baseTransport(target *resolve.Target) (http.RoundTripper, error) {
 	settings, err := a.tlsSettings()
-	return a.observeHTTP(target, conn.Network(settings)), err
+	return a.observeHTTP(target, web.NewTransport(settings)), err
 }
 
 // useNetwork puts the TLS settings, the trace and the login under a session's HTTP requests.

@@ -22,6 +22,7 @@ import (
 	"github.com/zalando/go-keyring"
 
 	"mcpbus/internal/conn"
+	"mcpbus/internal/web"
 )
 
 func init() {
@@ -39,7 +40,7 @@ func browse() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	response, err := (&http.Client{Jar: cookies, Transport: conn.Network(settings)}).Get(os.Args[1])
+	response, err := (&http.Client{Jar: cookies, Transport: web.NewTransport(settings)}).Get(os.Args[1])
 	if err != nil {
 		log.Fatal(err)
 	}

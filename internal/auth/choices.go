@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"mcpbus/internal/fault"
@@ -39,7 +40,7 @@ func (c Choices) checked() (Choices, error) {
 	switch {
 	case c.Store != "" && c.Store != StoreKeyring && c.Store != StoreFile:
 		return problem("--store takes keyring or file, not %q", c.Store)
-	case c.CallbackHost != "" && !isLoopback(c.CallbackHost):
+	case c.CallbackHost != "" && !slices.Contains([]string{"localhost", "127.0.0.1", "::1"}, strings.ToLower(c.CallbackHost)):
 		return problem("--callback-host takes localhost, 127.0.0.1 or ::1, not %q", c.CallbackHost)
 	case c.CallbackPort < 0 || c.CallbackPort > 65535:
 		return problem("--callback-port takes a port from 1 to 65535, not %d", c.CallbackPort)

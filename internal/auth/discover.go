@@ -11,6 +11,7 @@ import (
 
 	"mcpbus/internal/fault"
 	"mcpbus/internal/rawjson"
+	"mcpbus/internal/web"
 )
 
 // The stages of discovery, in order.
@@ -106,7 +107,7 @@ func (a *Account) discover(ctx context.Context, choices Choices) (*Discovery, er
 		return s.Discovery, s.failure()
 	}
 	s.Authority = s.Issuer.URL
-	if len(issuers) == 0 && a.server.MetadataURL == "" && !sameOrigin(canonical(s.Authority), a.url) {
+	if len(issuers) == 0 && a.server.MetadataURL == "" && !web.SameOrigin(canonical(s.Authority), a.url) {
 		s.Authority = rootOf(a.url)
 	}
 	return s.Discovery, nil
@@ -128,15 +129,7 @@ func (a *Account) knockWith(ctx context.Context, method, body string) (reply, er
 	}
 	request.Header.Set("Accept", "application/json, text/event-stream")
 	request.Header.Set("Content-Type", "application/json")
-	client := a.client()
-	mayFollow := client.CheckRedirect
-	client.CheckRedirect = func(next *http.Request, via []*http.Request) error {
-		if !sameOrigin(next.URL, a.url) {
-			return http.ErrUseLastResponse
-		}
-		return mayFollow(next, via)
-	}
-	response, err := client.Do(request)
+	response, err := a.client(false).Do(request)
 	if err != nil {
 		return reply{}, a.unreachable(ctx, fmt.Sprintf("server %q", a.server.Name), err)
 	}

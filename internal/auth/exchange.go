@@ -8,19 +8,19 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 
 	"mcpbus/internal/fault"
 	"mcpbus/internal/phrase"
 	"mcpbus/internal/rawjson"
 	"mcpbus/internal/version"
+	"mcpbus/internal/web"
 )
 
 const (
 	maxDocument  = 1 << 20
 	maxRedirects = 5
-	maxQuoted    = 300 // characters of another party's explanation
+	maxQuoted    = 300 // bytes of another party's explanation
 )
 
 // exchanger sends our own requests, as opposed to the caller's.
@@ -29,7 +29,7 @@ type exchanger struct{ *Account }
 // RoundTrip adds the configured headers to what goes to the server's origin, where a gateway may want them.
 func (e exchanger) RoundTrip(request *http.Request) (*http.Response, error) {
 	request = request.Clone(request.Context())
-	if sameOrigin(request.URL, e.url) {
+	if web.SameOrigin(request.URL, e.url) {
 		configured, err := e.configuredHeaders(request.Context())
 		if err != nil {
 			return nil, err
@@ -49,19 +49,17 @@ func (e exchanger) RoundTrip(request *http.Request) (*http.Response, error) {
 	return e.base.RoundTrip(request)
 }
 
-// client returns the client for our own requests. A document may be fetched from where it has moved to;
-// what is posted holds secrets, and follows only a redirect that keeps its method and origin.
-func (a *Account) client() *http.Client {
+// client returns the client for our own requests. A redirect that it doesn't follow is the answer.
+// With documents, a GET may leave its origin.
+func (a *Account) client(documents bool) *http.Client {
 	return &http.Client{
 		Transport: exchanger{a},
 		Timeout:   a.server.Timeout,
 		CheckRedirect: func(next *http.Request, via []*http.Request) error {
-			next.Header.Del("Referer")
-			stays := next.Method == via[0].Method && sameOrigin(next.URL, via[0].URL)
-			if len(via) <= maxRedirects && (stays || via[0].Method == http.MethodGet && a.checkEndpoint(next.URL.String(), false) == nil) {
-				return nil
+			if (web.Redirects{Limit: maxRedirects, Documents: documents}).Check(next, via) != nil {
+				return http.ErrUseLastResponse
 			}
-			return http.ErrUseLastResponse
+			return nil
 		},
 	}
 }
@@ -70,9 +68,9 @@ func (a *Account) client() *http.Client {
 func (a *Account) checkEndpoint(address string, allowHTTP bool) error {
 	u, err := url.Parse(address)
 	switch {
-	case err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http":
+	case err != nil || !web.IsPage(u):
 		return errors.New("is not an http(s) URL")
-	case u.Scheme == "https" || allowHTTP || isLoopback(u.Hostname()) && isLoopback(a.url.Hostname()):
+	case allowHTTP || web.MayLeadTo(a.url, u):
 		return nil
 	}
 	return errPlainHTTP
@@ -93,7 +91,7 @@ func headOf(response *http.Response) reply {
 
 // send makes one exchange and reads the whole reply.
 func (a *Account) send(request *http.Request) (reply, error) {
-	response, err := a.client().Do(request)
+	response, err := a.client(true).Do(request)
 	if err != nil {
 		return reply{}, err
 	}
@@ -110,12 +108,11 @@ func (a *Account) unreachable(ctx context.Context, party string, err error) erro
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	kind, code := fault.Unreachable, "auth_unreachable"
+	kind, code, hint := fault.Unreachable, "auth_unreachable", web.Failure(a.url, err).Hint
 	if wrapper, ok := errors.AsType[*url.Error](err); ok && wrapper.Timeout() {
-		kind, code = fault.Timeout, "auth_timeout"
+		kind, code, hint = fault.Timeout, "auth_timeout", "check the network and any proxy, or allow more time with --connect-timeout"
 	}
-	return a.fail(kind, code, "no usable answer from %s: %w", party, fault.WithoutURL(err)).
-		WithHint("check the address, the network and any proxy; a private CA needs --cacert")
+	return a.fail(kind, code, "no usable answer from %s: %w", party, fault.WithoutURL(err)).WithHint("%s", hint)
 }
 
 // denial is an issuer's answer that wasn't what we asked for.
@@ -151,10 +148,7 @@ func (a *Account) denied(code, what string, answer reply, sent ...string) *fault
 		kind = fault.Unreachable
 	}
 	failure := a.fail(kind, code, "%s%w", what, cause)
-	failure.HTTPStatus = answer.status
-	if seconds, err := strconv.Atoi(answer.header.Get("Retry-After")); err == nil && seconds >= 0 {
-		failure.RetryAfter = &seconds
-	}
+	failure.HTTPStatus, failure.RetryAfter = answer.status, web.RetryAfter(answer.header)
 	return failure
 }
 
@@ -166,12 +160,8 @@ func explain(code, description string, secrets ...string) string {
 			text = strings.NewReplacer(secret, "***", url.QueryEscape(secret), "***").Replace(text)
 		}
 	}
-	letters := []rune(phrase.OneLine(text))
-	switch {
-	case len(letters) == 0:
+	if text = phrase.OneLine(text); text == "" {
 		return ""
-	case len(letters) > maxQuoted:
-		letters = append(letters[:maxQuoted], '…')
 	}
-	return ": " + string(letters)
+	return ": " + phrase.Clip(text, maxQuoted)
 }

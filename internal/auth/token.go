@@ -42,7 +42,7 @@ func (a *Account) requestToken(ctx context.Context, l *login, grant url.Values) 
 	if l.Client.Method == methodBasic {
 		config.AuthStyle = oauth2.AuthStyleInHeader
 	}
-	client := a.client()
+	client := a.client(false)
 	client.Timeout = max(client.Timeout, tokenTimeout)
 	token, err := config.Token(context.WithValue(ctx, oauth2.HTTPClient, client))
 	if answer, ok := errors.AsType[*oauth2.RetrieveError](err); ok {

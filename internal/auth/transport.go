@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"mcpbus/internal/fault"
+	"mcpbus/internal/web"
 )
 
 // RoundTrip sends a request with the stored login's token, if there is one and the request is for the
@@ -17,7 +18,7 @@ import (
 //
 // Each request sees the store as it is then, so a login or logout by another process counts at once.
 func (a *Account) RoundTrip(request *http.Request) (*http.Response, error) {
-	if !sameOrigin(request.URL, a.url) {
+	if !web.SameOrigin(request.URL, a.url) {
 		return a.base.RoundTrip(request)
 	}
 	if isCredential(request.Header.Get("Authorization")) {

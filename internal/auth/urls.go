@@ -1,9 +1,10 @@
 package auth
 
 import (
-	"net/netip"
 	"net/url"
 	"strings"
+
+	"mcpbus/internal/web"
 )
 
 // canonical returns the http(s) URL that all spellings of a server's address share. A malformed one comes back empty.
@@ -12,7 +13,7 @@ func canonical(address string) *url.URL {
 	if err != nil {
 		return &url.URL{}
 	}
-	u.Scheme, u.Host = origin(u)
+	u.Scheme, u.Host = web.Origin(u)
 	u.User, u.Fragment, u.RawFragment = nil, "", ""
 	if u.Path == "/" {
 		u.Path = ""
@@ -20,33 +21,10 @@ func canonical(address string) *url.URL {
 	return u
 }
 
-// origin returns the scheme and host of u, in lower case and without a default port. A WebSocket's are its handshake's.
-func origin(u *url.URL) (scheme, host string) {
-	host = strings.ToLower(u.Host)
-	switch u.Scheme {
-	case "http", "ws":
-		return "http", strings.TrimSuffix(host, ":80")
-	case "https", "wss":
-		return "https", strings.TrimSuffix(host, ":443")
-	}
-	return u.Scheme, host
-}
-
-func sameOrigin(a, b *url.URL) bool {
-	schemeA, hostA := origin(a)
-	schemeB, hostB := origin(b)
-	return schemeA == schemeB && hostA == hostB
-}
-
-func isLoopback(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
-}
-
 // covers reports whether a resource identifier names server or a path above it.
 func covers(resource string, server *url.URL) bool {
 	u := canonical(resource)
-	return sameOrigin(u, server) && strings.HasPrefix(server.Path+"/", strings.TrimSuffix(u.Path, "/")+"/")
+	return web.SameOrigin(u, server) && strings.HasPrefix(server.Path+"/", strings.TrimSuffix(u.Path, "/")+"/")
 }
 
 // withoutQuery returns u less its query, which may hold a key and is no part of a resource's name.

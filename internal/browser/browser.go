@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/google/shlex"
+
+	"mcpbus/internal/web"
 )
 
 // Chosen reports whether the user has named a browser in BROWSER.
@@ -43,7 +45,7 @@ func Open(address string) <-chan error {
 
 // commandLine returns the command that opens address. No shell is involved, so the address stays one argument.
 func commandLine(address string) ([]string, error) {
-	if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	if u, err := url.Parse(address); err != nil || !web.IsPage(u) {
 		return nil, fmt.Errorf("%q is not an http or https address", address)
 	}
 	switch {

@@ -3,7 +3,6 @@ package check
 import (
 	"fmt"
 	"maps"
-	"net/netip"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"mcpbus/internal/resolve/launcher"
 	"mcpbus/internal/resolve/policy"
 	"mcpbus/internal/secret"
+	"mcpbus/internal/web"
 )
 
 // lint applies the rules about what a valid entry does. It reads each variable as its default.
@@ -87,17 +87,10 @@ func (r *report) lintPlainHTTP(s *server, address, what string, at func() docume
 	if _, authority, _ := strings.Cut(known, "://"); cut && !strings.ContainsAny(authority, ":/") {
 		return
 	}
-	if u, err := policy.ParseURL(known); err == nil && (u.Scheme == "http" || u.Scheme == "ws") && !isLoopback(u.Host) {
+	if u, err := policy.ParseURL(known); err == nil && (u.Scheme == "http" || u.Scheme == "ws") && !web.IsLoopback(u.Host) {
 		r.addAt(s.name, rulePlainHTTP, at(), fmt.Sprintf("%s reaches %s without TLS, so anyone on the way can read and change what is sent", what, secret.Redact(u.Host)),
 			"use "+u.Scheme+"s://")
 	}
-}
-
-func isLoopback(host string) bool {
-	if address, err := netip.ParseAddr(strings.Trim(host, "[]")); err == nil {
-		return address.Unmap().IsLoopback() || address.IsUnspecified()
-	}
-	return host == "localhost" || strings.HasSuffix(host, ".localhost")
 }
 
 // lintArgumentURLs looks at the remote server behind a bridge such as mcp-remote.

@@ -9,6 +9,7 @@ import (
 	"mcpbus/internal/fault"
 	"mcpbus/internal/phrase"
 	"mcpbus/internal/rawjson"
+	"mcpbus/internal/web"
 	"mcpbus/internal/wire"
 )
 
@@ -21,12 +22,9 @@ const (
 // The codes that this package tests for.
 const (
 	codeBadReply       = "bad_reply"
-	codeConnectFailed  = "connect_failed"
 	codeConnectTimeout = "connect_timeout"
-	codeConnectionLost = "connection_lost"
-	codeDNSFailed      = "dns_failed"
+	codeConnectionLost = web.CodeConnectionLost
 	codeHTTPError      = "http_error"
-	codeProxyFailed    = "proxy_failed"
 	codeRPCError       = "rpc_error"
 	codeServerExited   = "server_exited"
 	codeSessionExpired = "session_expired"

@@ -13,6 +13,7 @@ import (
 	"mcpbus/internal/rawjson"
 	"mcpbus/internal/resolve/entry"
 	"mcpbus/internal/version"
+	"mcpbus/internal/web"
 )
 
 const (
@@ -90,25 +91,18 @@ func (s *Session) Headers(ctx context.Context) (http.Header, error) {
 
 // checkRedirect follows only what keeps the method and the origin, and passes the gate again.
 func (s *Session) checkRedirect(next *http.Request, via []*http.Request) error {
-	first, status := via[0], next.Response.StatusCode
-	refuse := func(why string) error {
-		failure := fault.New(fault.Unreachable, "redirected", "it redirects (HTTP %d) to %s, %s", status, next.URL.Redacted(), why).
-			WithHint("if you trust that address, configure it as the server's URL")
-		failure.HTTPStatus, failure.Outcome = status, fault.Failed
-		if status == http.StatusSeeOther { // which points to the result of a request that has run
-			failure.Outcome = fault.Unknown
-		}
-		return failure
+	why := web.Redirects{Limit: maxRedirects}.Check(next, via)
+	if why == nil {
+		return s.admit(next.URL)
 	}
-	switch {
-	case !sameOrigin(next.URL, first.URL):
-		return refuse("which is another origin")
-	case next.Method != first.Method:
-		return refuse("which would turn the " + first.Method + " into a GET")
-	case len(via) > maxRedirects:
-		return refuse("and keeps redirecting")
+	status := next.Response.StatusCode
+	failure := fault.New(fault.Unreachable, "redirected", "it redirects (HTTP %d) to %s, %v", status, next.URL.Redacted(), why).
+		WithHint("if you trust that address, configure it as the server's URL")
+	failure.HTTPStatus, failure.Outcome = status, fault.Failed
+	if status == http.StatusSeeOther { // which points to the result of a request that has run
+		failure.Outcome = fault.Unknown
 	}
-	return s.admit(next.URL)
+	return failure
 }
 
 // admit puts a URL that the server chose through the gate, under the scheme that the entry has.
@@ -121,15 +115,4 @@ func (s *Session) admit(address *url.URL) error {
 		return withDefaultOutcome(err, fault.NotSent)
 	}
 	return nil
-}
-
-func sameOrigin(a, b *url.URL) bool {
-	hostPort := func(u *url.URL) string {
-		defaultPort := ":80"
-		if u.Scheme == "https" {
-			defaultPort = ":443"
-		}
-		return strings.TrimSuffix(u.Host, defaultPort)
-	}
-	return a.Scheme == b.Scheme && strings.EqualFold(hostPort(a), hostPort(b))
 }

@@ -3,21 +3,17 @@ package conn
 import (
 	"bytes"
 	"context"
-	"crypto/tls"
 	"errors"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptrace"
-	"net/url"
-	"strconv"
-	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"mcpbus/internal/fault"
+	"mcpbus/internal/web"
 	"mcpbus/internal/wire"
 )
 
@@ -35,7 +31,7 @@ func (s *Session) roundTrip(client *http.Client, request *http.Request) (*http.R
 		WroteHeaderField: func(string, []string) { written.Store(true) },
 	})))
 	if err != nil {
-		failure := networkFailure(request.URL, err)
+		failure := web.Failure(request.URL, err)
 		if _, ours := errors.AsType[*fault.Error](err); !ours && ctx.Err() != nil {
 			failure = fault.From(context.Cause(ctx))
 		}
@@ -51,38 +47,6 @@ func (s *Session) roundTrip(client *http.Client, request *http.Request) (*http.R
 	defer time.AfterFunc(errorBodyTime, func() { _ = response.Body.Close() }).Stop()
 	body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBody))
 	return nil, s.statusFailure(response, body)
-}
-
-// networkFailure says which layer failed: DNS, the proxy, TCP or TLS.
-func networkFailure(address *url.URL, err error) *fault.Error {
-	if failure, ok := errors.AsType[*fault.Error](err); ok {
-		return failure
-	}
-	err = fault.WithoutURL(err)
-	failed := func(code, what, hint string) *fault.Error {
-		return fault.New(fault.Unreachable, code, "%s: %w", what, err).WithHint("%s", hint)
-	}
-	operation, _ := errors.AsType[*net.OpError](err)
-	_, isDNS := errors.AsType[*net.DNSError](err)
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
-	switch {
-	case operation != nil && operation.Op == "proxyconnect":
-		return failed(codeProxyFailed, "cannot reach the proxy", "check HTTPS_PROXY, HTTP_PROXY and NO_PROXY")
-	case isDNS:
-		return failed(codeDNSFailed, "DNS cannot resolve "+address.Hostname(), "check the host's name, and the network or VPN")
-	case untrusted:
-		return failed("tls_failed", "the TLS certificate of "+address.Host+" is not trusted", "for a private CA, name its certificate with --cacert")
-	case notTLS || errors.Is(err, http.ErrSchemeMismatch):
-		return failed("tls_failed", address.Host+" does not speak TLS", "use http:// or ws:// for this port")
-	case strings.Contains(err.Error(), "tls: "):
-		return failed("tls_failed", "the TLS handshake with "+address.Host+" failed", "if the server wants a client certificate, give --cert and --key")
-	case operation != nil && operation.Op == "dial":
-		return failed(codeConnectFailed, "cannot connect to "+address.Host, "check that the server is running, and the URL's host and port")
-	case strings.HasPrefix(err.Error(), "net/http: invalid header"):
-		return fault.New(fault.BadFile, "invalid_header", "%w", err).WithHint("a header's name can hold no space, and its value no line break")
-	}
-	return failed(codeConnectionLost, "the connection to "+address.Host+" broke off", "see the server's log")
 }
 
 // statusFailure explains an HTTP error. The modern era sends some JSON-RPC errors under 400 and 404.
@@ -112,7 +76,7 @@ func (s *Session) statusFailure(response *http.Response, body []byte) *fault.Err
 	case len(failure.RPC) > 0 && status != http.StatusForbidden && (m.HasID() || isModernError(wire.ErrorCode(m.Error))):
 		failure = RPCFailure(m.Error)
 	}
-	failure.HTTPStatus, failure.RetryAfter = status, retryAfter(response.Header.Get("Retry-After"))
+	failure.HTTPStatus, failure.RetryAfter = status, web.RetryAfter(response.Header)
 	return failure
 }
 
@@ -129,15 +93,4 @@ func blamesSession(status int, m wire.Message, body []byte) bool {
 
 func isModernError(code int) bool {
 	return code == mcp.UNSUPPORTED_PROTOCOL_VERSION || code == mcp.MISSING_REQUIRED_CLIENT_CAPABILITY || code == mcp.HEADER_MISMATCH
-}
-
-// retryAfter returns the seconds that a Retry-After header asks for, or nil.
-func retryAfter(header string) *int {
-	if seconds, err := strconv.ParseUint(header, 10, 31); err == nil {
-		return new(int(seconds))
-	}
-	if date, err := http.ParseTime(header); err == nil {
-		return new(int(max(0, (time.Until(date)+time.Second-1)/time.Second)))
-	}
-	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"mcpbus/internal/fault"
+	"mcpbus/internal/web"
 )
 
 // oldSSE is the carrier for HTTP+SSE (2024-11-05): everything from the server comes on one event stream,
@@ -60,7 +61,7 @@ func (c *oldSSE) awaitEndpoint(events *eventReader, base *url.URL) (*url.URL, er
 			continue
 		}
 		endpoint, err := base.Parse(strings.TrimSpace(string(data)))
-		if err != nil || !sameOrigin(endpoint, base) {
+		if err != nil || !web.SameOrigin(endpoint, base) {
 			return nil, fault.New(fault.Unreachable, "redirected", "it wants messages posted to %s, which is another origin", c.link.session.quote(data)).
 				WithHint("if you trust that address, configure the server's URL with its host and port")
 		}

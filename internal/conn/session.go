@@ -17,6 +17,7 @@ import (
 	"mcpbus/internal/rawjson"
 	"mcpbus/internal/resolve"
 	"mcpbus/internal/resolve/entry"
+	"mcpbus/internal/web"
 	"mcpbus/internal/wire"
 )
 
@@ -31,7 +32,7 @@ type Session struct {
 	warned     sync.Map
 	connecting chan struct{} // held by whoever opens a link
 	inherited  rawjson.Value // the first Welcome.Inherited; guarded by connecting
-	network    func() Transport
+	network    func() *web.Transport
 
 	mu            sync.Mutex
 	current       *link
@@ -50,7 +51,7 @@ func New(target *resolve.Target, options Options) *Session {
 	return &Session{
 		target: target, entry: target.Entry(), options: options,
 		connecting: make(chan struct{}, 1), links: map[*link]bool{},
-		network: sync.OnceValue(func() Transport { return Network(options.TLS) }),
+		network: sync.OnceValue(func() *web.Transport { return web.NewTransport(options.TLS) }),
 	}
 }
 
@@ -177,7 +178,7 @@ func (s *Session) usableLink(mayAssume bool) *link {
 // transient reports whether trying again could go better.
 func transient(failure *fault.Error) bool {
 	switch failure.Code {
-	case codeConnectFailed, codeDNSFailed, codeProxyFailed, codeConnectionLost, codeServerExited, codeConnectTimeout:
+	case web.CodeConnectFailed, web.CodeDNSFailed, web.CodeProxyFailed, codeConnectionLost, codeServerExited, codeConnectTimeout:
 		return true
 	}
 	return failure.HTTPStatus == http.StatusTooManyRequests || failure.HTTPStatus >= http.StatusInternalServerError

@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"cmp"
 	"crypto/tls"
 	"net/http"
 	"net/http/httptrace"
@@ -27,7 +26,6 @@ type route struct {
 	addresses     []string // that DNS gave
 	peer          string
 	session       tls.ConnectionState
-	wantsCert     bool // the server asked for a client certificate, and we have none
 
 	redirects  []exchange
 	last       exchange // the answer that opened the connection, or the last one
@@ -72,13 +70,6 @@ func watchNetwork(options *conn.Options, address string) *networkLog {
 	wrap := options.WrapHTTP
 	options.WrapHTTP = func(base http.RoundTripper) http.RoundTripper {
 		return wrap(conn.RoundTripFunc(func(request *http.Request) (*http.Response, error) { return log.roundTrip(request, base) }))
-	}
-	options.TLS = cmp.Or(options.TLS.Clone(), &tls.Config{MinVersion: tls.VersionTLS12})
-	if len(options.TLS.Certificates) == 0 {
-		options.TLS.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
-			log.update(func(r *route) { r.wantsCert = true })
-			return &tls.Certificate{}, nil
-		}
 	}
 	return log
 }

@@ -16,6 +16,7 @@ import (
 
 	"mcpbus/internal/fault"
 	"mcpbus/internal/resolve/entry"
+	"mcpbus/internal/web"
 )
 
 const (
@@ -49,7 +50,7 @@ func (e *exam) checkNetwork(ctx context.Context, failure *fault.Error, lists []l
 	if e.Account == nil {
 		e.omit(networkLogin, networkOAuth)
 	}
-	proxy, _ := http.ProxyFromEnvironment(&http.Request{URL: address})
+	proxy, _ := web.Proxy(address)
 	culprit := seen.culprit(failure, proxy != nil)
 	if culprit == networkHelper {
 		e.failWith(networkHelper, failure, "run it by hand").detail(lastLines(failure.Stderr, tailLines)...)
@@ -70,7 +71,7 @@ func (e *exam) checkNetwork(ctx context.Context, failure *fault.Error, lists []l
 		{networkHTTP, func() { e.passHTTP(seen.last) }},
 	} {
 		if layer.name == culprit {
-			e.failLayer(ctx, culprit, failure, seen, address)
+			e.failLayer(ctx, culprit, failure, address)
 			return nil
 		}
 		// A stored login can be found wanting before anything is sent.
@@ -108,7 +109,7 @@ func (r route) culprit(failure *fault.Error, proxied bool) string {
 		return networkDNS
 	case !r.tcp.began.IsZero() && !r.tcp.done:
 		return networkTCP
-	case failure.Code == "tls_failed", !r.tls.began.IsZero() && !r.tls.done, r.wantsCert && r.last.status == 0:
+	case failure.Code == "tls_failed", !r.tls.began.IsZero() && !r.tls.done:
 		return networkTLS
 	case failure.Code == "redirected", failure.Kind == fault.Blocked:
 		return networkRedirects
@@ -173,7 +174,7 @@ func (e *exam) passHTTP(answer exchange) {
 	}
 }
 
-func (e *exam) failLayer(ctx context.Context, layer string, failure *fault.Error, seen route, address *url.URL) {
+func (e *exam) failLayer(ctx context.Context, layer string, failure *fault.Error, address *url.URL) {
 	check := e.failWith(layer, failure, "see the server's log")
 	_, wrongName := errors.AsType[x509.HostnameError](failure)
 	invalid, isInvalid := errors.AsType[x509.CertificateInvalidError](failure)
@@ -182,8 +183,6 @@ func (e *exam) failLayer(ctx context.Context, layer string, failure *fault.Error
 		check.fix("use a name that the certificate is for, or have one issued for %s", address.Hostname())
 	case layer == networkTLS && isInvalid && invalid.Reason == x509.Expired:
 		check.fix("renew the certificate, or correct this machine's clock")
-	case layer == networkTLS && seen.wantsCert:
-		check.detail(check.Message).fix("give one with --cert and --key").Message = "it asks for a client certificate, and none was given"
 	case failure.HTTPStatus == http.StatusProxyAuthRequired:
 		check.fix("put the proxy's user and password in HTTPS_PROXY or HTTP_PROXY")
 	case failure.Kind == fault.Timeout && layer != networkHTTP:

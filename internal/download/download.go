@@ -8,7 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -17,6 +16,7 @@ import (
 
 	"mcpbus/internal/fault"
 	"mcpbus/internal/safefile"
+	"mcpbus/internal/web"
 )
 
 const (
@@ -34,8 +34,9 @@ func File(ctx context.Context, address, path string, limit int64, accept func(pa
 		return fault.New(fault.BadFile, "bad_url", "cannot download from a malformed URL").WithHint("correct the URL")
 	}
 	label := target.Scheme + "://" + target.Host + target.Path // the rest may hold a credential
-	if err := requireSecure(target); err != nil {
-		return fault.New(fault.Blocked, "insecure_download", "will not download %s: %w", label, err).WithHint("use an https URL")
+	if !web.IsPage(target) || !web.IsPrivate(target) {         // the file will be run
+		return fault.New(fault.Blocked, "insecure_download", "will not download %s: %s://%s is neither https nor on this machine", label, target.Scheme, target.Host).
+			WithHint("use an https URL")
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return unwritable(err)
@@ -81,12 +82,13 @@ func get(ctx context.Context, address, label string, limit int64, out io.Writer)
 	if err != nil {
 		return failed(err)
 	}
-	client := http.Client{CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
-		if len(earlier) >= maxRedirects {
-			return fmt.Errorf("it redirects more than %d times", maxRedirects)
+	client := http.Client{Transport: web.NewTransport(nil), CheckRedirect: func(next *http.Request, via []*http.Request) error {
+		if why := (web.Redirects{Limit: maxRedirects, Documents: true}).Check(next, via); why != nil {
+			return fmt.Errorf("it redirects to %s://%s, %w", next.URL.Scheme, next.URL.Host, why)
 		}
-		return requireSecure(next.URL)
+		return nil
 	}}
+	defer client.CloseIdleConnections()
 	response, err := client.Do(request)
 	if err != nil {
 		return failed(err)
@@ -122,15 +124,6 @@ type watched struct {
 func (w watched) Write(data []byte) (int, error) {
 	w.silence.Reset(maxSilence)
 	return w.Writer.Write(data)
-}
-
-// requireSecure refuses a URL whose answer anyone on the way could replace, since the file will be run.
-func requireSecure(target *url.URL) error {
-	address, _ := netip.ParseAddr(target.Hostname())
-	if target.Scheme == "https" || target.Scheme == "http" && (address.IsLoopback() || target.Hostname() == "localhost") {
-		return nil
-	}
-	return fmt.Errorf("%s://%s is neither https nor on this machine", target.Scheme, target.Host)
 }
 
 func unwritable(err error) error {

@@ -2,7 +2,6 @@ package elicit
 
 import (
 	"context"
-	"net"
 	"net/url"
 	"strings"
 	"unicode"
@@ -10,6 +9,7 @@ import (
 	"mcpbus/internal/browser"
 	"mcpbus/internal/fault"
 	"mcpbus/internal/rawjson"
+	"mcpbus/internal/web"
 )
 
 type pageKey struct{ server, id string }
@@ -47,7 +47,7 @@ func (a *Asker) visit(ctx context.Context, q question) (action string, err error
 	address := rawjson.GetString(q.params, "url")
 	page, err := url.Parse(address)
 	switch {
-	case err != nil || page.Host == "" || page.Scheme != "http" && page.Scheme != "https":
+	case err != nil || !web.IsPage(page):
 		return "", q.failure(fault.NeedsInput, "bad_question", "asks to open %q, which is not an http or https URL", shorten(address)).
 			WithHint("mcpbus opens no other kind; report this to the server's authors")
 	case a.Hook.Command != "":
@@ -108,7 +108,7 @@ func doubts(page *url.URL) (doubts []string) {
 	if page.User != nil {
 		doubts = append(doubts, "what stands before the @ is not the host")
 	}
-	if page.Scheme == "http" && host != "localhost" && !net.ParseIP(host).IsLoopback() {
+	if !web.IsPrivate(page) {
 		doubts = append(doubts, "the connection is not encrypted")
 	}
 	return doubts

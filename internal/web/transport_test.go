@@ -1,4 +1,4 @@
-package conn
+package web
 
 import (
 	"crypto/tls"
@@ -51,7 +51,7 @@ func TestHTTP2ResendsOnlyWhatTheServerNeverLookedAt(t *testing.T) {
 	} {
 		var requests atomic.Int64
 		server := rudeHTTP2(t, &requests, c.frame)
-		network := Network(server.Client().Transport.(*http.Transport).TLSClientConfig)
+		network := NewTransport(server.Client().Transport.(*http.Transport).TLSClientConfig)
 		request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, server.URL, strings.NewReader("{}"))
 		_, err := network.RoundTrip(request) //nolint:bodyclose // there is none
 		if network.CloseIdleConnections(); err == nil || strings.Contains(err.Error(), "GetBody") || requests.Load() != c.want {
@@ -66,7 +66,7 @@ func TestHTTP2ResendsWhatFoundItsConnectionClosing(t *testing.T) {
 	server.EnableHTTP2 = true
 	server.StartTLS()
 	defer server.Close()
-	network := Network(server.Client().Transport.(*http.Transport).TLSClientConfig)
+	network := NewTransport(server.Client().Transport.(*http.Transport).TLSClientConfig)
 	defer network.CloseIdleConnections()
 	ctx := httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) {
 		if got.Reused {
