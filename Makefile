@@ -75,7 +75,7 @@ bench: build
 
 figures: build
 	@.ci/install servers gopls
-	$(WITH_TOOLS) go run ./bench -publish docs/performance.md $(BENCHFLAGS)
+	$(WITH_TOOLS) go run ./bench -publish $(BENCHFLAGS)
 
 generate:
 	go run ./internal/gendocs

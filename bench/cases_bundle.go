@@ -4,13 +4,11 @@ import (
 	"archive/zip"
 	"bytes"
 	"fmt"
-	"os"
-	"path/filepath"
 	"time"
 )
 
 func init() {
-	register("bundle/unpack", "expanding a bundle of 3,000 files, at first and once it is unpacked", unpackBundle)
+	register("config/bundle-unpack", "expanding a bundle of 3,000 files", unpackBundle)
 }
 
 func unpackBundle(b *bench) {
@@ -30,11 +28,10 @@ func unpackBundle(b *bench) {
 	b.must(writer.Close())
 	path := b.write("many.mcpb", packed.String())
 	time.Sleep(2 * time.Second) // a file that has only just changed is not remembered
-	forget := func(dir string) func() { return func() { _ = os.RemoveAll(dir) } }
-	b.mcpbus("plugin", "expand", path).as("at first").prints("active").after(forget(filepath.Join(b.home, "mcpbus")))
-	b.peer("unzip", "unzip", "-d", "out", path).prints("manifest.json").after(forget(filepath.Join(b.dir, "out")))
+	b.mcpbus("plugin", "expand", path).as("at first").prints("active").after(b.emptyHome)
+	b.peer("unzip", "unzip", "-d", "out", path).prints("manifest.json").after(func() { b.remove("out") })
 	b.race()
 	again, bare := b.mcpbus("plugin", "expand", path).as("once unpacked").prints("active"), b.bare()
 	b.race()
-	b.atMostTimes(again, 2, bare)
+	again.atMostTimes(2, bare)
 }

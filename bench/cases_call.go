@@ -10,28 +10,19 @@ func init() {
 	register("call/cold-legacy", "the same, with a server from before 2026-07-28", coldCall("trivial", "-legacy"))
 	register("call/text", "a 20 MB text result", func(b *bench) {
 		ours, stock := largeResult(b, plainText)
-		b.faster(ours, 6, stock)
-		b.peakUnder(ours, 70*megabyte)
+		ours.faster(6, stock)
+		ours.peakUnder(70 * megabyte)
 	})
 	for _, shape := range append([]shape{{"structured", "20 MB of structured rows", structuredRows}}, awkwardShapes...) {
 		register("call/"+shape.name, shape.title, func(b *bench) {
 			ours, stock := largeResult(b, shape.result)
-			b.faster(ours, 2, stock)
+			ours.faster(2, stock)
 		})
 	}
-	register("call/ten-times", "results of 20 MB and of 200 MB", tenTimes)
-	register("tools/5000", "listing 5,000 tools", manyTools)
-	register("tools/50000", "listing 5,000 and 50,000 tools", func(b *bench) {
-		small := listTools(b, 5000).as("5,000")
-		large := listTools(b, 50000).as("50,000")
-		b.race()
-		b.atMostTimes(large, linear, small)
-	})
-	register("tools/everything", "listing the tools of server-everything", listEverything)
+	register("call/ten-times", "ten times the result", tenTimes)
+	register("call/list-5000", "listing 5,000 tools", manyTools)
+	register("call/list-everything", "listing the tools of server-everything", listEverything)
 }
-
-// linear is the most that ten times the work may cost.
-const linear = 12
 
 const echoArguments = `{"text":"hello"}`
 
@@ -42,20 +33,20 @@ func coldCall(server ...string) func(*bench) {
 		b.floor("tools/call", `{"name":"echo","arguments":`+echoArguments+`}`, server...).prints("hello")
 		b.bare()
 		b.race()
-		b.atMostTimes(ours, 1.15, stock)
+		ours.atMostTimes(1.15, stock)
 	}
 }
 
 // callBig adds a call that gets the result in a file, printed as the flags say.
 func callBig(b *bench, file string, flags ...string) *contender {
-	return b.mcpbus(append(append([]string{"call", "big"}, flags...), "--", "trivial", "-result", file)...).prints(lastWords)
+	return b.mcpbus(append(append([]string{"call", "big"}, flags...), "--", "trivial", "tools/call="+file)...).prints(lastWords)
 }
 
 func largeResult(b *bench, result func(int) string) (ours, stock *contender) {
 	file := b.write("result.json", result(20*megabyte))
 	ours = callBig(b, file).printsAtLeast(20 * megabyte)
-	stock = b.stock("-call", "big", "trivial", "-result", file).prints(lastWords)
-	b.floor("tools/call", `{"name":"big"}`, "trivial", "-result", file).prints(lastWords)
+	stock = b.stock("-call", "big", "trivial", "tools/call="+file).prints(lastWords)
+	b.floor("tools/call", `{"name":"big"}`, "trivial", "tools/call="+file).prints(lastWords)
 	b.race()
 	return ours, stock
 }
@@ -65,15 +56,15 @@ func tenTimes(b *bench) {
 		small := callBig(b, b.write("small.json", result(20*megabyte))).as(name + ", 20 MB")
 		large := callBig(b, b.write("large.json", result(200*megabyte))).as(name + ", 200 MB")
 		b.race()
-		b.atMostTimes(large, linear, small)
-		b.peakAtMostTimes(large, linear, small)
+		large.atMostTimes(linear, small)
+		large.peakAtMostTimes(linear, small)
 	}
 	pair("text", plainText)
 	pair("structured", structuredRows)
 }
 
 func toolsServer(b *bench, count int) []string {
-	return []string{"trivial", "-tools", b.write(fmt.Sprintf("tools-%d.json", count), toolList(count))}
+	return []string{"trivial", "tools/list=" + b.write(fmt.Sprintf("tools-%d.json", count), toolList(count))}
 }
 
 func listTools(b *bench, count int, flags ...string) *contender {
@@ -87,7 +78,7 @@ func manyTools(b *bench) {
 	stock := b.stock(server...).prints("tool_4999")
 	b.floor("tools/list", "{}", server...).prints("tool_4999")
 	b.race()
-	b.faster(ours, 6, stock)
+	ours.faster(6, stock)
 }
 
 func listEverything(b *bench) {
@@ -96,7 +87,7 @@ func listEverything(b *bench) {
 	ours := b.mcpbus("tools", "list", "--", server).prints("get-sum")
 	b.stock(server).prints("get-sum")
 	floor := b.floor("tools/list", "{}", server).prints("get-sum")
-	b.minRounds = 41
+	b.rounds = 41 // the goal is small beside the noise
 	b.race()
-	b.atMostOver(ours, 25*time.Millisecond, floor)
+	ours.atMostOver(25*time.Millisecond, floor)
 }

@@ -6,7 +6,7 @@ import (
 )
 
 func init() {
-	register("check/repository", "config check on one repository of 300 files, with a policy", func(b *bench) {
+	register("config/check-repository", "config check on one repository of 300 files, with a policy", func(b *bench) {
 		for i := range 300 {
 			b.write(fmt.Sprintf("repo/src/package%d/file%d.go", i%30, i), "")
 		}
@@ -17,16 +17,16 @@ func init() {
 		b.write("repo/kit/.mcp.json", checkedServers(1))
 		ours, bare := checkWithPolicy(b, "repo"), b.bare()
 		b.race()
-		b.atMostTimes(ours, 3, bare)
+		ours.atMostTimes(3, bare)
 	})
-	register("check/10000", "config check on a tree with 10,000 files of three servers, with a policy", func(b *bench) {
+	register("config/check-10000", "config check on a tree with 10,000 files of three servers, with a policy", func(b *bench) {
 		for i := range 10000 {
 			b.write(fmt.Sprintf("tree/team%d/project%d/.mcp.json", i%100, i), checkedServers(i))
 		}
 		ours, bare := checkWithPolicy(b, "tree"), b.bare()
 		b.race()
-		b.atMostTimes(ours, 125, bare)
-		b.peakUnder(ours, 100*megabyte)
+		ours.atMostTimes(125, bare)
+		ours.peakUnder(100 * megabyte)
 	})
 }
 

@@ -9,10 +9,10 @@ import (
 )
 
 func init() {
-	register("http/call", "one call to a known 2026-07-28 server over HTTP", httpCall)
-	register("http/text", "a 20 MB text result over HTTP", largeOverHTTP(false, 4))
-	register("http/text-stream", "the same as an event stream", largeOverHTTP(true, 2.5))
-	register("status/50", "server status on 50 servers that each take 200 ms", statusOfMany)
+	register("call/http-call", "one call to a known 2026-07-28 server over HTTP", httpCall)
+	register("call/http-text", "a 20 MB text result over HTTP", largeOverHTTP(false, 4))
+	register("call/http-text-stream", "the same as an event stream", largeOverHTTP(true, 2.5))
+	register("call/status-50", "server status on 50 servers that each take 200 ms", statusOfMany)
 }
 
 func httpCall(b *bench) {
@@ -25,17 +25,17 @@ func httpCall(b *bench) {
 	server.takeRequests()
 	b.setup(ours.args...)
 	requests := server.takeRequests()
-	b.goal("mcpbus makes at most 2 HTTP requests", fmt.Sprintf("%d (%s)", len(requests), strings.Join(requests, ", ")), len(requests) <= 2)
+	ours.goal("at most 2 HTTP requests", fmt.Sprintf("%d (%s)", len(requests), strings.Join(requests, ", ")), len(requests) <= 2)
 }
 
 func largeOverHTTP(eventStream bool, times float64) func(*bench) {
 	return func(b *bench) {
 		file := b.write("result.json", plainText(20*megabyte))
-		url := b.listen(&webServer{Server: trivial.Server{Result: file}, eventStream: eventStream})
+		url := b.listen(&webServer{Server: trivial.Server{Files: map[string]string{"tools/call": file}}, eventStream: eventStream})
 		ours := b.mcpbus("call", url, "big").prints(lastWords).printsAtLeast(20 * megabyte)
 		stock := b.stock("-call", "big", url).prints(lastWords)
 		b.race()
-		b.faster(ours, times, stock)
+		ours.faster(times, stock)
 	}
 }
 
@@ -48,6 +48,6 @@ func statusOfMany(b *bench) {
 	remote := status("HTTP", `{"type":"http","url":"`+url+`"}`)
 	local := status("stdio", stdioEntry("trivial", "-delay", delay.String()))
 	b.race()
-	b.within(remote, 600*time.Millisecond)
-	b.within(local, 600*time.Millisecond)
+	remote.within(600 * time.Millisecond)
+	local.within(600 * time.Millisecond)
 }

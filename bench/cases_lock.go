@@ -1,7 +1,7 @@
 package main
 
 func init() {
-	register("lock/5000", "checking 5,000 tools against their lock", func(b *bench) {
+	register("config/lock-5000", "checking 5,000 tools against their lock", func(b *bench) {
 		config := b.write("servers.json", serversFile(1, stdioEntry(toolsServer(b, 5000)...)))
 		b.setup("mcpbus", "tools", "lock", "--config", config)
 		b.mcpbus("tools", "lock", "--check", "--config", config).as("lock --check").prints("[]")
@@ -9,6 +9,6 @@ func init() {
 		unnamed := listTools(b, 5000).as("list")
 		b.mcpbus("__complete", "call", "--config", config, "s0", "tool_49").as("complete").prints("tool_4999")
 		b.race()
-		b.atMostTimes(named, 1.15, unnamed)
+		named.atMostTimes(1.15, unnamed)
 	})
 }

@@ -12,7 +12,7 @@ func init() {
 	register("lsp/cold", "a definition in this repository, from a gopls started for it", func(b *bench) {
 		ours, theirs := definitions(b)
 		b.race()
-		b.atMostTimes(ours, 1.1, theirs)
+		ours.atMostTimes(1.1, theirs)
 	})
 	register("lsp/warm", "the same from a gopls that is kept alive", func(b *bench) {
 		ours, theirs := definitions(b)
@@ -20,7 +20,7 @@ func init() {
 		b.setup("mcpbus", "lsp", "start", "--", "gopls")
 		b.bare()
 		b.race()
-		b.faster(ours, 20, theirs)
+		ours.faster(20, theirs)
 	})
 }
 
@@ -43,5 +43,5 @@ func definitions(b *bench) (ours, theirs *contender) {
 	before, _, _ := strings.Cut(string(source), "cmd.Main(")
 	place := fmt.Sprintf("main.go:%d:%d", strings.Count(before, "\n")+1, len(before)-strings.LastIndex(before, "\n")+len("cmd."))
 	ours = b.mcpbus("lsp", "definition", place, "--", "gopls").prints("run.go")
-	return ours, b.command("gopls definition", "gopls", "definition", place).prints("run.go")
+	return ours, b.baseline("gopls definition", "gopls", "definition", place).prints("run.go")
 }

@@ -1,25 +1,27 @@
 package main
 
 func init() {
-	register("output/text", "a 20 MB text result in each format", func(b *bench) {
+	register("output/text", "a 20 MB text result", func(b *bench) {
 		file := b.write("result.json", plainText(20*megabyte))
 		callBig(b, file).as("json")
 		indented := callBig(b, file, "--pretty").as("json, indented")
+		stock := b.stock("-indent", "-call", "big", "trivial", "tools/call="+file).prints(lastWords)
 		for _, format := range []string{"jsonl", "yaml", "text"} {
 			callBig(b, file, "-o", format).as(format)
 		}
 		callBig(b, file, "-o", "table").as("table").prints("text")
 		callBig(b, file, "--jq", ".content[0].text").as("--jq .content[0].text")
-		callBig(b, file, "--max-output-tokens", "25000").as("--max-output-tokens").prints("savedTo")
-		stock := b.stock("-indent", "-call", "big", "trivial", "-result", file).as("stock client, indented").prints(lastWords)
+		saved := callBig(b, file, "--max-output-tokens", "25000").as("--max-output-tokens").prints("savedTo")
 		b.race()
-		b.faster(indented, 6, stock)
-		b.peakUnder(indented, 70*megabyte)
+		indented.faster(6, stock)
+		indented.peakUnder(70 * megabyte)
+		saved.peakUnder(70 * megabyte)
 	})
-	register("output/structured", "20 MB of structured rows in each format", func(b *bench) {
+	register("output/structured", "20 MB of structured rows", func(b *bench) {
 		file := b.write("result.json", structuredRows(20*megabyte))
 		callBig(b, file).as("json")
 		indented := callBig(b, file, "--pretty").as("json, indented")
+		stock := b.stock("-indent", "-call", "big", "trivial", "tools/call="+file).prints(lastWords)
 		callBig(b, file, "--data").as("--data")
 		callBig(b, file, "-o", "yaml").as("yaml")
 		callBig(b, file, "-o", "text").as("text")
@@ -27,11 +29,10 @@ func init() {
 		callBig(b, file, "--jq", ".structuredContent.rows[] | select(.active) | .email").as("--jq, a filter").prints("user99@")
 		callBig(b, file, "--jq", ".").as("--jq .")
 		callBig(b, file, "--jq", ".structuredContent.rows", "-o", "table").as("--jq, table").prints("user99@")
-		stock := b.stock("-indent", "-call", "big", "trivial", "-result", file).as("stock client, indented").prints(lastWords)
 		b.race()
-		b.faster(indented, 2, stock)
+		indented.faster(2, stock)
 	})
-	register("output/shapes", "20 MB of each awkward shape, in the formats that rewrite it", func(b *bench) {
+	register("output/shapes", "20 MB of each awkward shape", func(b *bench) {
 		for _, shape := range awkwardShapes {
 			file := b.write(shape.name+".json", shape.result(20*megabyte))
 			callBig(b, file).as(shape.name + ", json")
@@ -41,10 +42,8 @@ func init() {
 		}
 		b.race()
 	})
-	register("output/tools", "5,000 tools in each format", func(b *bench) {
-		for _, format := range []string{"json", "jsonl", "yaml", "table", "text"} {
-			listTools(b, 5000, "-o", format).as(format)
-		}
+	register("output/tools", "5,000 tools", func(b *bench) {
+		listTools(b, 5000).as("json")
 		listTools(b, 5000, "--pretty").as("json, indented")
 		listTools(b, 5000, "--brief").as("--brief")
 		listTools(b, 5000, "--jq", ".[].name").as("--jq .[].name")

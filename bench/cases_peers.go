@@ -13,20 +13,20 @@ func init() {
 		ours := b.mcpbus("call", "s0", "echo", "text=hello", "--config", peerConfig(b, "trivial")).prints("hello")
 		mcptools, mcporter, inspector := peerCalls(b, "echo", "text", "hello", "trivial")
 		b.race()
-		b.atMostTimes(ours, 2, mcptools)
-		b.faster(ours, 30, mcporter)
-		b.faster(ours, 30, inspector)
+		ours.atMostTimes(2, mcptools)
+		ours.faster(30, mcporter)
+		ours.faster(30, inspector)
 	})
-	register("peers/kept-alive", "call to a kept-alive server-everything", keptAlivePeers)
+	register("peers/kept-alive", "call to server-everything, kept alive by the clients that can", keptAlivePeers)
 	register("peers/20MB", "20 MB result", func(b *bench) {
-		server := []string{"trivial", "-result", b.write("result.json", plainText(20*megabyte))}
+		server := []string{"trivial", "tools/call=" + b.write("result.json", plainText(20*megabyte))}
 		ours := b.mcpbus("call", "s0", "big", "--config", peerConfig(b, server...)).prints(lastWords)
 		mcptools, _, _ := peerCalls(b, "big", "text", lastWords, server...)
 		b.race()
-		b.faster(ours, 5, mcptools)
-		b.peakAtMostTimes(ours, 0.5, mcptools)
+		ours.faster(5, mcptools)
+		ours.peakAtMostTimes(0.5, mcptools)
 	})
-	register("peers/5000-tools", "5,000 tools", func(b *bench) {
+	register("peers/5000-tools", "listing 5,000 tools", func(b *bench) {
 		server := toolsServer(b, 5000)
 		config := peerConfig(b, server...)
 		ours := b.mcpbus("tools", "list", "--config", config).prints("tool_4999")
@@ -34,22 +34,22 @@ func init() {
 		b.peer("mcporter", "mcporter", "--config", config, "list", "s0", "--json").prints("tool_4999")
 		inspect(b, config, "--method", "tools/list").prints("tool_4999")
 		b.race()
-		b.faster(ours, 2.5, mcptools)
+		ours.faster(2.5, mcptools)
 	})
-	register("peers/1000-calls", "1,000 calls, time for each", func(b *bench) {
+	register("peers/1000-calls", "each of 1,000 calls", func(b *bench) {
 		calls := b.write("calls.jsonl", strings.Repeat(echoArguments+"\n", 1000))
 		batch := func(flags ...string) *contender {
 			args := append([]string{"call", "s0", "echo", "--batch", "--config", peerConfig(b, "trivial")}, flags...)
 			return b.mcpbus(args...).reads(calls).does(1000).prints(`"line":1000`)
 		}
-		ours := batch()
-		batch("--parallel", "64").as("mcpbus, parallel")
+		ours := batch().as("--batch")
 		// No peer has a batch mode, so each takes a process for a call. But mcptools' shell can be fed from a file.
 		mcptools, _, _ := peerCalls(b, "echo", "text", "hello", "trivial")
 		typed := b.write("typed.txt", strings.Repeat("call echo "+echoArguments+"\n", 999)+`call echo {"text":"last"}`+"\n/q\n")
-		b.peer("mcptools shell", "mcptools", "shell", "--format", "json", "trivial").reads(typed).does(1000).prints("last")
+		b.peer("mcptools", "mcptools", "shell", "--format", "json", "trivial").as("its shell").reads(typed).does(1000).prints("last")
+		batch("--parallel", "64").as("--parallel 64")
 		b.race()
-		b.faster(ours, 50, mcptools)
+		ours.faster(50, mcptools)
 	})
 }
 
@@ -89,12 +89,12 @@ func keptAlivePeers(b *bench) {
 	if installed("mcpdo") {
 		b.teardown("mcpdo", "daemon", "stop")
 		b.setup("mcpdo", "--config", config, "connect", "s0")
-		b.peer("mcpdo", "mcpdo", "--connection", "s0", "--format", "json", "tools/call", "echo", `{"message":"hello"}`).prints("hello")
+		b.peer("inspector", "mcpdo", "--connection", "s0", "--format", "json", "tools/call", "echo", `{"message":"hello"}`).as("mcpdo").prints("hello")
 	}
 	b.race()
 	if mcporter.time > 0 && !strings.Contains(b.setup("mcporter", "--config", peerConfigFile, "daemon", "status"), "s0: connected") {
 		b.must(errors.New("mcporter's daemon did not keep the server"))
 	}
-	b.faster(ours, 20, mcptools)
-	b.faster(ours, 40, mcporter)
+	ours.faster(20, mcptools)
+	ours.faster(40, mcporter)
 }

@@ -7,17 +7,8 @@ import (
 )
 
 func init() {
-	register("resolve/usual", "config resolve with 50 servers, 20 plugins and a 5 MB ~/.claude.json", resolveUsual)
-	register("resolve/many", "config resolve with 1,000 and 10,000 entries", func(b *bench) {
-		resolve := func(label string, count int) *contender {
-			b.write(label+"/.mcp.json", `{"mcpServers":`+usualServers("s", count)+`}`)
-			return b.mcpbus("config", "resolve", "-C", label).as(label).prints(fmt.Sprintf(`"s%d"`, count-1))
-		}
-		small, large := resolve("1,000", 1000), resolve("10,000", 10000)
-		b.race()
-		b.atMostTimes(large, linear, small)
-	})
-	register("resolve/piped", "config resolve of edited records from 1,000 plugins", func(b *bench) {
+	register("config/resolve-usual", "config resolve with 50 servers, 20 plugins and a 5 MB ~/.claude.json", resolveUsual)
+	register("config/resolve-piped", "config resolve of edited records from 1,000 plugins", func(b *bench) {
 		installPlugins(b, 1000)
 		b.write("records.json", "["+joined(1000, func(i int) string {
 			return fmt.Sprintf(`{"name":"s%d","config":{"command":"node"},"origin":{"plugin":{"id":"p%[1]d@market","key":"main"}}}`, i)
@@ -25,7 +16,7 @@ func init() {
 		piped := b.mcpbus("config", "resolve", "--config", "records.json").as("records").prints(`"s999"`)
 		direct := b.mcpbus("config", "resolve").as("installed").prints(`"plugin:p999:`)
 		b.race()
-		b.atMostTimes(piped, 3, direct)
+		piped.atMostTimes(3, direct)
 	})
 }
 
@@ -55,7 +46,7 @@ func resolveUsual(b *bench) {
 	ours := b.mcpbus("config", "resolve").prints(`"plugin:p19:`)
 	bare := b.bare()
 	b.race()
-	b.atMostTimes(ours, 3, bare)
+	ours.atMostTimes(3, bare)
 }
 
 // installPlugins lays out enabled plugins p0, p1 and so on, each with one server, as Claude Code installs them.

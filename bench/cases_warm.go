@@ -10,10 +10,10 @@ import (
 )
 
 func init() {
-	register("warm/everything", "one call to server-everything, kept alive and started for it", warmEverything)
-	register("warm/batch", "a call to a trivial Go server: in a batch, and with a process of its own", batches("trivial"))
-	register("warm/batch-legacy", "the same, with a server from before 2026-07-28", batches("trivial", "-legacy"))
-	register("warm/memory", "a 20 MB result from a kept-alive server, and the background process afterwards", warmMemory)
+	register("many/everything", "one call to server-everything", warmEverything)
+	register("many/batch", "a call to a trivial Go server", batches("trivial"))
+	register("many/batch-legacy", "the same, with a server from before 2026-07-28", batches("trivial", "-legacy"))
+	register("many/memory", "a 20 MB result", warmMemory)
 }
 
 // keepAlive writes a config with the servers s0 and s1, keeps s1 alive until the case ends, and returns the flag that names the file.
@@ -29,11 +29,11 @@ func warmEverything(b *bench) {
 	b.need(server)
 	config := keepAlive(b, server)
 	warm := b.mcpbus("call", "s1", "echo", "message=hello", config).as("kept alive").prints("hello")
-	cold := b.mcpbus("call", "s0", "echo", "message=hello", config).as("cold").prints("hello")
 	bare := b.bare()
+	cold := b.mcpbus("call", "s0", "echo", "message=hello", config).as("cold").prints("hello")
 	b.race()
-	b.faster(warm, 25, cold)
-	b.atMostOver(warm, 2*time.Millisecond, bare)
+	warm.faster(25, cold)
+	warm.atMostOver(2*time.Millisecond, bare)
 }
 
 func batches(server ...string) func(*bench) {
@@ -64,19 +64,20 @@ func batches(server ...string) func(*bench) {
 		}
 		b.race()
 		for _, goal := range goals {
-			b.faster(goal.batch, goal.times, single)
+			goal.batch.faster(goal.times, single)
 		}
 	}
 }
 
 func warmMemory(b *bench) {
-	config := keepAlive(b, "trivial", "-result", b.write("result.json", plainText(20*megabyte)))
-	b.memoryUnder("the idle background process holds", keeperMemory(b), 25*megabyte)
-	b.mcpbus("call", "s1", "big", config).as("kept alive").prints(lastWords).printsAtLeast(20 * megabyte)
+	config := keepAlive(b, "trivial", "tools/call="+b.write("result.json", plainText(20*megabyte)))
+	idle := keeperMemory(b)
+	warm := b.mcpbus("call", "s1", "big", config).as("kept alive").prints(lastWords).printsAtLeast(20 * megabyte)
 	b.mcpbus("call", "s0", "big", config).as("cold").prints(lastWords)
 	b.race()
 	time.Sleep(time.Second)
-	b.memoryUnder("after those results it holds", keeperMemory(b), 25*megabyte)
+	warm.memoryUnder("the idle background process holds", idle, 25*megabyte)
+	warm.memoryUnder("afterwards it holds", keeperMemory(b), 25*megabyte)
 }
 
 // keeperMemory returns the resident size of the case's one background process, whose lock file has its id.

@@ -9,7 +9,7 @@ import (
 
 // chart draws a group of bars for each case. Each group has its own linear scale, set by its slowest contender.
 func chart(done []*bench) string {
-	const width, left, longest, step = 740, 120, 470, 20
+	const width, left, longest, step = 780, 160, 470, 20
 	var body strings.Builder
 	y := 24
 	text := func(x int, attributes, words string) {
@@ -28,7 +28,7 @@ func chart(done []*bench) string {
 				continue
 			}
 			y += step
-			text(left-8, `text-anchor="end"`, c.label)
+			text(left-8, `text-anchor="end"`, c.name())
 			if c.failure != "" {
 				text(left, `fill="#59636e"`, "could not do it")
 				continue

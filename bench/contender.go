@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,15 +16,18 @@ import (
 
 // contender is one command line in a race.
 type contender struct {
-	b     *bench
-	label string
-	args  []string
+	b      *bench
+	label  string
+	column string // of a baseline or a peer, which the tables show beside the contender before it
+	args   []string
 
 	stdin      string
 	answer     string
 	minBytes   int
 	operations int
-	isFloor    bool
+	exitCode   int
+	endless    bool // is interrupted once it has printed its answer
+	isFloor    bool // is timed to its last byte
 	optional   bool
 	prepare    func()
 
@@ -31,9 +35,10 @@ type contender struct {
 	failure       string        // why an optional contender dropped out
 	time          time.Duration // the median, for one operation
 	peak          int64         // bytes resident, children left out; 0 if unknown
+	goals         []goal
 }
 
-// command adds a contender. The first of a case is the one that the others are compared with.
+// command adds a contender.
 func (b *bench) command(label string, args ...string) *contender {
 	c := &contender{b: b, label: label, args: args, operations: 1}
 	b.contenders = append(b.contenders, c)
@@ -44,17 +49,26 @@ func (b *bench) mcpbus(args ...string) *contender {
 	return b.command("mcpbus", append([]string{"mcpbus"}, args...)...)
 }
 
+// baseline adds what the contender before it is compared with.
+func (b *bench) baseline(label string, args ...string) *contender {
+	c := b.command(label, args...)
+	c.column = label
+	return c
+}
+
 // bare adds the cost of starting mcpbus at all.
-func (b *bench) bare() *contender { return b.mcpbus("--version").as("--version").prints("mcpbus") }
+func (b *bench) bare() *contender {
+	return b.baseline("--version", "mcpbus", "--version").prints("mcpbus")
+}
 
 // stock adds mcp-go's typed client; see ./stock for its arguments.
 func (b *bench) stock(args ...string) *contender {
-	return b.command("stock client", append([]string{"stock"}, args...)...)
+	return b.baseline("stock client", append([]string{"stock"}, args...)...)
 }
 
 // peer adds another project's program. If that is not on PATH or can't do the job, its goals are left out.
 func (b *bench) peer(label string, args ...string) *contender {
-	c := b.command(label, args...)
+	c := b.baseline(label, args...)
 	c.optional, c.absent = true, !installed(args[0])
 	return c
 }
@@ -73,20 +87,27 @@ func (c *contender) reads(path string) *contender { c.stdin = path; return c }
 // does says that one run does n operations. Its time is then that of one.
 func (c *contender) does(n int) *contender { c.operations = n; return c }
 
+// exits requires an exit code other than 0.
+func (c *contender) exits(code int) *contender { c.exitCode = code; return c }
+
+// interrupted ends a command that would run for ever, once it has printed its answer.
+func (c *contender) interrupted() *contender { c.endless = true; return c.exits(130) }
+
 // after runs prepare, unmeasured, before each run.
 func (c *contender) after(prepare func()) *contender { c.prepare = prepare; return c }
 
-// pipeBuffer takes what a contender prints, as a quick reader at the end of a pipe would.
-var pipeBuffer = make([]byte, 1<<20)
-
-// run runs the contender once. launch starts the process, calls started and waits for the exit code.
-func (c *contender) run(out io.Writer, launch func(process *exec.Cmd, started func()) (int, error)) (time.Duration, error) {
+// run runs the contender once. Its output is read as by a quick reader at the end of a pipe.
+func (c *contender) run(out io.Writer, launch launcher) (time.Duration, error) {
 	if c.prepare != nil {
 		c.prepare()
 	}
 	ctx, cancel := context.WithTimeout(c.b.ctx, 2*time.Minute)
 	defer cancel()
 	process := c.b.process(ctx, c.args)
+	if c.endless {
+		process.Cancel = func() error { return process.Process.Signal(os.Interrupt) }
+		out = io.MultiWriter(out, &lookout{text: []byte(c.answer), seen: cancel})
+	}
 	if c.stdin != "" {
 		stdin, err := os.Open(c.stdin)
 		if err != nil {
@@ -110,8 +131,9 @@ func (c *contender) run(out io.Writer, launch func(process *exec.Cmd, started fu
 
 	lastByte := make(chan time.Time, 1)
 	start := time.Now()
-	go func() { lastByte <- drain(reader, out) }()
-	code, err := launch(process, func() { _ = writer.Close() })
+	go func() { lastByte <- drain(reader, out, c.b.buffer) }()
+	code, peak, err := launch(process, func() { _ = writer.Close() })
+	c.peak = max(c.peak, peak)
 	if err != nil {
 		return 0, fmt.Errorf("%s: %w", c, err)
 	}
@@ -120,49 +142,83 @@ func (c *contender) run(out io.Writer, launch func(process *exec.Cmd, started fu
 	if printed := <-lastByte; c.isFloor || printed.After(end) {
 		end = printed
 	}
-	if code != 0 {
+	if code != c.exitCode {
 		said, _ := os.ReadFile(stderr.Name())
 		return 0, fmt.Errorf("%s: exit code %d\n%.2000s", c, code, said)
+	}
+	if state := process.ProcessState; *cpu && state != nil {
+		return state.UserTime() + state.SystemTime(), nil
 	}
 	return end.Sub(start), nil
 }
 
 // drain copies a pipe until it ends, and returns the time of its last byte.
-func drain(pipe io.Reader, out io.Writer) (last time.Time) {
+func drain(pipe io.Reader, out io.Writer, buffer []byte) (last time.Time) {
 	for {
-		n, err := pipe.Read(pipeBuffer)
+		n, err := pipe.Read(buffer)
 		if err != nil {
 			return last
 		}
 		last = time.Now()
-		_, _ = out.Write(pipeBuffer[:n])
+		_, _ = out.Write(buffer[:n])
 	}
 }
 
-func launchPlain(process *exec.Cmd, started func()) (int, error) {
+// lookout calls seen when a text has been written to it.
+type lookout struct {
+	text, recent []byte
+	seen         func()
+}
+
+func (l *lookout) Write(p []byte) (int, error) {
+	l.recent = append(l.recent[max(0, len(l.recent)-len(l.text)):], p...)
+	if bytes.Contains(l.recent, l.text) {
+		l.seen()
+	}
+	return len(p), nil
+}
+
+// launcher starts a process, calls started and waits for its end. peak is 0 if it can't tell.
+type launcher func(process *exec.Cmd, started func()) (code int, peak int64, err error)
+
+func launchPlain(process *exec.Cmd, started func()) (code int, peak int64, err error) {
 	if err := process.Start(); err != nil {
-		return 0, err
+		return 0, 0, err
 	}
 	started()
-	err := process.Wait()
+	err = process.Wait()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return exit.ExitCode(), nil
+		return exit.ExitCode(), 0, nil
 	}
-	return 0, err
+	return 0, 0, err
+}
+
+// name is the label, with the program that it belongs to.
+func (c *contender) name() string {
+	if program := cmp.Or(c.column, "mcpbus"); program != c.label {
+		return program + ", " + c.label
+	}
+	return c.label
 }
 
 func (c *contender) String() string { return fmt.Sprintf("%.200s", strings.Join(c.args, " ")) }
 
-func (c *contender) clock() (time.Duration, error) { return c.run(io.Discard, launchPlain) }
-
-func (c *contender) capture() ([]byte, error) {
+func (c *contender) capture(launch launcher) ([]byte, error) {
 	var out bytes.Buffer
-	_, err := c.run(&out, launchPlain)
+	_, err := c.run(&out, launch)
 	return out.Bytes(), err
 }
 
+// verify checks the answer and, unless that is all that is wanted, takes the peak memory.
 func (c *contender) verify() error {
-	out, err := c.capture()
+	launch := launchWeighed
+	if *check {
+		launch = launchPlain
+	}
+	out, err := c.capture(launch)
+	if err == nil && c.peak == 0 && !*check { // now and then a process is gone before it can be weighed
+		_, err = c.run(io.Discard, launch)
+	}
 	switch {
 	case err != nil:
 		return err
@@ -172,12 +228,4 @@ func (c *contender) verify() error {
 		return fmt.Errorf("%s: printed %d bytes, want %d or more", c, len(out), c.minBytes)
 	}
 	return nil
-}
-
-func (c *contender) weigh() error {
-	_, err := c.run(io.Discard, func(process *exec.Cmd, started func()) (code int, err error) {
-		code, c.peak, err = launchWeighed(process, started)
-		return code, err
-	})
-	return err
 }

@@ -7,11 +7,14 @@
 //		ours := b.mcpbus("call", "echo", "text=hi", "--", "trivial").prints("hi")
 //		stock := b.stock("-call", "echo", "-args", `{"text":"hi"}`, "trivial").prints("hi")
 //		b.race()
-//		b.atMostTimes(ours, 1.15, stock)
+//		ours.atMostTimes(1.15, stock)
 //	}
+//
+// The sweep (sweep.go) adds a case for each command of mcpbus.
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -22,8 +25,10 @@ import (
 	"os/signal"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -32,7 +37,8 @@ var (
 	rounds  = flag.Int("rounds", 5, "time each contender at least `N` times")
 	budget  = flag.Duration("time", time.Second, "go on timing a contender until it has run this long")
 	check   = flag.Bool("check", false, "only check that each contender runs and prints its answer")
-	publish = flag.String("publish", "", "write the figures into this Markdown `FILE`, and a chart beside it")
+	cpu     = flag.Bool("cpu", false, "take processor time, children included, for a machine that is busy")
+	publish = flag.Bool("publish", false, "write the figures into "+figuresPage+", its chart and the README")
 )
 
 type benchCase struct {
@@ -66,30 +72,41 @@ func runCases() error {
 	if len(chosen) == 0 {
 		return fmt.Errorf("no case matches %q", *only)
 	}
-	slices.SortStableFunc(chosen, func(a, b benchCase) int { return strings.Compare(topic(a.name), topic(b.name)) })
-	if err := buildHelpers(ctx); err != nil {
+	if err := errors.Join(unswept(), buildHelpers(ctx)); err != nil {
 		return err
 	}
 
-	var done []*bench
-	var failures []error
-	for _, c := range chosen {
-		b := &bench{benchCase: c, ctx: ctx}
-		if err := b.execute(); ctx.Err() != nil {
-			return ctx.Err()
-		} else if err != nil {
-			failures = append(failures, fmt.Errorf("%s: %w", c.name, err))
-			fmt.Printf("%s: FAILED\n\n", c.name)
-			continue
+	// Timing needs the machine to itself; checking doesn't.
+	slots := make(chan struct{}, 1)
+	if *check {
+		slots = make(chan struct{}, min(runtime.NumCPU(), 4))
+	}
+	done, failures := make([]*bench, len(chosen)), make([]error, len(chosen))
+	var running sync.WaitGroup
+	for i, c := range chosen {
+		if slots <- struct{}{}; ctx.Err() != nil {
+			break
 		}
-		fmt.Print(b.summary())
-		done = append(done, b)
+		running.Go(func() {
+			defer func() { <-slots }()
+			done[i] = &bench{benchCase: c, ctx: ctx}
+			if err := done[i].execute(); err != nil {
+				failures[i] = fmt.Errorf("%s: %w", c.name, err)
+				fmt.Printf("%s: FAILED\n", c.name)
+				return
+			}
+			fmt.Print(done[i].summary())
+		})
 	}
-	fmt.Println(tally(done))
-	if *publish != "" && failures == nil {
-		return publishFigures(*publish, done)
+	running.Wait()
+	if err := cmp.Or(ctx.Err(), errors.Join(failures...)); err != nil || *check {
+		return err
 	}
-	return errors.Join(failures...)
+	fmt.Print(missedGoals(done))
+	if *publish {
+		return publishFigures(done)
+	}
+	return nil
 }
 
 func topic(name string) string {

@@ -9,11 +9,10 @@ import (
 	"mcpbus/bench/trivial"
 )
 
-// Each function here returns a result for the trivial server to send, of about size bytes on the wire.
-
 // lastWords stand at the end of every result, to show that a client printed all of it.
 const lastWords = "THE_END"
 
+// shape makes a result for the trivial server to send, of about size bytes on the wire.
 type shape struct {
 	name, title string
 	result      func(size int) string
@@ -38,6 +37,17 @@ func fill(size int, separator string, item func(i int) string) string {
 	}
 	return text.String()
 }
+
+// repeated returns count items, each made from its number, with a separator between.
+func repeated(count int, separator string, item func(i int) string) string {
+	items := make([]string, count)
+	for i := range items {
+		items[i] = item(i)
+	}
+	return strings.Join(items, separator)
+}
+
+func joined(count int, item func(i int) string) string { return repeated(count, ",", item) }
 
 // words returns JSON string content in seeded random order, so that no branch predictor learns it.
 func words(size int, vocabulary ...string) string {
@@ -104,3 +114,17 @@ func toolList(count int) string {
 			`"annotations":{"readOnlyHint":true}}`, i, i)
 	}) + `]}`
 }
+
+// traceOf is a trace of a handshake and calls of echo, each with a text that is JSON string content.
+func traceOf(calls int, text func(i int) string) string {
+	exchange := func(id int, method, params, result string) string {
+		const line = `{"v":1,"time":"2027-01-02T10:00:00Z","run":1,"server":"s","direction":%q,"kind":"message","message":{"jsonrpc":"2.0","id":%d,%s}}` + "\n"
+		return fmt.Sprintf(line+line, "out", id, `"method":"`+method+`","params":`+params, "in", id, `"result":`+result)
+	}
+	return exchange(0, "initialize", "{}", `{"protocolVersion":"2025-11-25","capabilities":{"tools":{}},"serverInfo":{"name":"s","version":"1"}}`) +
+		repeated(calls, "", func(i int) string {
+			return exchange(i+1, "tools/call", echoParams(text(i)), `{"content":[{"type":"text","text":"`+text(i)+`"}]}`)
+		})
+}
+
+func echoParams(text string) string { return `{"name":"echo","arguments":{"text":"` + text + `"}}` }

@@ -32,68 +32,53 @@ func showSize(size int64) string {
 	return significant(float64(size)/megabyte) + " MB"
 }
 
-func (g goal) verdict() string {
-	if g.met {
-		return "met"
-	}
-	return "MISSED"
-}
-
-// rows returns the label, time, peak memory and time relative to the first contender, for each that ran.
-func (b *bench) rows() (rows [][]string) {
-	for _, c := range b.contenders {
-		switch first := b.contenders[0]; {
-		case c.failure != "":
-			rows = append(rows, []string{c.label, "failed", "", ""})
-		case timed(c, first):
-			rows = append(rows, []string{c.label, showTime(c.time), showSize(c.peak), showRatio(ratio(c, first))})
-		}
-	}
-	return rows
-}
-
 func (b *bench) summary() string {
-	if b.skipped != "" {
+	switch {
+	case b.skipped != "":
 		return fmt.Sprintf("%s: skipped: %s\n", b.name, b.skipped)
-	}
-	if *check {
+	case *check:
 		return b.name + ": ok\n"
 	}
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s: %s\n", b.name, b.title)
 	table := tabwriter.NewWriter(&text, 10, 0, 2, ' ', 0)
-	for _, row := range b.rows() {
-		_, _ = fmt.Fprintf(table, "  %s\n", strings.Join(row, "\t"))
-	}
-	_ = table.Flush()
 	for _, c := range b.contenders {
-		if c.failure != "" {
-			fmt.Fprintf(&text, "  (%.300s)\n", strings.Join(strings.Fields(c.failure), " "))
+		switch {
+		case c.failure != "":
+			_, _ = fmt.Fprintf(table, "  %s\tfailed\t\t%.300s\n", c.label, strings.Join(strings.Fields(c.failure), " "))
+		case !c.absent:
+			_, _ = fmt.Fprintf(table, "  %s\t%s\t%s\t%s\n", c.label, showTime(c.time), showSize(c.peak), c.showGoals())
 		}
 	}
-	for _, g := range b.goals {
-		fmt.Fprintf(&text, "  %-6s  %s: %s\n", g.verdict(), g.wanted, g.measured)
-	}
+	_ = table.Flush()
 	return text.String() + "\n"
 }
 
-func tally(done []*bench) string {
-	if *check {
-		return fmt.Sprintf("%d cases checked", len(done))
+func (c *contender) showGoals() string {
+	var shown []string
+	for _, g := range c.goals {
+		if g.met {
+			shown = append(shown, g.wanted+": "+g.measured)
+		} else {
+			shown = append(shown, g.wanted+": **"+g.measured+", missed**")
+		}
 	}
-	met, missed := countGoals(done)
-	return strings.Join(append([]string{fmt.Sprintf("goals: %d met, %d missed", met, len(missed))}, missed...), "\n  ")
+	return strings.Join(shown, "; ")
 }
 
-func countGoals(done []*bench) (met int, missed []string) {
+func missedGoals(done []*bench) string {
+	total, missed := 0, ""
 	for _, b := range done {
-		for _, g := range b.goals {
-			if g.met {
-				met++
-			} else {
-				missed = append(missed, fmt.Sprintf("%s: %s: %s", b.name, g.wanted, g.measured))
+		for _, c := range b.contenders {
+			for _, g := range c.goals {
+				if total++; !g.met {
+					missed += fmt.Sprintf("- `%s`, %s: %s: %s\n", b.name, c.label, g.wanted, g.measured)
+				}
 			}
 		}
 	}
-	return met, missed
+	if missed == "" {
+		return fmt.Sprintf("All %d goals are met.\n", total)
+	}
+	return fmt.Sprintf("Of %d goals, these are missed:\n\n%s", total, missed)
 }

@@ -6,19 +6,25 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"strings"
 	"sync"
 
 	"mcpbus/bench/trivial"
 	"mcpbus/internal/rawjson"
 )
 
+// handshake opens a session on a server's stdin.
+const handshake = `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}}
+{"jsonrpc":"2.0","method":"notifications/initialized"}
+`
+
+func request(id int, method, params string) string {
+	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":%q,"params":%s}`+"\n", id, method, params)
+}
+
 // floor adds a stdio server alone, timed from its start to its last byte of answer to one request.
 func (b *bench) floor(method, params string, server ...string) *contender {
-	requests := `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"floor","version":"1"}}}
-{"jsonrpc":"2.0","method":"notifications/initialized"}
-` + fmt.Sprintf(`{"jsonrpc":"2.0","id":2,"method":%q,"params":%s}`+"\n", method, params)
-	c := b.command("server alone", server...).reads(b.write(fmt.Sprintf("%s/floor-%d.jsonl", b.home, len(b.contenders)), requests))
+	requests := handshake + request(1, method, params)
+	c := b.baseline("server alone", server...).reads(b.write(fmt.Sprintf("%s/floor-%d.jsonl", b.home, len(b.contenders)), requests))
 	c.isFloor = true
 	return c
 }
@@ -31,15 +37,6 @@ func stdioEntry(server ...string) string {
 // serversFile returns a config that has one entry under the names s0, s1 and so on.
 func serversFile(count int, entry string) string {
 	return `{"mcpServers":{` + joined(count, func(i int) string { return fmt.Sprintf(`"s%d":%s`, i, entry) }) + `}}`
-}
-
-// joined returns count items with commas between.
-func joined(count int, item func(i int) string) string {
-	items := make([]string, count)
-	for i := range items {
-		items[i] = item(i)
-	}
-	return strings.Join(items, ",")
 }
 
 // webServer is the trivial server over Streamable HTTP, on loopback and in this process.
@@ -60,7 +57,7 @@ func (s *webServer) takeRequests() (requests []string) {
 }
 
 // listen serves until the case ends, and returns the URL.
-func (b *bench) listen(server *webServer) string {
+func (b *bench) listen(server http.Handler) string {
 	web := httptest.NewServer(server)
 	b.cleanups = append(b.cleanups, web.Close)
 	return web.URL + "/mcp"
@@ -84,5 +81,23 @@ func (s *webServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	default:
 		w.Header().Set("Content-Type", "application/json")
 		_ = s.Answer(w, message)
+	}
+}
+
+// issuer is a server that wants a login, and the issuer that gives one to any client.
+func issuer(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Content-Type", "application/json")
+	switch r.URL.Path {
+	case "/mcp":
+		w.Header().Set("WWW-Authenticate", "Bearer")
+		w.WriteHeader(http.StatusUnauthorized)
+	case "/.well-known/oauth-protected-resource/mcp":
+		_, _ = fmt.Fprintf(w, `{"resource":"http://%s/mcp","authorization_servers":["http://%[1]s"]}`, r.Host)
+	case "/.well-known/oauth-authorization-server":
+		_, _ = fmt.Fprintf(w, `{"issuer":"http://%s","token_endpoint":"http://%[1]s/token","grant_types_supported":["client_credentials"]}`, r.Host)
+	case "/token":
+		_, _ = io.WriteString(w, `{"access_token":"`+lastWords+`","token_type":"Bearer","expires_in":3600}`)
+	default:
+		w.WriteHeader(http.StatusNotFound)
 	}
 }

@@ -4,10 +4,12 @@ package trivial
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"time"
 
 	"mcpbus/internal/rawjson"
@@ -15,8 +17,9 @@ import (
 
 // Server has the tools echo(text) and big.
 type Server struct {
-	Result string        // a file with the result of the tool big, and of resources/read
-	Tools  string        // a file with the result of tools/list, in place of the two tools
+	// Files names the file that holds the result of each method; that of tools/call is big's.
+	// The file of a notification holds whole messages, which are sent when it comes.
+	Files  map[string]string
 	Delay  time.Duration // before the answer to a handshake
 	Legacy bool          // refuse server/discover, as a server from before 2026-07-28 does
 }
@@ -25,10 +28,8 @@ type Server struct {
 const Complete = `{"resultType":"complete","ttlMs":0,"cacheScope":"private",`
 
 const (
-	capabilities = `"capabilities":{"tools":{},"resources":{}}`
-	info         = `{"name":"trivial","version":"1"}`
-	discovery    = Complete + `"supportedVersions":["2026-07-28"],` + capabilities + `,"_meta":{"io.modelcontextprotocol/serverInfo":` + info + `}}`
-	tools        = Complete + `"tools":[` +
+	info  = `{"name":"trivial","version":"1"}`
+	tools = Complete + `"tools":[` +
 		`{"name":"echo","description":"Return the text.","inputSchema":{"type":"object","properties":{"text":{"type":"string"}},"required":["text"]}},` +
 		`{"name":"big","description":"Return a prepared result.","inputSchema":{"type":"object"}}]}`
 )
@@ -68,13 +69,14 @@ func (s Server) Answer(w io.Writer, message []byte) error {
 			params = value
 		}
 	}
-	if id == nil {
-		return nil
-	}
 	text, file := s.result(rawjson.String(method), params)
 	switch {
+	case id == nil && file == "":
+		return nil
+	case id == nil:
+		return sendFile(w, "", file, "")
 	case file != "":
-		return sendFile(w, id, file)
+		return sendFile(w, `{"jsonrpc":"2.0","id":`+string(id)+`,"result":`, file, "}\n")
 	case text != "":
 		_, err := fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"result":%s}`+"\n", id, text)
 		return err
@@ -86,36 +88,71 @@ func (s Server) Answer(w io.Writer, message []byte) error {
 // result returns a result's text or the file that holds it, or neither for an unknown method.
 func (s Server) result(method string, params rawjson.Value) (text, file string) {
 	switch {
-	case method == "server/discover" && !s.Legacy:
-		time.Sleep(s.Delay)
-		return discovery, ""
-	case method == "initialize":
-		time.Sleep(s.Delay)
-		return `{"protocolVersion":` + string(rawjson.Get(params, "protocolVersion")) + `,` + capabilities + `,"serverInfo":` + info + `}`, ""
-	case method == "ping":
-		return "{}", ""
-	case method == "tools/list":
-		return tools, s.Tools
 	case method == "tools/call" && rawjson.GetString(params, "name") == "echo":
 		return `{"resultType":"complete","content":[{"type":"text","text":` + string(rawjson.Get(params, "arguments", "text")) + `}]}`, ""
-	case method == "tools/call", method == "resources/read":
-		return "", s.Result
+	case s.Files[method] != "":
+		return "", s.Files[method]
+	case method == "server/discover" && !s.Legacy:
+		time.Sleep(s.Delay)
+		return Complete + `"supportedVersions":["2026-07-28"],` + s.capabilities() + `,"_meta":{"io.modelcontextprotocol/serverInfo":` + info + `}}`, ""
+	case method == "initialize":
+		time.Sleep(s.Delay)
+		return `{"protocolVersion":` + string(rawjson.Get(params, "protocolVersion")) + `,` + s.capabilities() + `,"serverInfo":` + info + `}`, ""
+	case method == "ping", method == "shutdown":
+		return "{}", ""
+	case method == "tools/list":
+		return tools, ""
 	}
 	return "", ""
 }
 
-func sendFile(w io.Writer, id rawjson.Value, path string) error {
+// capabilities are those that the files call for.
+func (s Server) capabilities() string {
+	text := `"capabilities":{"tools":{}`
+	for _, offer := range [][2]string{
+		{"resources/", `"resources":{}`},
+		{"prompts/", `"prompts":{}`},
+		{"skills/", `"extensions":{"io.modelcontextprotocol/skills":{}}`},
+		{"tasks/", `"extensions":{"io.modelcontextprotocol/tasks":{}}`},
+	} {
+		for method := range s.Files {
+			if strings.HasPrefix(method, offer[0]) {
+				text += "," + offer[1]
+				break
+			}
+		}
+	}
+	return text + "}"
+}
+
+func sendFile(w io.Writer, before, path, after string) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	if _, err := fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"result":`, id); err != nil {
-		return err
-	}
-	if _, err := io.Copy(w, file); err != nil {
-		return err
-	}
-	_, err = io.WriteString(w, "}\n")
+	_, err = io.Copy(w, io.MultiReader(strings.NewReader(before), file, strings.NewReader(after)))
 	return err
+}
+
+// ServeLSP answers in the framing of the Language Server Protocol until the stream ends.
+func (s Server) ServeLSP(in io.Reader, out io.Writer) error {
+	for reader := bufio.NewReader(in); ; {
+		var size int
+		if _, err := fmt.Fscanf(reader, "Content-Length: %d\n\n", &size); err != nil {
+			return err
+		}
+		message := make([]byte, size)
+		if _, err := io.ReadFull(reader, message); err != nil || rawjson.GetString(message, "method") == "exit" {
+			return err
+		}
+		var reply bytes.Buffer
+		err := s.Answer(&reply, message)
+		if err == nil && reply.Len() > 0 {
+			_, err = fmt.Fprintf(out, "Content-Length: %d\r\n\r\n%s", reply.Len(), reply.Bytes())
+		}
+		if err != nil {
+			return err
+		}
+	}
 }
