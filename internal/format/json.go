@@ -22,60 +22,11 @@ const (
 	colorReset   = "\x1b[0m"
 )
 
-// tokens walks valid JSON in one pass, whatever its depth.
-type tokens struct {
-	text []byte
-	at   int
-}
-
-// peek skips spaces and separators, and returns the first byte of the next token, or 0 at the end.
-func (t *tokens) peek() byte {
-	for ; t.at < len(t.text); t.at++ {
-		if c := t.text[t.at]; c > ' ' && c != ',' && c != ':' {
-			return c
-		}
-	}
-	return 0
-}
-
-// next returns a bracket or a whole scalar.
-func (t *tokens) next() []byte {
-	c := t.peek()
-	start := t.at
-	switch c {
-	case 0:
-	case '"':
-		t.at = rawjson.StringEnd(t.text, start)
-	case '{', '[', '}', ']':
-		t.at++
-	default:
-		for t.at < len(t.text) && t.text[t.at] > ' ' && t.text[t.at] != ',' && !closes(t.text[t.at]) {
-			t.at++
-		}
-	}
-	return t.text[start:t.at]
-}
-
-func closes(c byte) bool { return c == '}' || c == ']' }
-
 // writeCompact writes value without the spaces between its tokens.
 func writeCompact(w *bufio.Writer, value rawjson.Value) {
-	start := 0
-	for at := 0; at < len(value); {
-		switch c := value[at]; {
-		case c == '"':
-			at = rawjson.StringEnd(value, at)
-		case c <= ' ':
-			_, _ = w.Write(value[start:at])
-			for at++; at < len(value) && value[at] <= ' '; {
-				at++
-			}
-			start = at
-		default:
-			at++
-		}
+	for stretch := range rawjson.Compact(value) {
+		_, _ = w.Write(stretch)
 	}
-	_, _ = w.Write(value[start:])
 }
 
 func writeIndent(w *bufio.Writer, depth int) {
@@ -87,13 +38,13 @@ func writeIndent(w *bufio.Writer, depth int) {
 
 // styledJSON writes JSON for people. It is still the same JSON: when neutralised, controls become escapes.
 type styledJSON struct {
-	tokens
+	rawjson.Tokens
 	out                    *bufio.Writer
 	indent, color, neutral bool
 }
 
 func (j *styledJSON) value(depth int) {
-	token := j.next()
+	token := j.Next()
 	switch token[0] {
 	case '{', '[':
 		j.container(token[0], depth)
@@ -109,7 +60,7 @@ func (j *styledJSON) value(depth int) {
 func (j *styledJSON) container(bracket byte, depth int) {
 	_ = j.out.WriteByte(bracket)
 	indent, empty := j.indent && depth < maxIndentDepth, true
-	for ; !closes(j.peek()); empty = false {
+	for ; j.More(); empty = false {
 		if !empty {
 			_ = j.out.WriteByte(',')
 		}
@@ -118,7 +69,7 @@ func (j *styledJSON) container(bracket byte, depth int) {
 			writeIndent(j.out, depth+1)
 		}
 		if bracket == '{' {
-			j.scalar(j.next(), colorKey)
+			j.scalar(j.Next(), colorKey)
 			_ = j.out.WriteByte(':')
 			if indent {
 				_ = j.out.WriteByte(' ')
@@ -130,7 +81,7 @@ func (j *styledJSON) container(bracket byte, depth int) {
 		_ = j.out.WriteByte('\n')
 		writeIndent(j.out, depth)
 	}
-	_, _ = j.out.Write(j.next())
+	_, _ = j.out.Write(j.Next())
 }
 
 func (j *styledJSON) scalar(token []byte, color string) {

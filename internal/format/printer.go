@@ -210,7 +210,7 @@ func (p *Printer) checked(err error) error {
 
 func (p *Printer) writeJSON(value rawjson.Value, indent bool) {
 	if p.options.Terminal || p.options.Pretty && indent {
-		(&styledJSON{tokens: tokens{text: value}, out: p.out, indent: indent, color: p.options.Color, neutral: p.options.Terminal}).value(0)
+		(&styledJSON{Tokens: rawjson.TokensOf(value), out: p.out, indent: indent, color: p.options.Color, neutral: p.options.Terminal}).value(0)
 	} else {
 		writeCompact(p.out, value)
 	}

@@ -56,5 +56,5 @@ func (p *Printer) writeElement(element rawjson.Value, first bool) {
 		return
 	}
 	writeIndent(p.out, 1)
-	(&styledJSON{tokens: tokens{text: element}, out: p.out, indent: true, color: p.options.Color, neutral: p.options.Terminal}).value(1)
+	(&styledJSON{Tokens: rawjson.TokensOf(element), out: p.out, indent: true, color: p.options.Color, neutral: p.options.Terminal}).value(1)
 }

@@ -11,7 +11,7 @@ import (
 // yamlWriter turns JSON into YAML token by token. A YAML library would need the whole value as a tree,
 // at many times its size. Strings are quoted wherever YAML 1.1 or 1.2 would read them as anything else.
 type yamlWriter struct {
-	tokens
+	rawjson.Tokens
 	out *bufio.Writer
 }
 
@@ -28,19 +28,19 @@ const (
 const maxImplicitKey = 160
 
 func writeYAML(w *bufio.Writer, value rawjson.Value) {
-	(&yamlWriter{tokens{text: value}, w}).block(0, afterNothing)
+	(&yamlWriter{rawjson.TokensOf(value), w}).block(0, afterNothing)
 }
 
 // block writes the next value and ends its last line.
 func (y *yamlWriter) block(depth int, before lead) {
-	start := y.tokens
-	token := y.next()
-	if isContainer := token[0] == '{' || token[0] == '['; !isContainer || closes(y.peek()) || depth >= maxIndentDepth {
+	start := y.Tokens
+	token := y.Next()
+	if isContainer := token[0] == '{' || token[0] == '['; !isContainer || !y.More() || depth >= maxIndentDepth {
 		if before == afterKey {
 			_ = y.out.WriteByte(' ')
 		}
 		if isContainer {
-			y.tokens = start
+			y.Tokens = start
 			y.flow()
 		} else if y.scalar(token, max(depth, 1)) {
 			return
@@ -51,7 +51,7 @@ func (y *yamlWriter) block(depth int, before lead) {
 	if before == afterKey {
 		_ = y.out.WriteByte('\n')
 	}
-	for first := true; !closes(y.peek()); first = false {
+	for first := true; y.More(); first = false {
 		if !first || before == afterKey {
 			writeIndent(y.out, depth)
 		}
@@ -63,11 +63,11 @@ func (y *yamlWriter) block(depth int, before lead) {
 			y.block(depth+1, afterKey)
 		}
 	}
-	y.next()
+	y.Next()
 }
 
 func (y *yamlWriter) key(depth int) {
-	switch name := y.next(); {
+	switch name := y.Next(); {
 	case len(name) > maxImplicitKey:
 		_, _ = y.out.WriteString("? ")
 		y.quoted(name)
@@ -83,7 +83,7 @@ func (y *yamlWriter) key(depth int) {
 
 // flow writes the next value on one line.
 func (y *yamlWriter) flow() {
-	token := y.next()
+	token := y.Next()
 	if token[0] == '"' {
 		y.quoted(token)
 		return
@@ -92,12 +92,12 @@ func (y *yamlWriter) flow() {
 	if token[0] != '{' && token[0] != '[' {
 		return
 	}
-	for first := true; !closes(y.peek()); first = false {
+	for first := true; y.More(); first = false {
 		if !first {
 			_, _ = y.out.WriteString(", ")
 		}
 		if token[0] == '{' {
-			name := y.next()
+			name := y.Next()
 			if len(name) > maxImplicitKey {
 				_, _ = y.out.WriteString("? ")
 			}
@@ -106,7 +106,7 @@ func (y *yamlWriter) flow() {
 		}
 		y.flow()
 	}
-	_, _ = y.out.Write(y.next())
+	_, _ = y.out.Write(y.Next())
 }
 
 // scalar reports whether it ended the line.

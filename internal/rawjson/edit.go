@@ -1,6 +1,10 @@
 package rawjson
 
-import "slices"
+import (
+	"slices"
+
+	"mcpbus/internal/bulk"
+)
 
 // Field is a member to put in an object.
 type Field struct {
@@ -11,11 +15,16 @@ type Field struct {
 // With returns a copy of object with each field set: in place if the name exists, else at the end.
 // A field with an empty Value is removed. Anything but an object counts as {}.
 func With(object Value, fields ...Field) Value {
-	size := len(object) + 2
+	return AppendWith(bulk.Make(SizeWith(object, fields...)), object, fields...)
+}
+
+// SizeWith returns the room that With needs.
+func SizeWith(object Value, fields ...Field) int {
+	size := len(object) + len("{}")
 	for _, field := range fields {
-		size += len(field.Name) + len(field.Value) + 4
+		size += len(field.Name) + len(field.Value) + len(`"":,`)
 	}
-	return AppendWith(make([]byte, 0, size), object, fields...)
+	return size
 }
 
 // AppendWith appends what With returns.
@@ -51,7 +60,7 @@ func Array(values []Value) Value {
 	for _, value := range values {
 		size += len(value) + 1
 	}
-	array := append(make([]byte, 0, size), '[')
+	array := append(bulk.Make(size), '[')
 	for _, value := range values {
 		array = append(append(array, value...), ',')
 	}

@@ -11,6 +11,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"mcpbus/internal/bulk"
 )
 
 // Value is the text of one JSON value. An empty Value means absent.
@@ -59,6 +61,16 @@ func UnmarshalKnown(text []byte, v any) error {
 // Quote returns s as a JSON string.
 func Quote(s string) Value { return AppendQuote(make([]byte, 0, len(s)+2), s) }
 
+// QuoteLong is Quote for a text that is too long to be copied as the result grows.
+func QuoteLong(text []byte) Value {
+	size := len(text) + len(`""`)
+	for _, escaped := range []byte("\"\\\n\r\t") {
+		size += bytes.Count(text, []byte{escaped})
+	}
+	quoted, _ := jsontext.AppendQuote(bulk.Make(size), text)
+	return quoted
+}
+
 // AppendQuote appends s as a JSON string. Bytes that aren't UTF-8 become U+FFFD.
 func AppendQuote(dst []byte, s string) []byte {
 	dst, _ = jsontext.AppendQuote(dst, s)
@@ -73,7 +85,7 @@ func Text(v Value) []byte {
 	if bytes.IndexByte(v, '\\') < 0 {
 		return v[1 : len(v)-1]
 	}
-	text, _ := jsontext.AppendUnquote(make([]byte, 0, len(v)), v)
+	text, _ := jsontext.AppendUnquote(bulk.Make(len(v)), v)
 	return text
 }
 

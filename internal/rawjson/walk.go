@@ -55,6 +55,31 @@ func Get(v Value, path ...string) Value {
 // GetString is String of Get.
 func GetString(v Value, path ...string) string { return String(Get(v, path...)) }
 
+// Pick returns the members that have those names, each as Get would, in one pass over a large object.
+func Pick(object Value, names ...string) []Value {
+	values := make([]Value, len(names))
+	for name, value := range Members(object) {
+		text := Text(name)
+		for i, want := range names {
+			if string(text) == want {
+				values[i] = value
+			}
+		}
+	}
+	return values
+}
+
+// Element returns the element of an array at index, or nil.
+func Element(array Value, index int) Value {
+	for element := range Elements(array) {
+		if index == 0 {
+			return element
+		}
+		index--
+	}
+	return nil
+}
+
 // StringEnd returns the offset just past the string whose opening quote is at start.
 func StringEnd(text []byte, start int) int {
 	at := start + 1

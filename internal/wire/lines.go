@@ -5,7 +5,8 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"runtime/debug"
+
+	"mcpbus/internal/bulk"
 )
 
 // DefaultMaxMessageBytes is the largest message that is read unless the user allows more.
@@ -14,77 +15,72 @@ const DefaultMaxMessageBytes = 256 << 20
 // ErrTooLarge is the error for a line past the reader's limit.
 var ErrTooLarge = errors.New("message too large")
 
-const partSize = 64 << 10
+const bufferSize = 64 << 10
 
-// LineReader reads lines of any length up to a limit, in at most twice their size.
+// LineReader reads lines of any length up to a limit, in little more memory than they take.
 type LineReader struct {
 	input *bufio.Reader
 	limit int
+	line  bulk.Spool
 	cut   bool // the last line was refused before its end
 }
 
 // NewLineReader returns a reader of lines of at most limit bytes.
 func NewLineReader(input io.Reader, limit int) *LineReader {
-	return &LineReader{input: bufio.NewReaderSize(input, partSize), limit: limit}
+	return &LineReader{input: bufio.NewReaderSize(input, bufferSize), limit: limit}
 }
 
 // Next returns the next line without its ending, in memory that the caller may keep.
 // A last line without an ending is returned like any other.
 func (r *LineReader) Next() ([]byte, error) {
-	var parts [][]byte
-	for size := 0; ; {
+	defer r.line.Reset()
+	for {
 		part, err := r.input.ReadSlice('\n')
 		if err == nil {
 			part = part[:len(part)-1]
 		}
-		if size += len(part); size > r.limit {
-			r.cut = errors.Is(err, bufio.ErrBufferFull)
+		more := errors.Is(err, bufio.ErrBufferFull)
+		if r.line.Len()+len(part) > r.limit {
+			r.cut = more
 			return nil, ErrTooLarge
 		}
+		r.line.Add(part)
 		switch {
-		case errors.Is(err, bufio.ErrBufferFull):
-			parts = append(parts, bytes.Clone(part))
-		case err != nil && size == 0:
+		case more:
+		case err != nil && r.line.Len() == 0:
 			return nil, err
 		default:
-			return bytes.TrimSuffix(join(append(parts, part), size), []byte("\r")), nil
+			return bytes.TrimSuffix(r.line.Take(), []byte("\r")), nil
 		}
 	}
+}
+
+// Pending returns a copy of what has been read of a line that has not ended. It may be called while Next
+// waits inside the input's Read, if that Read does the locking.
+func (r *LineReader) Pending() []byte {
+	buffered, _ := r.input.Peek(r.input.Buffered())
+	return append(r.line.Copy(), buffered...)
 }
 
 // ReadAll reads a message of unknown length, with the limit and the thrift of a LineReader.
 func ReadAll(input io.Reader, limit int) ([]byte, error) {
-	var parts [][]byte
-	var part bytes.Buffer
-	for size := 0; size <= limit; {
-		part.Reset()
-		n, err := part.ReadFrom(io.LimitReader(input, partSize))
-		if err != nil {
+	var message bulk.Spool
+	defer message.Reset()
+	for part := make([]byte, bytes.MinRead); ; {
+		n, err := input.Read(part)
+		if message.Len()+n > limit {
+			return nil, ErrTooLarge
+		}
+		message.Add(part[:n])
+		switch {
+		case err == io.EOF: //nolint:errorlint // a wrapped EOF is a failure
+			return message.Take(), nil
+		case err != nil:
 			return nil, err
-		}
-		parts, size = append(parts, bytes.Clone(part.Bytes())), size+int(n)
-		if n < partSize && size <= limit {
-			return join(parts, size), nil
+		case n == len(part) && n < bufferSize:
+			part = make([]byte, 2*n)
 		}
 	}
-	return nil, ErrTooLarge
-}
-
-// join copies parts into one slice. For a very long message it hands their memory back on the way,
-// so that the process never holds it twice.
-func join(parts [][]byte, size int) []byte {
-	const step = 16 << 20
-	if size <= 2*step {
-		return bytes.Join(parts, nil)
-	}
-	whole := make([]byte, 0, size)
-	for i, part := range parts {
-		whole, parts[i] = append(whole, part...), nil
-		if len(whole)/step > (len(whole)-len(part))/step {
-			debug.FreeOSMemory()
-		}
-	}
-	return whole
 }
 
 // SkipRest drops what is left of a line that was too large.

@@ -1,0 +1,3 @@
+package bulk
+
+func newBlock() block { return heapBlock() }
