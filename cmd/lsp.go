@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -34,11 +35,11 @@ type languageFlags struct {
 type languageCommand struct {
 	*app
 	languageFlags
-	languages *resolve.Languages
-	command   []string // what follows --
-	workDir   string
-	home      string
-	failures  atomic.Int32
+	command []string // what follows --
+	planner lsp.Planner
+
+	mu     sync.Mutex
+	failed []*lsp.Job // of those that were one of many
 }
 
 // newLanguageCommand gives c the flags that say which language servers there are, and runs run with the words before --.
@@ -89,13 +90,14 @@ func (l *languageCommand) load() error {
 		}
 		configs = append(configs, config)
 	}
-	if l.languages, err = gate.Languages(l.command, configs); err != nil {
+	languages, err := gate.Languages(l.command, configs)
+	if err != nil {
 		return err
 	}
-	for _, problem := range l.languages.Problems {
+	for _, problem := range languages.Problems {
 		l.warnf("%s", problem)
 	}
-	l.workDir, l.home = gate.Places().WorkDir, gate.Places().Home
+	l.planner = lsp.Planner{Languages: languages, Server: l.server, Workspace: l.workspace, WorkDir: gate.Places().WorkDir, Home: gate.Places().Home}
 	return nil
 }
 
@@ -104,7 +106,7 @@ func (l *languageCommand) askAbout(ctx context.Context, q lsp.Query, places []ls
 	if err := l.load(); err != nil {
 		return lsp.Answer{}, err
 	}
-	jobs, err := l.jobsFor(places)
+	jobs, err := l.planner.ForPlaces(places)
 	if err != nil {
 		return lsp.Answer{}, err
 	}
@@ -112,33 +114,33 @@ func (l *languageCommand) askAbout(ctx context.Context, q lsp.Query, places []ls
 }
 
 // askAll asks all at once.
-func (l *languageCommand) askAll(ctx context.Context, q lsp.Query, jobs []*languageJob) (lsp.Answer, error) {
+func (l *languageCommand) askAll(ctx context.Context, q lsp.Query, jobs []*lsp.Job) (lsp.Answer, error) {
 	q.Timeout, q.Settle = cmp.Or(time.Duration(l.timeout), defaultLanguageTimeout), cmp.Or(time.Duration(l.settle), lsp.DefaultSettle)
 	answers := make([]lsp.Answer, len(jobs))
 	group, ctx := errgroup.WithContext(ctx)
 	for i, job := range jobs {
 		group.Go(func() (err error) {
 			q := q
-			q.Places = job.places
+			q.Places = job.Places
 			answers[i], err = l.ask(ctx, job, q)
 			for _, warning := range answers[i].Warnings {
-				l.warnf("%s: %s", job.spec.Name, job.target.Redact(warning))
+				l.warnf("%s: %s", job.Spec.Name, job.Target.Redact(warning))
 			}
 			return l.outcome(job, err)
 		})
 	}
 	err := group.Wait()
 	answer := lsp.Join(answers)
-	answer.Shorten(l.workDir)
+	answer.Shorten(l.planner.WorkDir)
 	return answer, err
 }
 
-func (l *languageCommand) ask(ctx context.Context, job *languageJob, q lsp.Query) (lsp.Answer, error) {
-	options := lsp.Options{Record: l.traceOf(job.target.Target)}
+func (l *languageCommand) ask(ctx context.Context, job *lsp.Job, q lsp.Query) (lsp.Answer, error) {
+	options := lsp.Options{Record: l.traceOf(job.Target.Target)}
 	if l.verbosity > 0 {
 		options.Log = func(text string) {
-			for line := range strings.Lines(job.target.Redact(text)) {
-				l.writeStderr(format.Neutralize("[" + job.spec.Name + "] " + strings.TrimRight(line, "\r\n") + "\n"))
+			for line := range strings.Lines(job.Target.Redact(text)) {
+				l.writeStderr(format.Neutralize("[" + job.Spec.Name + "] " + strings.TrimRight(line, "\r\n") + "\n"))
 			}
 		}
 	}
@@ -148,10 +150,10 @@ func (l *languageCommand) ask(ctx context.Context, job *languageJob, q lsp.Query
 			if sent {
 				arrow = " -> "
 			}
-			l.writeStderr(format.Neutralize(time.Now().Format("15:04:05.000") + arrow + job.target.Redact(string(message)) + "\n"))
+			l.writeStderr(format.Neutralize(time.Now().Format("15:04:05.000") + arrow + job.Target.Redact(string(message)) + "\n"))
 		}
 	}
-	keeper := job.spec.Process(l.dirs.Runtime)
+	keeper := job.Spec.Process(l.dirs.Runtime)
 	answer, err := lsp.AskKept(ctx, keeper, q, options)
 	if !errors.Is(err, background.ErrNotRunning) {
 		if options.Log != nil {
@@ -162,7 +164,7 @@ func (l *languageCommand) ask(ctx context.Context, job *languageJob, q lsp.Query
 		return answer, err
 	}
 	if errors.Is(err, background.ErrDied) {
-		l.warnf("the process that kept %q alive has ended, so the server is started afresh", job.spec.Name)
+		l.warnf("the process that kept %q alive has ended, so the server is started afresh", job.Spec.Name)
 	}
 	session, err := lsp.Start(ctx, l.startingSpec(job), options)
 	if err != nil {
@@ -173,36 +175,40 @@ func (l *languageCommand) ask(ctx context.Context, job *languageJob, q lsp.Query
 }
 
 // startingSpec returns what a server that isn't running yet is started with.
-func (l *languageCommand) startingSpec(job *languageJob) lsp.Spec {
-	for _, caution := range job.target.Cautions() {
-		l.warnf("%s: %s", job.spec.Name, caution)
+func (l *languageCommand) startingSpec(job *lsp.Job) lsp.Spec {
+	for _, caution := range job.Target.Cautions() {
+		l.warnf("%s: %s", job.Spec.Name, caution)
 	}
-	spec := job.spec
+	spec := job.Spec
 	spec.Definition.StartupTimeout = cmp.Or(time.Duration(l.connectTimeout).Milliseconds(), spec.Definition.StartupTimeout)
 	return spec
 }
 
 // outcome masks a job's error. That of one of many is reported here, and returned by shortfall.
-func (l *languageCommand) outcome(job *languageJob, err error) error {
+func (l *languageCommand) outcome(job *lsp.Job, err error) error {
 	if err == nil {
 		return nil
 	}
-	failure, redact := fault.From(err), job.target.Redact
+	failure, redact := fault.From(err), job.Target.Redact
 	failure.Message, failure.Hint, failure.Stderr = redact(failure.Message), redact(failure.Hint), redact(failure.Stderr)
 	if text := string(failure.RPC); redact(text) != text {
 		failure.RPC = nil
 	}
-	if job.failed = true; !job.oneOfMany || failure.Kind == fault.Interrupted {
+	if !job.OneOfMany || failure.Kind == fault.Interrupted {
 		return failure
 	}
 	l.report(failure)
-	l.failures.Add(1)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.failed = append(l.failed, job)
 	return nil
 }
 
+func (l *languageCommand) hasFailed(job *lsp.Job) bool { return slices.Contains(l.failed, job) }
+
 // shortfall is the error of a command that has printed what its other servers said.
 func (l *languageCommand) shortfall() error {
-	if count := l.failures.Load(); count > 0 {
+	if count := len(l.failed); count > 0 {
 		return fault.New(fault.Negative, "servers_failed", "the answer is incomplete: %d of the language servers failed", count).WithHint("choose one with --server")
 	}
 	return nil

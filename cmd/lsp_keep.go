@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -33,70 +31,35 @@ started. A server ends with 'mcpbus lsp stop', or when it has been unused for --
   mcpbus lsp start -- gopls`,
 	}
 	newLanguageQuery(a, c, func(ctx context.Context, l *languageCommand, words []string) error {
-		jobs, err := l.jobsToKeep(words)
+		if err := l.load(); err != nil {
+			return err
+		}
+		jobs, err := l.planner.ToKeep(words)
 		if err != nil {
 			return err
 		}
 		for _, job := range jobs {
 			launch := background.Launch{Args: []string{"lsp", "keep"}, Spec: rawjson.MustMarshal(l.startingSpec(job)), Idle: time.Duration(idle)}
-			_, err := job.spec.Process(a.dirs.Runtime).Start(ctx, launch)
+			_, err := job.Spec.Process(a.dirs.Runtime).Start(ctx, launch)
 			if err := l.outcome(job, err); err != nil {
 				return err
 			}
 		}
-		failed := func(job *languageJob) bool { return job.failed }
-		jobs = slices.DeleteFunc(jobs, failed)
+		jobs = slices.DeleteFunc(jobs, l.hasFailed)
 		if _, err := l.askAll(ctx, lsp.Query{Kind: lsp.Ready}, jobs); err != nil {
 			return err
 		}
-		jobs = slices.DeleteFunc(jobs, failed)
+		jobs = slices.DeleteFunc(jobs, l.hasFailed)
 		kept := make([]lsp.Kept, len(jobs))
 		for i, job := range jobs {
-			if kept[i], err = lsp.KeptAt(ctx, job.spec.Process(a.dirs.Runtime)); err != nil {
-				return fault.New(fault.Unreachable, "connection_lost", "the process that keeps %q alive is %w", job.spec.Name, err).WithHint("start it again")
+			if kept[i], err = lsp.KeptAt(ctx, job.Spec.Process(a.dirs.Runtime)); err != nil {
+				return fault.New(fault.Unreachable, "connection_lost", "the process that keeps %q alive is %w", job.Spec.Name, err).WithHint("start it again")
 			}
 		}
 		return cmp.Or(a.print(kept, keptView()), l.shortfall())
 	}).Var(&idle, "idle", "stop a server that has been unused for `D` (default 30m)")
 	a.addOutputFlags(c)
 	return c
-}
-
-func (l *languageCommand) jobsToKeep(words []string) (jobs []*languageJob, err error) {
-	if err := l.load(); err != nil {
-		return nil, err
-	}
-	if len(words) == 0 {
-		words = []string{l.server}
-	}
-	var places []lsp.Place
-	for _, word := range words {
-		if word != "" && l.isFile(word) {
-			places = append(places, lsp.Files([]string{word})...)
-			continue
-		}
-		named, err := l.workspaceJobs(word)
-		if err != nil {
-			return nil, err
-		}
-		for _, job := range named {
-			// The workspace must be the one that a question about its files will go to.
-			if job.places != nil {
-				if job.spec.Root, err = l.workspaceOf(job.target, job.places[0].File); err != nil {
-					return nil, err
-				}
-			}
-			jobs = append(jobs, job)
-		}
-	}
-	ofFiles, err := l.jobsFor(places)
-	return append(jobs, ofFiles...), err
-}
-
-// isFile reports whether a word stands for a file rather than a server.
-func (l *languageCommand) isFile(word string) bool {
-	info, err := os.Stat(word)
-	return !l.languages.Has(word) && (err == nil && !info.IsDir() || strings.ContainsAny(word, `./\`))
 }
 
 func newLSPStop(a *app) *cobra.Command {
@@ -132,45 +95,14 @@ workspace's; with --all, those of every workspace. A server that isn't running i
 	return c
 }
 
-// keptToStop goes by name, so that a server is found even if its definition has changed or been denied since.
 func (l *languageCommand) keptToStop(kept []lsp.Kept, words []string) ([]lsp.Kept, error) {
 	if err := l.load(); err != nil {
 		return nil, err
 	}
-	here, err := lsp.Workspace(l.workspace, l.workDir, l.home, "")
-	if err != nil {
-		return nil, err
-	}
 	if l.command != nil && len(words) == 0 {
-		words = l.languages.Names()
+		words = l.planner.Languages.Names()
 	}
-	if len(words) == 0 {
-		return slices.DeleteFunc(kept, func(k lsp.Kept) bool { return !k.Near(here) }), nil
-	}
-	var chosen []lsp.Kept
-	for _, word := range words {
-		name, near := word, here
-		running := slices.ContainsFunc(kept, func(k lsp.Kept) bool { return k.Answers(word) })
-		if !running && l.isFile(word) {
-			job, err := l.jobFor(lsp.Files([]string{word})[0].File)
-			if err != nil {
-				return nil, err
-			}
-			name, near = job.spec.Name, job.spec.Root
-		} else if _, err := l.languages.Named(word); !running && fault.HasCode(err, "unknown_server") {
-			return nil, err
-		}
-		before := len(chosen)
-		for _, k := range kept {
-			if k.Answers(name) && k.Near(near) {
-				chosen = append(chosen, k)
-			}
-		}
-		if len(chosen) == before {
-			l.notef("language server %q is not kept alive in %s", name, near)
-		}
-	}
-	return chosen, nil
+	return l.planner.ToStop(kept, words, func(name, workspace string) { l.notef("language server %q is not kept alive in %s", name, workspace) })
 }
 
 func keptView() format.View {
@@ -193,7 +125,7 @@ func newLSPKeep(a *app) *cobra.Command {
 			l := &languageCommand{app: a, command: spec.Definition.Entry().Argv()}
 			err := l.load()
 			if err == nil {
-				_, err = l.languages.Active()
+				_, err = l.planner.Languages.Active()
 			}
 			if err != nil {
 				return background.Service{}, err

@@ -39,10 +39,10 @@ it serves, whether its command is installed, and whether it is kept alive. Nothi
 }
 
 func (l *languageCommand) records(ctx context.Context) []resolve.LanguageRecord {
-	records := l.languages.Records(proc.Find)
+	records := l.planner.Languages.Records(proc.Find)
 	for _, kept := range lsp.AllKept(ctx, l.dirs.Runtime) {
 		for i, r := range records {
-			records[i].KeptAlive = r.KeptAlive || r.Name == kept.Name && kept.Near(l.workDir)
+			records[i].KeptAlive = r.KeptAlive || r.Name == kept.Name && kept.Near(l.planner.WorkDir)
 		}
 	}
 	return records
@@ -73,7 +73,7 @@ func (a *app) newLanguageDecision(approve bool, c *cobra.Command) *cobra.Command
 	c.RunE = func(c *cobra.Command, names []string) (err error) {
 		l := &languageCommand{app: a}
 		if err = l.load(); err == nil {
-			names, err = l.languages.Decide(c.Context(), names, approve)
+			names, err = l.planner.Languages.Decide(c.Context(), names, approve)
 		}
 		if err != nil {
 			return err

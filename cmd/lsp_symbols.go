@@ -53,7 +53,7 @@ func (l *languageCommand) search(ctx context.Context, q lsp.Query) (lsp.Answer, 
 	if err := l.load(); err != nil {
 		return lsp.Answer{}, err
 	}
-	jobs, err := l.workspaceJobs(l.server)
+	jobs, err := l.planner.ForWorkspace()
 	if err != nil {
 		return lsp.Answer{}, err
 	}

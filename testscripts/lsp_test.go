@@ -1,6 +1,7 @@
 package testscripts
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -30,18 +31,22 @@ type words struct {
 	encoding, crashOn, silentOn, banner string
 	library, locations                  string
 	pull, flat, mute, terse, demanding  bool
+	lazy, static                        bool
+	unhealthy                           string
 	indexing, computing, loading        time.Duration
+	compiling                           time.Duration
 
 	mu      sync.Mutex
 	root    string
 	indexed bool
 	disk    map[string]string // as it was when last told
 	open    map[string]string
-	answers []string // to its own requests
+	pushed  map[string]string // by its compiler
+	answers []string          // to its own requests
 }
 
 func wordServer() {
-	w := &words{disk: map[string]string{}, open: map[string]string{}}
+	w := &words{disk: map[string]string{}, open: map[string]string{}, pushed: map[string]string{}}
 	flags := flag.NewFlagSet("wordls", flag.ExitOnError)
 	flags.StringVar(&w.encoding, "encoding", "utf-16", "what columns count")
 	flags.StringVar(&w.crashOn, "crash-on", "", "a method that makes it exit")
@@ -57,6 +62,10 @@ func wordServer() {
 	flags.DurationVar(&w.indexing, "indexing", 0, "find nothing for so long, with progress")
 	flags.DurationVar(&w.computing, "computing", 0, "find nothing for so long, in silence but at work")
 	flags.DurationVar(&w.loading, "loading", 0, "find nothing for so long, with only its status to say so")
+	flags.DurationVar(&w.compiling, "compiling", 0, "as rust-analyzer: so long after its start or a save, push the diagnostics that have changed, of any file")
+	flags.BoolVar(&w.lazy, "lazy", false, "as clangd: find nothing until a file is open")
+	flags.BoolVar(&w.static, "static", false, "take no didChange")
+	flags.StringVar(&w.unhealthy, "unhealthy", "", "find nothing, and give this for the reason in its status")
 	_ = flags.Parse(os.Args[1:])
 	if w.banner != "" {
 		fmt.Println(w.banner)
@@ -107,11 +116,22 @@ func (w *words) notified(ctx context.Context, conn *jsonrpc2.Conn, method string
 		if w.indexing > 0 {
 			_ = conn.Notify(ctx, "$/progress", rawjson.Value(`{"token":1,"value":{"kind":"begin","title":"Indexing"}}`))
 		}
+		if w.unhealthy != "" {
+			_ = conn.Notify(ctx, "experimental/serverStatus", rawjson.Value(fmt.Sprintf(`{"health":"error","quiescent":true,"message":%q}`, w.unhealthy)))
+		}
 		go w.start(ctx, conn)
+		fallthrough
+	case "textDocument/didSave":
+		if w.compiling > 0 {
+			time.AfterFunc(w.compiling, func() { w.compile(ctx, conn) })
+		}
 	case "textDocument/didOpen":
 		w.open[path] = rawjson.GetString(params, "textDocument", "text")
 		w.push(ctx, conn, path)
 	case "textDocument/didChange":
+		if w.static {
+			return
+		}
 		for change := range rawjson.Elements(rawjson.Get(params, "contentChanges")) {
 			w.open[path] = rawjson.GetString(change, "text")
 		}
@@ -176,9 +196,25 @@ func (w *words) read(path string) {
 }
 
 func (w *words) push(ctx context.Context, conn *jsonrpc2.Conn, path string) {
-	if !w.pull && !w.mute {
-		_ = conn.Notify(ctx, "textDocument/publishDiagnostics", rawjson.Value(fmt.Sprintf(`{"uri":%q,"diagnostics":%s}`, fileURI(path), w.diagnostics(path))))
+	if !w.pull && !w.mute && w.compiling == 0 {
+		w.publish(ctx, conn, path)
 	}
+}
+
+func (w *words) publish(ctx context.Context, conn *jsonrpc2.Conn, path string) {
+	_ = conn.Notify(ctx, "textDocument/publishDiagnostics", rawjson.Value(fmt.Sprintf(`{"uri":%q,"diagnostics":%s}`, fileURI(path), w.diagnostics(path))))
+}
+
+func (w *words) compile(ctx context.Context, conn *jsonrpc2.Conn) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for path := range w.disk {
+		if found := w.diagnostics(path); found != cmp.Or(w.pushed[path], "[]") {
+			w.pushed[path] = found
+			w.publish(ctx, conn, path)
+		}
+	}
+	_ = conn.Notify(ctx, "experimental/serverStatus", rawjson.Value(`{"health":"ok","quiescent":true}`))
 }
 
 // fileURI escapes more than the client does.
@@ -210,7 +246,7 @@ func (w *words) occurrences() (all []occurrence) {
 	for path, text := range texts {
 		for number, line := range strings.Split(text, "\n") {
 			for _, at := range regexp.MustCompile(`[\pL_]+`).FindAllStringIndex(line, -1) {
-				if w.indexed {
+				if w.indexed && w.unhealthy == "" && (!w.lazy || len(w.open) > 0) {
 					all = append(all, occurrence{path, line[at[0]:at[1]], number, width(line[:at[0]]), width(line[:at[1]]), strings.HasSuffix(line[:at[0]], "def ")})
 				}
 			}
@@ -273,8 +309,9 @@ func (w *words) answer(method string, params rawjson.Value) string {
 				return nil
 			})
 		}
-		return fmt.Sprintf(`{"capabilities":{"positionEncoding":%q,"textDocumentSync":1,"definitionProvider":true,"referencesProvider":{},
-			"hoverProvider":true,"documentSymbolProvider":true,"workspaceSymbolProvider":true%s}}`, w.encoding, when(w.pull, `,"diagnosticProvider":{}`))
+		return fmt.Sprintf(`{"serverInfo":{"name":%q},"capabilities":{"positionEncoding":%q,"textDocumentSync":%s,"definitionProvider":true,"referencesProvider":{},
+			"hoverProvider":true,"documentSymbolProvider":true,"workspaceSymbolProvider":true%s}}`,
+			when(w.compiling > 0 || w.unhealthy != "", "rust-analyzer"), w.encoding, cmp.Or(when(w.static, `{"openClose":true}`), "1"), when(w.pull, `,"diagnosticProvider":{}`))
 	case "textDocument/definition":
 		if w.locations != "" {
 			return w.locations
@@ -297,7 +334,7 @@ func (w *words) answer(method string, params rawjson.Value) string {
 				when(found && !flat, `{"name":%q,"kind":12,"range":%s,"selectionRange":%s}`, o.word, o.span(0), o.span(o.start))
 		})
 	case "textDocument/diagnostic":
-		return `{"kind":"full","items":` + w.diagnostics(path) + `}`
+		return `{"kind":"full","items":` + cmp.Or(when(w.compiling > 0, "[]"), w.diagnostics(path)) + `}`
 	case "textDocument/hover":
 		if asked.word != "" && (w.answers != nil || !w.demanding) {
 			about := fmt.Sprintf("pid %d\n%s", os.Getpid(), strings.Join(w.answers, "\n"))

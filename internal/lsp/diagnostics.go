@@ -39,7 +39,9 @@ func (s *Session) diagnose(ctx context.Context, q Query) ([]Diagnostic, error) {
 	pulls := s.pulls(q)
 	s.mu.Unlock()
 	var err error
-	if !pulls {
+	if s.manner() == byStatus {
+		err = s.awaitCompiler(ctx, q, files)
+	} else if !pulls {
 		// A server may register for pulls at any time, and then never pushes.
 		err = s.awaitPushes(ctx, q, files, func() bool {
 			pulls = s.pulls(q)
@@ -56,6 +58,17 @@ func (s *Session) diagnose(ctx context.Context, q Query) ([]Diagnostic, error) {
 		return nil, err
 	}
 	return s.collect(files, reports, pulls)
+}
+
+// awaitCompiler is for rust-analyzer, which runs cargo check some time after a save. It pushes the errors of any
+// file, open or not, and only when they change: a file that it never speaks of has none.
+func (s *Session) awaitCompiler(ctx context.Context, q Query, files []*openFile) error {
+	for _, f := range files {
+		if f.saved != s.generation {
+			s.save(f)
+		}
+	}
+	return s.await(ctx, forPushes, q.Settle, nil)
 }
 
 // awaitPushes returns once the server has had its last word on each file, or needless holds, which runs under the lock.
@@ -158,7 +171,7 @@ func (s *Session) pull(ctx context.Context, q Query, files []*openFile, reports 
 		for i, f := range files {
 			group.Go(func() error {
 				reports[i], refusals[i] = s.pullFile(ctx, f, providers)
-				if fault.HasCode(refusals[i], codeRefused) && s.blocks() {
+				if fault.HasCode(refusals[i], codeRefused) && s.manner() == byBlocking {
 					return nil
 				}
 				return refusals[i]
@@ -219,7 +232,9 @@ func (s *Session) collect(files []*openFile, reports []rawjson.Value, pulled boo
 	for i, f := range files {
 		items := slices.Collect(rawjson.Elements(reports[i]))
 		s.mu.Lock()
-		if !pulled || s.activity.manner == byStatus || s.activity.manner == bySilence && f.generation == s.generation {
+		if s.activity.manner == byStatus {
+			items = slices.AppendSeq(items, rawjson.Elements(s.standingPushes[pathOf(f.id.URI)]))
+		} else if !pulled || s.activity.manner == bySilence && f.generation == s.generation {
 			items = slices.AppendSeq(items, rawjson.Elements(f.pushed))
 		}
 		s.mu.Unlock()

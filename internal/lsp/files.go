@@ -17,12 +17,28 @@ const maxOpenFiles = 100
 // openFile is a file whose content the server has from us.
 type openFile struct {
 	id         documentID
+	language   string
 	text       *text
 	generation int // the session's when it was last sent
+	saved      int // the session's generation when it was last said to be saved
 	lastQuery  int
 
 	// Guarded by the session's lock, as is id.
 	pushed rawjson.Value // the diagnostics of this version, once there are any
+}
+
+// syncOptions say what a server wants to be told of files.
+type syncOptions struct{ opens, changes, saves, savedText bool }
+
+// syncOptionsOf reads textDocumentSync, which is an object or, for short, the kind of changes.
+func syncOptionsOf(capability rawjson.Value) syncOptions {
+	some := func(kind rawjson.Value) bool { return kind.Kind() == '0' && string(kind) != "0" }
+	if some(capability) {
+		return syncOptions{opens: true, changes: true, saves: true}
+	}
+	save := rawjson.Get(capability, "save")
+	return syncOptions{rawjson.IsTrue(rawjson.Get(capability, "openClose")), some(rawjson.Get(capability, "change")),
+		offered(save), rawjson.IsTrue(rawjson.Get(save, "includeText"))}
 }
 
 // sync brings the server's view up to date with the disk, and opens the files of a query.
@@ -71,7 +87,7 @@ func (s *Session) showFile(path string) {
 func (s *Session) show(path string, t *text) {
 	f := s.open[path]
 	if f == nil {
-		f = &openFile{id: documentID{fspath.URI(path), 1}, text: t, generation: s.generation}
+		f = &openFile{id: documentID{fspath.URI(path), 1}, language: s.spec.Definition.LanguageOf(path), text: t, generation: s.generation}
 		if extension := filepath.Ext(path); extension != "" {
 			s.extensions[extension] = true
 		}
@@ -79,21 +95,44 @@ func (s *Session) show(path string, t *text) {
 			s.open[path] = f
 			s.activity.stir()
 		})
-		type item struct {
-			documentID `json:",inline"`
-			Language   string `json:"languageId"`
-			Text       string `json:"text"`
-		}
-		s.notify("textDocument/didOpen", about(item{f.id, s.spec.Definition.LanguageOf(path), t.content}))
+		s.sendOpen(f)
 	} else if f.text.content != t.content {
 		s.generation++
 		f.text = t
 		s.resend(f)
-		if sync := rawjson.Get(s.capabilities, "textDocumentSync"); offered(rawjson.Get(sync, "save")) {
-			s.notify("textDocument/didSave", rawjson.With(about(documentID{URI: f.id.URI}), rawjson.Field{Name: "text", Value: rawjson.Quote(t.content)}))
-		}
+		s.save(f)
 	}
 	f.lastQuery, f.text = s.queries, t
+}
+
+func (s *Session) sendOpen(f *openFile) {
+	type item struct {
+		documentID `json:",inline"`
+		Language   string `json:"languageId"`
+		Text       string `json:"text"`
+	}
+	if s.syncs.opens {
+		s.notify("textDocument/didOpen", about(item{f.id, f.language, f.text.content}))
+	}
+}
+
+func (s *Session) sendClose(f *openFile) {
+	if s.syncs.opens {
+		s.notify("textDocument/didClose", about(documentID{URI: f.id.URI}))
+	}
+}
+
+// save says that a file is on disk as the server has it, which is when some run a compiler.
+func (s *Session) save(f *openFile) {
+	if f.saved = s.generation; !s.syncs.saves {
+		return
+	}
+	params := about(documentID{URI: f.id.URI})
+	if s.syncs.savedText {
+		params = rawjson.With(params, rawjson.Field{Name: "text", Value: rawjson.Quote(f.text.content)})
+	}
+	s.update(s.activity.stir)
+	s.notify("textDocument/didSave", params)
 }
 
 func about(textDocument any) rawjson.Value {
@@ -107,7 +146,11 @@ func (s *Session) resend(f *openFile) {
 		f.pushed = nil
 		s.activity.stir()
 	})
-	f.generation = s.generation
+	if f.generation = s.generation; !s.syncs.changes {
+		s.sendClose(f)
+		s.sendOpen(f)
+		return
+	}
 	whole := rawjson.Array([]rawjson.Value{rawjson.Object(rawjson.Field{Name: "text", Value: rawjson.Quote(f.text.content)})})
 	// Without forceRebuild, clangd says nothing of a file whose text is as it was.
 	s.notify("textDocument/didChange", rawjson.With(about(f.id), rawjson.Field{Name: "contentChanges", Value: whole},
@@ -115,9 +158,9 @@ func (s *Session) resend(f *openFile) {
 }
 
 func (s *Session) close(path string) {
-	id := documentID{URI: s.open[path].id.URI}
+	f := s.open[path]
 	s.update(func() { delete(s.open, path) })
-	s.notify("textDocument/didClose", about(id))
+	s.sendClose(f)
 }
 
 func (s *Session) closeOldest(wanted map[string]*text) {
@@ -173,17 +216,21 @@ func (s *Session) announce(changes []change, wanted map[string]*text) {
 	}
 }
 
-// published keeps the diagnostics of an open file, unless they are of an earlier version. The caller holds the lock.
+// published keeps a file's diagnostics. They are those of an open file unless they are of an earlier version. The caller holds the lock.
 func (s *Session) published(params rawjson.Value) {
-	f := s.open[pathOf(rawjson.GetString(params, "uri"))]
+	path, list := pathOf(rawjson.GetString(params, "uri")), rawjson.Value("[]")
+	delete(s.standingPushes, path)
+	for range rawjson.Elements(rawjson.Get(params, "diagnostics")) {
+		list = rawjson.Get(params, "diagnostics")
+		s.standingPushes[path] = list
+		break
+	}
+	f := s.open[path]
 	if f == nil {
 		return
 	}
-	if version, err := strconv.Atoi(string(rawjson.Get(params, "version"))); err == nil && version < f.id.Version {
-		return
+	if version, err := strconv.Atoi(string(rawjson.Get(params, "version"))); err != nil || version >= f.id.Version {
+		f.pushed = list
+		s.activity.stir()
 	}
-	if f.pushed = rawjson.Get(params, "diagnostics"); f.pushed == nil {
-		f.pushed = rawjson.Value("[]")
-	}
-	s.activity.stir()
 }

@@ -145,18 +145,9 @@ func (s *Session) notified(method string, params rawjson.Value) {
 	case "textDocument/publishDiagnostics":
 		s.update(func() { s.published(params) })
 	case "$/progress":
-		s.update(func() {
-			if trouble := s.activity.progressed(rawjson.Get(params, "token"), rawjson.Get(params, "value")); trouble != "" {
-				s.warn(trouble)
-			}
-		})
+		s.update(func() { s.warn(s.activity.progressed(rawjson.Get(params, "token"), rawjson.Get(params, "value"))) })
 	case "experimental/serverStatus":
-		s.update(func() {
-			s.activity.reported(rawjson.IsTrue(rawjson.Get(params, "quiescent")))
-			if rawjson.GetString(params, "health") != "ok" {
-				s.warn(message)
-			}
-		})
+		s.update(func() { s.warn(s.activity.reported(params)) })
 	case "window/showMessage":
 		const errorType, warningType = "1", "2"
 		if kind := string(rawjson.Get(params, "type")); kind == errorType || kind == warningType {
@@ -171,11 +162,17 @@ func (s *Session) notified(method string, params rawjson.Value) {
 }
 
 func (s *Session) warn(message string) {
-	const most, longest = 10, 1000
-	message = strings.ToValidUTF8(message[:min(len(message), longest)], "")
-	if message != "" && len(s.warnings) < most && !slices.Contains(s.warnings, message) {
+	const most = 10
+	if message = clipWarning(message); message != "" && len(s.warnings) < most && !slices.Contains(s.warnings, message) {
 		s.warnings = append(s.warnings, message)
 	}
+}
+
+// clipWarning leaves out the stack trace that rust-analyzer adds under RUST_BACKTRACE, and what nobody would read.
+func clipWarning(message string) string {
+	const longest = 1000
+	message, _, _ = strings.Cut(message, "\nStack backtrace:")
+	return strings.TrimSpace(strings.ToValidUTF8(message[:min(len(message), longest)], ""))
 }
 
 // update changes what the session knows of the server, and wakes whoever waits on it.

@@ -69,8 +69,8 @@ func (k Kept) Near(dir string) bool {
 	return fspath.Holds(k.Workspace, dir) || fspath.Holds(dir, k.Workspace)
 }
 
-// Answers reports whether a word is the server's name, or its key in its plugin.
-func (k Kept) Answers(word string) bool { return k.Name == word || strings.HasSuffix(k.Name, ":"+word) }
+// answers reports whether a word is the server's name, or its key in its plugin.
+func (k Kept) answers(word string) bool { return k.Name == word || strings.HasSuffix(k.Name, ":"+word) }
 
 // Stop ends the server.
 func (k *Kept) Stop(ctx context.Context) error {

@@ -24,7 +24,7 @@ func (l *locator) place(at location) Place {
 		l.paths[at.URI] = path
 	}
 	t := l.text(path)
-	if at.Range.Start.Line == 0 && t != nil && t.hidden(0) > 0 && l.session.open[path] == nil {
+	if at.Range.Start.Line == 0 && t != nil && t.marked && l.session.open[path] == nil {
 		l.session.doubtful[path] = true
 	}
 	return Place{path, t.span(at.Range, l.session.encoding)}
@@ -39,7 +39,7 @@ func (l *locator) text(path string) *text {
 		t = f.text
 	} else if filepath.IsAbs(path) {
 		if content, err := document.ReadFile(path); err == nil {
-			t = newText(path, string(content))
+			t = newText(path, content)
 		}
 	}
 	l.texts[path] = t

@@ -79,6 +79,10 @@ type Answer struct {
 	Warnings    []string     `json:"warnings,omitempty"` // what the server wanted its user to see
 }
 
+func (a *Answer) empty() bool {
+	return a.Places == nil && a.Symbols == nil && a.Diagnostics == nil && (a.Hover == nil || a.Hover.Contents == "")
+}
+
 // Span is a stretch of a file. Its end is just past its last character.
 type Span struct {
 	Line      int `json:"line"`

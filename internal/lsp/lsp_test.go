@@ -1,12 +1,15 @@
 package lsp
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
+	"testing/iotest"
 	"unicode/utf16"
 
 	"pgregory.net/rapid"
@@ -20,21 +23,18 @@ func TestPositionsAreExactInEveryEncoding(t *testing.T) {
 	line := rapid.SliceOfN(rapid.SampledFrom([]rune("a \té€😀\u2028")), 1, 8)
 	rapid.Check(t, func(t *rapid.T) {
 		lines := rapid.SliceOfN(line, 1, 4).Draw(t, "lines")
-		mark := rapid.SampledFrom([]string{"", byteOrderMark}).Draw(t, "mark")
+		mark := rapid.SampledFrom([]string{"", "\ufeff"}).Draw(t, "mark")
 		content := mark
 		for _, runes := range lines {
 			content += string(runes) + rapid.SampledFrom([]string{"\n", "\r\n", "\r"}).Draw(t, "ending")
 		}
 		e := rapid.SampledFrom([]encoding{utf8Bytes, utf16Units, codePoints}).Draw(t, "encoding")
-		text := newText("a.txt", content)
+		text := newText("a.txt", []byte(content))
 		// Several places in any order, since each conversion starts where the last one ended.
 		for range 6 {
 			number := rapid.IntRange(0, len(lines)-1).Draw(t, "line")
 			column := rapid.IntRange(0, len(lines[number])).Draw(t, "column")
 			before := string(lines[number][:column])
-			if number == 0 {
-				before = mark + before
-			}
 			want := position{number, map[encoding]int{utf8Bytes: len(before), utf16Units: len(utf16.Encode([]rune(before))), codePoints: len([]rune(before))}[e]}
 			place := Place{Span: Span{Line: number + 1, Column: column + 1}}
 			if got := text.position(place, e); text.check(place) != nil || got != want {
@@ -49,7 +49,7 @@ func TestPositionsAreExactInEveryEncoding(t *testing.T) {
 
 func TestAnyPositionFromAServerLiesInTheText(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		text := newText("a.txt", string(rapid.SliceOfN(rapid.SampledFrom([]byte("a\n\r\xf0\x9f\x98\x80\xef\xbb\xbf")), 0, 12).Draw(t, "content")))
+		text := newText("a.txt", rapid.SliceOfN(rapid.SampledFrom([]byte("a\n\r\xf0\x9f\x98\x80\xef\xbb\xbf\xff\xfe")), 0, 12).Draw(t, "content"))
 		e := rapid.SampledFrom([]encoding{utf8Bytes, utf16Units, codePoints}).Draw(t, "encoding")
 		for range 4 {
 			line, column := text.point(position{rapid.IntRange(-1, 5).Draw(t, "line"), rapid.IntRange(-1, 15).Draw(t, "character")}, e)
@@ -150,16 +150,72 @@ func TestScanFindsEachChange(t *testing.T) {
 }
 
 func TestStreamRefusesAMessagePastTheLimit(t *testing.T) {
-	endless := strings.NewReader("Content-Length: 99999999\r\n\r\n" + strings.Repeat(" ", maxMessageSize))
-	var message rawjson.Value
-	if err := newStream(endless, nil).ReadObject(&message); err != errTooLarge { //nolint:errorlint // it is returned as it is
-		t.Errorf("got %v", err)
+	for _, input := range []string{"Content-Length: 99999999\r\n\r\n", "Content-Type: " + strings.Repeat("x", maxMessageSize)} {
+		if _, err := newStream(strings.NewReader(input), nil).read(); !errors.Is(err, errTooLarge) {
+			t.Errorf("%.30s: got %v", input, err)
+		}
+	}
+}
+
+func TestStreamReadsHeadersInAnySpelling(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var input strings.Builder
+		texts := rapid.SliceOfN(rapid.String(), 1, 4).Draw(t, "texts")
+		for _, text := range texts {
+			body := rawjson.Quote(text)
+			headers := []string{rapid.StringMatching(`[cC][oO]ntent-[lL]engt[hH]: {0,2}`).Draw(t, "name") + strconv.Itoa(len(body)) + "\r\n",
+				rapid.SampledFrom([]string{"", "content-type: application/vscode-jsonrpc; charset=utf-8\r\n"}).Draw(t, "type")}
+			input.WriteString(strings.Join(rapid.Permutation(headers).Draw(t, "order"), "") + "\r\n" + string(body))
+			input.WriteString(rapid.SampledFrom([]string{"", "\r\n"}).Draw(t, "after"))
+		}
+		s := newStream(iotest.HalfReader(strings.NewReader(input.String())), nil)
+		for _, text := range texts {
+			if message, err := s.read(); err != nil || rawjson.String(message) != text {
+				t.Fatalf("got %s, %v, want %q", message, err, text)
+			}
+		}
+	})
+}
+
+func TestSyncOptionsInEachForm(t *testing.T) {
+	for capability, want := range map[string]syncOptions{
+		``: {}, `0`: {}, `2`: {opens: true, changes: true, saves: true},
+		`{"openClose":true,"change":0,"save":{}}`:  {opens: true, saves: true},
+		`{"change":1,"save":{"includeText":true}}`: {changes: true, saves: true, savedText: true},
+	} {
+		if got := syncOptionsOf(rawjson.Value(capability)); got != want {
+			t.Errorf("%s: got %+v", capability, got)
+		}
+	}
+}
+
+func TestSettingsAreFoundHoweverTheyAreNested(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		path := rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b", "ab"}), 1, 5).Draw(t, "path")
+		settings := `{"` + path[0]
+		for _, name := range path[1:] {
+			settings += rapid.SampledFrom([]string{".", `":{"`}).Draw(t, "joint") + name
+		}
+		settings += `":7` + strings.Repeat("}", strings.Count(settings, "{"))
+		asked := rapid.IntRange(1, len(path)).Draw(t, "asked")
+		found := section(rawjson.Value(settings), strings.Join(path[:asked], "."))
+		if got := findSection(found, strings.Join(path[asked:], ".")); string(got) != "7" {
+			t.Fatalf("%s has %s", settings, found)
+		}
+	})
+}
+
+func TestSamplesPassOverConfigFiles(t *testing.T) {
+	root := t.TempDir()
+	write(t, root, "vite.config.ts", "README.md", "src/deep/b.ts", "src/a.ts", "x.test.js", "node_modules/c.py")
+	if got, want := sampleOfEachLanguage(root), []string{filepath.Join(root, "x.test.js"), filepath.Join(root, "src/a.ts")}; !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
 	}
 }
 
 func TestLoneCREndsALineExceptInGo(t *testing.T) {
 	for path, want := range map[string][]string{"a.py": {"a", "b", "c"}, "a.go": {"a\rb", "c"}} {
-		if got := newText(path, "a\rb\r\nc").lines; !slices.Equal(got, want) {
+		if got := newText(path, []byte("a\rb\r\nc")).lines; !slices.Equal(got, want) {
 			t.Errorf("%s has lines %q, want %q", path, got, want)
 		}
 	}

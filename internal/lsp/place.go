@@ -57,7 +57,7 @@ func newPlace(file string, line, column int) (Place, error) {
 
 // ReadPlaces reads what an earlier command printed: places as JSON, alone or in arrays, or lines that start with FILE:LINE:COL.
 func ReadPlaces(input []byte) (places []Place, err error) {
-	input = bytes.TrimSpace(bytes.TrimPrefix(input, []byte(byteOrderMark)))
+	input = bytes.TrimSpace(decodeText(input))
 	if !bytes.HasPrefix(input, []byte("[")) && !bytes.HasPrefix(input, []byte("{")) {
 		for _, line := range strings.FieldsFunc(string(input), func(r rune) bool { return r == '\n' || r == '\r' }) {
 			p, err := ParsePlace(strings.TrimSpace(line))

@@ -13,32 +13,9 @@ import (
 	"mcpbus/internal/rawjson"
 )
 
-// Check returns why a query can't be asked of any server: a file that can't be read, or a place outside it.
-func (q Query) Check() error {
-	_, err := q.texts()
-	return err
-}
-
-func (q Query) texts() (map[string]*text, error) {
-	texts := map[string]*text{}
-	for _, p := range q.Places {
-		var err error
-		if texts[p.File] == nil {
-			texts[p.File], err = readText(p.File)
-		}
-		if err == nil && p.Line > 0 {
-			err = texts[p.File].check(p)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return texts, nil
-}
-
 // Ask answers a query for the files as they are on disk now.
 func (s *Session) Ask(ctx context.Context, q Query) (Answer, error) {
-	texts, err := q.texts()
+	texts, err := readTexts(q.Places)
 	if err == nil {
 		err = s.sync(texts)
 	}
@@ -47,6 +24,12 @@ func (s *Session) Ask(ctx context.Context, q Query) (Answer, error) {
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, q.Timeout, errTimedOut)
 	defer cancel()
+	if len(s.open) == 0 && s.manner() == bySilence {
+		// Nobody knows which files are its own. Until it sees one, clangd finds nothing and tsserver has no project.
+		for _, path := range sampleOfEachLanguage(s.spec.Root) {
+			s.showFile(path)
+		}
+	}
 	s.doubtful = map[string]bool{}
 	a, err := s.dispatch(ctx, q)
 	if err == nil && len(s.doubtful) > 0 {
@@ -194,7 +177,7 @@ func hoverOf(result rawjson.Value) HoverText {
 
 // warmUp waits until the workspace is loaded. A server that blocks has to be asked something for that.
 func (s *Session) warmUp(ctx context.Context, q Query) error {
-	if s.blocks() {
+	if s.manner() == byBlocking {
 		q.Kind, q.Text = Search, "mcpbus"
 		_, err := s.symbols(ctx, q)
 		return err

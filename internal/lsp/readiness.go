@@ -62,9 +62,19 @@ func (a *activity) recognise(serverName string) {
 
 func (a *activity) stir() { a.stirs, a.stirred = a.stirs+1, time.Now() }
 
-func (a *activity) reported(quiescent bool) {
-	a.manner, a.loading = byStatus, !quiescent
+// reported notes a status, and returns its complaint if it has one.
+func (a *activity) reported(status rawjson.Value) (trouble string) {
+	a.manner, a.loading = byStatus, !rawjson.IsTrue(rawjson.Get(status, "quiescent"))
 	a.stir()
+	clear(a.troubles)
+	health := rawjson.GetString(status, "health")
+	if health == "ok" {
+		return ""
+	}
+	if trouble = clipWarning(rawjson.GetString(status, "message")); health == "error" {
+		a.troubles[health] = trouble
+	}
+	return trouble
 }
 
 func (a *activity) logged(message string) {
@@ -256,13 +266,20 @@ func (s *Session) standing() (stirs int, rested, busy bool) {
 func tryAgain(err error) bool {
 	const notInitialized, contentModified, serverCancelled = -32002, -32801, -32802
 	refusal, ok := errors.AsType[*jsonrpc2.Error](err)
+	if ok && refusal.Data != nil && string(rawjson.Get(rawjson.Value(*refusal.Data), "retriggerRequest")) == "false" {
+		return false
+	}
 	return ok && (refusal.Code == notInitialized || refusal.Code == contentModified || refusal.Code == serverCancelled)
 }
 
-// unloaded reports whether gopls's answer may mean that it has no packages at all.
+// unloaded reports whether an answer may mean that the server could not load the workspace at all.
 func (s *Session) unloaded(ctx context.Context, q Query, a Answer, err error) bool {
-	switch {
-	case !s.blocks():
+	switch manner := s.manner(); {
+	case manner == byStatus:
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return err == nil && q.Kind != FileSymbols && a.empty() && len(s.activity.troubles) > 0
+	case manner != byBlocking:
 		return false
 	case err != nil:
 		return fault.HasCode(err, codeRefused) && strings.Contains(err.Error(), "no package metadata")
@@ -274,11 +291,11 @@ func (s *Session) unloaded(ctx context.Context, q Query, a Answer, err error) bo
 	return found == nil
 }
 
-// workspaceError returns why gopls could not load the workspace, or nil. It answers with nothing or with a
+// workspaceError returns why the server could not load the workspace, or nil. gopls answers with nothing or with a
 // vague error first, and gives the cause only afterwards.
 func (s *Session) workspaceError(ctx context.Context, q Query) error {
-	if len(s.open) == 0 { // it keeps the cause to itself until a file is open
-		for _, p := range s.spec.Sample(func(path string) bool { return strings.HasSuffix(path, ".go") }) {
+	if len(s.open) == 0 && s.manner() == byBlocking { // it keeps the cause to itself until a file is open
+		for _, p := range sample(s.spec.Root, func(path string) bool { return strings.HasSuffix(path, ".go") }) {
 			s.showFile(p.File)
 		}
 	}
@@ -291,15 +308,15 @@ func (s *Session) workspaceError(ctx context.Context, q Query) error {
 		return nil
 	}
 	trouble := slices.Min(slices.Collect(maps.Values(s.activity.troubles)))
-	s.warnings = slices.DeleteFunc(s.warnings, func(warning string) bool { return warning == trouble })
+	s.warnings = slices.DeleteFunc(s.warnings, func(warning string) bool { return warning == clipWarning(trouble) })
 	return s.named(fault.New(fault.BadFile, "workspace_error", "language server %q can't answer: %s", s.spec.Name, trouble).
 		WithHint("correct that, or name another folder with --workspace"))
 }
 
-func (s *Session) blocks() bool {
+func (s *Session) manner() manner {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.activity.manner == byBlocking
+	return s.activity.manner
 }
 
 // timedOut words the end of a query's time.

@@ -58,6 +58,7 @@ type Session struct {
 
 	capabilities rawjson.Value
 	encoding     encoding
+	syncs        syncOptions
 	files        *watchlist // nil unless watching
 	generation   int        // counts the times that files have been seen to change
 	// doubtful are the files with a byte-order mark that an answer has pointed into the first line of. Servers differ
@@ -67,12 +68,13 @@ type Session struct {
 	dismissed  bool            // it has been told to exit
 	extensions map[string]bool // of the files that it has been asked about
 
-	mu         sync.Mutex
-	changed    chan struct{} // closed and replaced whenever anything below changes
-	activity   activity
-	registered map[string]registration // by id
-	open       map[string]*openFile    // by path; only a query adds or removes one
-	warnings   []string
+	mu             sync.Mutex
+	changed        chan struct{} // closed and replaced whenever anything below changes
+	activity       activity
+	registered     map[string]registration  // by id
+	open           map[string]*openFile     // by path; only a query adds or removes one
+	standingPushes map[string]rawjson.Value // by path: the last diagnostics of each file that has any, open or not
+	warnings       []string
 }
 
 // defaultStartupTimeout bounds the handshake of a server whose definition sets no limit.
@@ -83,6 +85,7 @@ func Start(ctx context.Context, spec Spec, options Options) (*Session, error) {
 	s := &Session{
 		spec: spec, options: options, changed: make(chan struct{}), extensions: map[string]bool{},
 		activity: activity{progress: map[string]string{}, troubles: map[string]string{}}, registered: map[string]registration{}, open: map[string]*openFile{},
+		standingPushes: map[string]rawjson.Value{},
 	}
 	var err error
 	if options.Watch {
@@ -170,6 +173,7 @@ func (s *Session) initialize(ctx context.Context) error {
 		return err
 	}
 	s.capabilities = rawjson.Get(result, "capabilities")
+	s.syncs = syncOptionsOf(rawjson.Get(s.capabilities, "textDocumentSync"))
 	// offsetEncoding is clangd's older name for it.
 	s.encoding = encoding(cmp.Or(rawjson.GetString(s.capabilities, "positionEncoding"), rawjson.GetString(result, "offsetEncoding"), string(utf16Units)))
 	s.update(func() {

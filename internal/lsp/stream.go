@@ -6,6 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/textproto"
+	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/sourcegraph/jsonrpc2"
@@ -20,8 +23,8 @@ var errTooLarge = fmt.Errorf("a message is larger than the limit of %d MiB", max
 
 var errShortLength = errors.New("a message is longer than its Content-Length, which must count bytes and not characters")
 
-// stream frames messages with the library's codec. It adds what that lacks: a limit on size, the text
-// of stray output, and writes that never block, so that a server that has stopped reading can't stop us.
+// stream carries the library's messages. Its writes never block, so that a server that has stopped reading can't stop us.
+// The library's codec would read a message of any size, and know a header in one spelling only.
 type stream struct {
 	source *io.LimitedReader
 	reader *bufio.Reader
@@ -68,25 +71,12 @@ func (s *stream) drain() {
 }
 
 func (s *stream) ReadObject(object any) error {
-	s.source.N = maxMessageSize
-	err := s.expectHeader()
-	var message rawjson.Value
-	if err == nil {
-		err = jsonrpc2.VSCodeObjectCodec{}.ReadObject(s.reader, &message)
-		if errors.Is(err, io.ErrUnexpectedEOF) {
-			if _, ended := s.reader.Peek(1); ended == nil {
-				err = errShortLength
-			}
-		}
-	}
+	message, err := s.read()
 	if err == nil {
 		if s.trace != nil {
 			s.trace(false, message)
 		}
 		err = rawjson.Unmarshal(s.takeResult(message), object)
-	}
-	if err != nil && s.source.N <= 0 {
-		err = errTooLarge
 	}
 	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
 		s.mu.Lock()
@@ -94,6 +84,32 @@ func (s *stream) ReadObject(object any) error {
 		s.mu.Unlock()
 	}
 	return err
+}
+
+func (s *stream) read() (rawjson.Value, error) {
+	s.source.N = maxMessageSize
+	if err := s.expectHeader(); err != nil {
+		return nil, err
+	}
+	header, err := textproto.NewReader(s.reader).ReadMIMEHeader()
+	length, lengthErr := strconv.ParseUint(header.Get("Content-Length"), 10, 64)
+	switch {
+	case s.source.N <= 0 || length > maxMessageSize:
+		return nil, errTooLarge
+	case err != nil:
+		return nil, err
+	case lengthErr != nil:
+		return nil, errors.New("a message has no number for its Content-Length")
+	}
+	message := make(rawjson.Value, length)
+	s.source.N = maxMessageSize
+	if _, err := io.ReadFull(s.reader, message); err != nil {
+		return nil, err
+	}
+	if err = rawjson.Validate(message); errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
+		return nil, errShortLength
+	}
+	return bytes.TrimSpace(message), err
 }
 
 // expect has the result of a request put in result, until done is called.
@@ -123,7 +139,7 @@ func (s *stream) takeResult(message rawjson.Value) rawjson.Value {
 	return envelope
 }
 
-// expectHeader skips white space, which the codec can leave unread after a body.
+// expectHeader quotes stray output as soon as it comes, and skips the white space that some servers put after a body.
 func (s *stream) expectHeader() error {
 	for {
 		next, err := s.reader.Peek(1)
@@ -141,7 +157,7 @@ func (s *stream) expectHeader() error {
 		if err != nil {
 			return err
 		}
-		if string(start) != header[:length] {
+		if !strings.EqualFold(string(start), header[:length]) {
 			stray, _ := s.reader.Peek(min(s.reader.Buffered(), 200))
 			line, _, _ := bytes.Cut(stray, []byte("\n"))
 			return fmt.Errorf("it wrote %q to stdout", bytes.TrimSpace(line))

@@ -1,12 +1,16 @@
 package lsp
 
 import (
+	"bytes"
 	"net/url"
 	"path/filepath"
 	"runtime"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"mcpbus/internal/document"
 	"mcpbus/internal/fault"
@@ -15,8 +19,6 @@ import (
 
 // maxFileSize is the size of the largest file that is sent to a server.
 const maxFileSize = 32 << 20
-
-const byteOrderMark = "\ufeff"
 
 // encoding is what a server counts columns in.
 type encoding string
@@ -38,10 +40,10 @@ func (e encoding) width(r rune, bytes int) int {
 	}
 }
 
-// text is a file's content, by line. A byte-order mark stays in it, as it does for a server that reads the
-// file itself, but takes no column.
+// text is a file's content as an editor shows it, by line.
 type text struct {
 	content string
+	marked  bool     // the file starts with a byte-order mark, which is no part of the content
 	lines   []string // without their endings
 	cursor  cursor
 	stamp   filestamp.Stamp // of its file, if that can vouch for it
@@ -50,13 +52,14 @@ type text struct {
 // cursor is where the last conversion ended, so that many places on one long line cost one pass over it.
 type cursor struct{ line, offset, units, characters int }
 
-// newText splits a file into lines. The protocol lets a lone CR end one, but Go doesn't, and so neither does gopls.
-func newText(path, content string) *text {
-	t, endings := &text{content: content}, "\r\n"
+// newText decodes a file and splits it into lines. The protocol lets a lone CR end one, but Go doesn't, and so neither does gopls.
+func newText(path string, source []byte) *text {
+	decoded := decodeText(source)
+	t, endings := &text{content: string(decoded), marked: !bytes.Equal(decoded, source)}, "\r\n"
 	if filepath.Ext(path) == ".go" {
 		endings = "\n"
 	}
-	for rest := content; ; {
+	for rest := t.content; ; {
 		end := strings.IndexAny(rest, endings)
 		if end < 0 {
 			t.lines = append(t.lines, rest)
@@ -81,30 +84,46 @@ func readText(path string) (*text, error) {
 	if err != nil {
 		return nil, err
 	}
-	content := string(source)
-	if strings.ContainsRune(content[:min(len(content), 4)], 0) {
-		return nil, fault.New(fault.BadFile, "unreadable_file", "%s is UTF-16 or binary, not UTF-8 text", path).WithHint("save it as UTF-8")
+	t := newText(path, source)
+	if strings.ContainsRune(t.content[:min(len(t.content), 4)], 0) {
+		return nil, fault.New(fault.BadFile, "unreadable_file", "%s is not text, or is UTF-16 without a byte-order mark", path).WithHint("save it as UTF-8")
 	}
-	if !utf8.ValidString(content) {
-		content = string([]rune(content))
+	if marked := t.marked; !utf8.ValidString(t.content) {
+		t = newText(path, []byte(string([]rune(t.content))))
+		t.marked = marked
 	}
-	t := newText(path, content)
 	if settled {
 		t.stamp = stamp
 	}
 	return t, nil
 }
 
+// readTexts reads the files of places, and refuses a place outside its file.
+func readTexts(places []Place) (map[string]*text, error) {
+	texts := map[string]*text{}
+	for _, p := range places {
+		var err error
+		if texts[p.File] == nil {
+			texts[p.File], err = readText(p.File)
+		}
+		if err == nil && p.Line > 0 {
+			err = texts[p.File].check(p)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return texts, nil
+}
+
+// decodeText returns bytes as UTF-8 without a byte-order mark, which says if they are UTF-16.
+func decodeText(source []byte) []byte {
+	decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), source)
+	return decoded
+}
+
 // current reports whether the file is known to be as it was read.
 func (t *text) current(path string) bool { return t.stamp.Exists() && t.stamp == filestamp.Of(path) }
-
-// hidden returns the number of characters at the start of a line that take no column.
-func (t *text) hidden(line int) int {
-	if line == 0 && strings.HasPrefix(t.content, byteOrderMark) {
-		return 1
-	}
-	return 0
-}
 
 // check refuses a place outside the text. The column after a line's last character is inside it.
 func (t *text) check(p Place) error {
@@ -118,7 +137,7 @@ func (t *text) check(p Place) error {
 	if p.Line > count {
 		return outside("%s has %d lines, so there is no line %d", p.File, count, p.Line)
 	}
-	if length := utf8.RuneCountInString(t.lines[p.Line-1]) - t.hidden(p.Line-1); p.Column > length+1 {
+	if length := utf8.RuneCountInString(t.lines[p.Line-1]); p.Column > length+1 {
 		return outside("line %d of %s has %d characters, so there is no column %d", p.Line, p.File, length, p.Column)
 	}
 	return nil
@@ -128,7 +147,7 @@ func (t *text) check(p Place) error {
 func (t *text) position(p Place, e encoding) position {
 	at := position{Line: p.Line - 1}
 	rest := t.lines[at.Line]
-	for range p.Column - 1 + t.hidden(at.Line) {
+	for range p.Column - 1 {
 		r, size := utf8.DecodeRuneInString(rest)
 		at.Character, rest = at.Character+e.width(r, size), rest[size:]
 	}
@@ -157,7 +176,7 @@ func (t *text) point(at position, e encoding) (line, column int) {
 		r, size := utf8.DecodeLastRuneInString(content[:c.offset])
 		c.offset, c.units, c.characters = c.offset-size, c.units-e.width(r, size), c.characters-1
 	}
-	return at.Line + 1, max(c.characters-t.hidden(at.Line), 0) + 1
+	return at.Line + 1, c.characters + 1
 }
 
 func (t *text) span(s span, e encoding) (converted Span) {
@@ -170,7 +189,7 @@ func (t *text) span(s span, e encoding) (converted Span) {
 func (t *text) split(line, column int) (before, after string) {
 	content := t.lines[line-1]
 	at := t.position(Place{Span: Span{Line: line, Column: column}}, utf8Bytes).Character
-	return strings.TrimPrefix(content[:at], byteOrderMark), content[at:]
+	return content[:at], content[at:]
 }
 
 // pathOf returns the file that a URI names, or the URI if it names none. Servers differ in what they

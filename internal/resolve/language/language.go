@@ -63,7 +63,7 @@ func (d Definition) mapped(path string) string {
 // LanguageOf returns the protocol's identifier of a file's language.
 func (d Definition) LanguageOf(path string) string {
 	extension := filepath.Ext(path)
-	for _, id := range [...]string{d.mapped(path), wellKnown(extension), strings.TrimPrefix(extension, ".")} {
+	for _, id := range [...]string{d.mapped(path), WellKnown(extension), strings.TrimPrefix(extension, ".")} {
 		if id != "" {
 			return id
 		}
@@ -71,8 +71,8 @@ func (d Definition) LanguageOf(path string) string {
 	return "plaintext"
 }
 
-// wellKnown serves a server from the command line, which has no map of its own.
-func wellKnown(extension string) string {
+// WellKnown returns the language of a common extension, or "". It serves a server from the command line, which has no map of its own.
+func WellKnown(extension string) string {
 	switch extension = strings.ToLower(strings.TrimPrefix(extension, ".")); extension {
 	case "c", "cpp", "dart", "go", "java", "lua", "php", "scala", "swift", "zig":
 		return extension
