@@ -26,7 +26,7 @@ import (
 func init() { programs["wordls"] = wordServer }
 
 // words is a language server for .w files, in which "def NAME" defines a word and any other use refers to it.
-// A word that starts with "use_" must be defined, and "todo" gets a warning. Its flags give it the habits of real servers.
+// A word that starts with "use_" must be defined, or be in words.inc, and "todo" gets a warning. Its flags give it the habits of real servers.
 type words struct {
 	encoding, crashOn, silentOn, banner string
 	library, locations                  string
@@ -63,7 +63,7 @@ func wordServer() {
 	flags.DurationVar(&w.computing, "computing", 0, "find nothing for so long, in silence but at work")
 	flags.DurationVar(&w.loading, "loading", 0, "find nothing for so long, with only its status to say so")
 	flags.DurationVar(&w.compiling, "compiling", 0, "as rust-analyzer: so long after its start or a save, push the diagnostics that have changed, of any file")
-	flags.BoolVar(&w.lazy, "lazy", false, "as clangd: find nothing until a file is open")
+	flags.BoolVar(&w.lazy, "lazy", false, "as clangd: find nothing until a file is open, and never forget one")
 	flags.BoolVar(&w.static, "static", false, "take no didChange")
 	flags.StringVar(&w.unhealthy, "unhealthy", "", "find nothing, and give this for the reason in its status")
 	_ = flags.Parse(os.Args[1:])
@@ -190,7 +190,7 @@ func (w *words) start(ctx context.Context, conn *jsonrpc2.Conn) {
 func (w *words) read(path string) {
 	if text, err := os.ReadFile(path); err == nil {
 		w.disk[path] = strings.TrimPrefix(string(text), "\ufeff") // as tsserver does
-	} else {
+	} else if !w.lazy {
 		delete(w.disk, path)
 	}
 }
@@ -278,6 +278,8 @@ func (w *words) diagnostics(path string) string {
 	for _, o := range w.occurrences() {
 		defined[o.word] = defined[o.word] || o.defines
 	}
+	included, _ := os.ReadFile(filepath.Join(w.root, "words.inc"))
+	defined[strings.TrimSpace(string(included))] = true
 	return w.list(func(o occurrence) string {
 		return when(o.path == path && o.word == "todo", `{"range":%s,"severity":2,"code":7,"message":"unfinished"}`, o.span(o.start)) +
 			when(o.path == path && strings.HasPrefix(o.word, "use_") && !defined[o.word],

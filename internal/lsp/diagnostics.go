@@ -39,7 +39,7 @@ func (s *Session) diagnose(ctx context.Context, q Query) ([]Diagnostic, error) {
 	pulls := s.pulls(q)
 	s.mu.Unlock()
 	var err error
-	if s.manner() == byStatus {
+	if s.manner().compiles(pulls) {
 		err = s.awaitCompiler(ctx, q, files)
 	} else if !pulls {
 		// A server may register for pulls at any time, and then never pushes.
@@ -60,8 +60,11 @@ func (s *Session) diagnose(ctx context.Context, q Query) ([]Diagnostic, error) {
 	return s.collect(files, reports, pulls)
 }
 
-// awaitCompiler is for rust-analyzer, which runs cargo check some time after a save. It pushes the errors of any
-// file, open or not, and only when they change: a file that it never speaks of has none.
+// compiles reports whether what a server pushes may be what a compiler tells it, as cargo check tells rust-analyzer.
+func (m manner) compiles(pulls bool) bool { return m == byStatus || m == bySilence && pulls }
+
+// awaitCompiler waits for one that runs some time after a save. Its errors are pushed for any file, open or not,
+// and only when they change: a file that is never spoken of has none.
 func (s *Session) awaitCompiler(ctx context.Context, q Query, files []*openFile) error {
 	for _, f := range files {
 		if f.saved != s.generation {
@@ -224,17 +227,16 @@ func (s *Session) pullFile(ctx context.Context, f *openFile, providers []string)
 	return rawjson.Array(items), nil
 }
 
-// collect joins what was pulled with what was pushed, as a server may push what a compiler tells it and
-// keep its own findings for pulls. Those that gopls pushes only repeat the others, and lag behind them.
+// collect joins what was pulled with what a compiler found. What gopls pushes only repeats what is pulled, and lags behind it.
 func (s *Session) collect(files []*openFile, reports []rawjson.Value, pulled bool) ([]Diagnostic, error) {
 	var all []Diagnostic
 	locator := s.newLocator()
 	for i, f := range files {
 		items := slices.Collect(rawjson.Elements(reports[i]))
 		s.mu.Lock()
-		if s.activity.manner == byStatus {
+		if s.activity.manner.compiles(pulled) {
 			items = slices.AppendSeq(items, rawjson.Elements(s.standingPushes[pathOf(f.id.URI)]))
-		} else if !pulled || s.activity.manner == bySilence && f.generation == s.generation {
+		} else if !pulled {
 			items = slices.AppendSeq(items, rawjson.Elements(f.pushed))
 		}
 		s.mu.Unlock()

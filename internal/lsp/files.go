@@ -88,8 +88,8 @@ func (s *Session) show(path string, t *text) {
 	f := s.open[path]
 	if f == nil {
 		f = &openFile{id: documentID{fspath.URI(path), 1}, language: s.spec.Definition.LanguageOf(path), text: t, generation: s.generation}
-		if extension := filepath.Ext(path); extension != "" {
-			s.extensions[extension] = true
+		if filepath.Ext(path) != "" {
+			s.languages[f.language] = true
 		}
 		s.update(func() {
 			s.open[path] = f
@@ -185,9 +185,12 @@ func (s *Session) announce(changes []change, wanted map[string]*text) {
 	s.mu.Unlock()
 	news, outside := false, false
 	for _, c := range changes {
-		source := s.spec.Definition.Claims(c.path) || s.extensions[filepath.Ext(c.path)]
+		source := s.spec.Definition.Claims(c.path) || s.languages[s.spec.Definition.LanguageOf(c.path)]
 		if !source && !slices.ContainsFunc(patterns, func(pattern string) bool { return watches(pattern, s.spec.Root, c.path) }) {
 			continue
+		}
+		if delete(s.gone, c.path); c.kind == deleted {
+			s.gone[c.path] = true
 		}
 		events = append(events, event{fspath.URI(c.path), c.kind})
 		if s.open[c.path] == nil && wanted[c.path] == nil && source && c.kind != deleted && manner != byBlocking && len(sources) < maxOpenFiles {
@@ -196,10 +199,12 @@ func (s *Session) announce(changes []change, wanted map[string]*text) {
 		outside = outside || !fspath.Holds(s.spec.Root, c.path)
 		news = news || c.kind != modified || s.open[c.path] == nil && wanted[c.path] == nil
 	}
+	if len(changes) > 0 {
+		s.generation++ // a source may include any file
+	}
 	if len(events) == 0 {
 		return
 	}
-	s.generation++
 	s.update(func() {
 		if s.activity.stir(); news {
 			s.activity.told = time.Now()

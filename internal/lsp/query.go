@@ -38,6 +38,8 @@ func (s *Session) Ask(ctx context.Context, q Query) (Answer, error) {
 		}
 		a, err = s.dispatch(ctx, q)
 	}
+	a.Places = slices.DeleteFunc(a.Places, func(p Place) bool { return s.gone[p.File] })
+	a.Symbols = slices.DeleteFunc(a.Symbols, func(found Symbol) bool { return s.gone[found.File] })
 	if s.unloaded(ctx, q, a, err) {
 		err = cmp.Or(s.workspaceError(ctx, q), err)
 	}

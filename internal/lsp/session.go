@@ -63,10 +63,11 @@ type Session struct {
 	generation   int        // counts the times that files have been seen to change
 	// doubtful are the files with a byte-order mark that an answer has pointed into the first line of. Servers differ
 	// in whether they count the mark of a file that they read themselves.
-	doubtful   map[string]bool
-	queries    int
-	dismissed  bool            // it has been told to exit
-	extensions map[string]bool // of the files that it has been asked about
+	doubtful  map[string]bool
+	queries   int
+	dismissed bool            // it has been told to exit
+	languages map[string]bool // of the files that it has been asked about
+	gone      map[string]bool // the files that have been seen to go, which clangd keeps in its index
 
 	mu             sync.Mutex
 	changed        chan struct{} // closed and replaced whenever anything below changes
@@ -83,7 +84,7 @@ const defaultStartupTimeout = 30 * time.Second
 // Start starts a server and shakes hands with it. The caller must Close the session.
 func Start(ctx context.Context, spec Spec, options Options) (*Session, error) {
 	s := &Session{
-		spec: spec, options: options, changed: make(chan struct{}), extensions: map[string]bool{},
+		spec: spec, options: options, changed: make(chan struct{}), languages: map[string]bool{}, gone: map[string]bool{},
 		activity: activity{progress: map[string]string{}, troubles: map[string]string{}}, registered: map[string]registration{}, open: map[string]*openFile{},
 		standingPushes: map[string]rawjson.Value{},
 	}
