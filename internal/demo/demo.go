@@ -32,7 +32,11 @@ const about = `This is the sample server of mcpbus. Try:
 
 // ServeStdio serves one client until its input ends or ctx is done.
 func ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
-	return server.NewStdioServer(newServer()).Listen(ctx, &shortLines{input: in}, out)
+	stdio := server.NewStdioServer(newServer())
+	// The library turns away a call that finds its queue full. These are the most that it allows.
+	server.WithQueueSize(10_000)(stdio)
+	server.WithWorkerPoolSize(100)(stdio)
+	return stdio.Listen(ctx, &shortLines{input: in}, out)
 }
 
 // shortLines fails at a line past the limit, which the library would read until memory ran out.
@@ -56,7 +60,7 @@ func (r *shortLines) Read(dst []byte) (int, error) {
 // ServeHTTP serves Streamable HTTP on the listener until ctx is done.
 func ServeHTTP(ctx context.Context, listener net.Listener) error {
 	mux := http.NewServeMux()
-	mux.Handle(Path, server.NewStreamableHTTPServer(newServer()))
+	mux.Handle(Path, http.NewCrossOriginProtection().Handler(server.NewStreamableHTTPServer(newServer())))
 	web := &http.Server{Handler: http.MaxBytesHandler(mux, maxMessageBytes), ReadHeaderTimeout: 10 * time.Second}
 	defer context.AfterFunc(ctx, func() { _ = web.Close() })()
 	if err := web.Serve(listener); !errors.Is(err, http.ErrServerClosed) {

@@ -70,6 +70,12 @@ func (f *follower) run(ctx context.Context) {
 
 // connectAndFollow returns why the connection failed or ended.
 func (f *follower) connectAndFollow(ctx context.Context) (connectedFor time.Duration, err error) {
+	watching := ctx // which outlasts the connection
+	report := func(events []Event) {
+		for _, event := range events {
+			f.report(watching, event)
+		}
+	}
 	ctx, fail := context.WithCancelCause(ctx)
 	session, err := f.Open(f.target, func(options *conn.Options) {
 		passOn := options.OnNotification
@@ -79,7 +85,7 @@ func (f *follower) connectAndFollow(ctx context.Context) (connectedFor time.Dura
 			if passOn != nil {
 				passOn(m)
 			}
-			f.notified(ctx, m)
+			f.notified(watching, m)
 		}
 	})
 	if err != nil {
@@ -105,29 +111,30 @@ func (f *follower) connectAndFollow(ctx context.Context) (connectedFor time.Dura
 	}
 	changes, err := f.relist(ctx, session, true)
 	if err != nil {
+		report(changes)
 		return 0, err
 	}
 	began := time.Now()
-	connected := Event{Kind: "status", Status: status.Connected, ProtocolVersion: info.ProtocolVersion, ServerInfo: info.ServerInfo}
-	err = f.follow(ctx, session, append([]Event{connected}, changes...))
+	report([]Event{{Kind: "status", Status: status.Connected, ProtocolVersion: info.ProtocolVersion, ServerInfo: info.ServerInfo}})
+	report(changes)
+	err = f.follow(ctx, session, report)
 	return time.Since(began), err
 }
 
-func (f *follower) follow(ctx context.Context, session *conn.Session, events []Event) (err error) {
+func (f *follower) follow(ctx context.Context, session *conn.Session, report func([]Event)) (err error) {
 	heartbeat := time.NewTicker(heartbeatEvery)
 	defer heartbeat.Stop()
 	for err == nil {
-		for _, event := range events {
-			f.report(ctx, event)
-		}
 		delay.Sleep(ctx, listEvery)
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case <-f.stale:
-			events, err = f.relist(ctx, session, false)
+			var changes []Event
+			changes, err = f.relist(ctx, session, false)
+			report(changes)
 		case <-heartbeat.C:
-			events, err = nil, session.Ping(ctx)
+			err = session.Ping(ctx)
 		}
 	}
 	return err

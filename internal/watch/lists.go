@@ -59,6 +59,7 @@ func (f *follower) wake() {
 }
 
 // relist reads the stale lists again, or after connecting all of them, and returns how they changed.
+// That holds with an error too: the lists that were read will not show the change again.
 func (f *follower) relist(ctx context.Context, session *conn.Session, all bool) (events []Event, err error) {
 	for _, l := range f.lists {
 		f.mu.Lock()
@@ -73,7 +74,7 @@ func (f *follower) relist(ctx context.Context, session *conn.Session, all bool) 
 			f.Warn("%v", err)
 			continue
 		} else if err != nil {
-			return nil, err
+			return events, err
 		}
 		known := l.digests != nil
 		change := l.update(items)
