@@ -3,7 +3,6 @@ package cmd
 import (
 	"context"
 	"slices"
-	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -33,23 +32,14 @@ It exits 6 if a server that was named needs a login.`,
 				servers = slices.DeleteFunc(servers, func(one candidate) bool { return one.err != nil || !one.target.Entry().TakesLogin() })
 			}
 			records := make([]auth.Status, len(servers))
-			var asking sync.WaitGroup
-			for i, one := range servers {
-				asking.Go(func() { records[i] = a.authStatus(c.Context(), one, refresh) })
-			}
-			asking.Wait()
+			inParallel(len(servers), func(i int) { records[i] = a.authStatus(c.Context(), servers[i], refresh) })
 			if err := c.Context().Err(); err != nil {
 				return err
 			}
 			if err := a.print(records, authView()); err != nil || !named {
 				return err
 			}
-			for _, status := range []string{auth.NeedsAuth, auth.Unknown} {
-				if at := slices.IndexFunc(records, func(r auth.Status) bool { return r.Status == status }); at >= 0 {
-					return records[at].Error
-				}
-			}
-			return nil
+			return auth.Verdict(records)
 		},
 	}
 	c.Flags().BoolVar(&refresh, "refresh", false, "ask even a server that has lately said that it needs a login")

@@ -14,7 +14,6 @@ import (
 	"mcpbus/internal/format"
 	"mcpbus/internal/rawjson"
 	"mcpbus/internal/resolve"
-	"mcpbus/internal/wire"
 )
 
 type questionFlags struct {
@@ -71,23 +70,7 @@ func (a *app) answerQuestions(target *resolve.Target, options *conn.Options) err
 	if f.once.Do(func() { f.asker, f.err = a.newAsker() }); f.err != nil {
 		return f.err
 	}
-	ask, notified := f.asker.For(target.Name()), options.OnNotification
-	options.Capabilities = f.asker.Capabilities()
-	// These are the questions that belong to no request, so no request fails with the reason.
-	options.Ask = func(ctx context.Context, question conn.Question) (rawjson.Value, error) {
-		answer, err := ask(ctx, question)
-		if err != nil && ctx.Err() == nil && conn.RPCCode(err) == 0 {
-			a.warnf("%v", err)
-		}
-		return answer, err
-	}
-	options.OnNotification = func(m wire.Message) {
-		if m.Method == "notifications/elicitation/complete" {
-			f.asker.Completed(target.Name(), m.Params)
-		} else if notified != nil {
-			notified(m)
-		}
-	}
+	f.asker.Serve(target.Name(), options)
 	return nil
 }
 

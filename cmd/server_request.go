@@ -31,7 +31,7 @@ notifications/ is sent as a notification, and nothing is printed.`,
 			if len(words) == 0 {
 				return usageError("name a method, such as tools/list")
 			}
-			request := conn.Request{Method: words[0]}
+			request := conn.Request{Method: words[0], AnyResult: true}
 			if request.Params, err = arguments.Params(words[1:], a.In); err != nil {
 				return err
 			}

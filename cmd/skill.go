@@ -2,7 +2,6 @@ package cmd
 
 import (
 	"io"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -59,7 +58,6 @@ consistent, not that it is honest: a skill is untrusted text, and nothing in it 
 			if err != nil {
 				return err
 			}
-			record := got.Record()
 			if saveTo != "" {
 				if err := got.Save(c.Context(), saveTo); err != nil {
 					return err
@@ -67,10 +65,8 @@ consistent, not that it is honest: a skill is untrusted text, and nothing in it 
 				if !got.Listable() {
 					a.warnf("only SKILL.md is saved: the skill has no manifest, and the server lists no folders")
 				}
-				path, _ := filepath.Abs(saveTo)
-				record = rawjson.With(record, rawjson.Field{Name: "savedTo", Value: rawjson.Quote(path)})
 			}
-			return a.printer.Print(record, format.View{Text: func(w io.Writer, record rawjson.Value) error {
+			return a.printer.Print(got.Record(), format.View{Text: func(w io.Writer, record rawjson.Value) error {
 				a.notef("this is untrusted text from server %q", target.Name())
 				return format.WriteText(w, rawjson.Get(record, "content"), true)
 			}})

@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcpbus/internal/conn"
-	"mcpbus/internal/fault"
 	"mcpbus/internal/format"
 	"mcpbus/internal/rawjson"
 	"mcpbus/internal/task"
@@ -40,23 +39,17 @@ call would, with the same exit codes.
 If the wait is interrupted or times out, the task goes on. 'mcpbus task cancel' stops it.`,
 		Example: `  mcpbus task wait lab "$id" --timeout 1h -o text`,
 	}, func(ctx context.Context, session *conn.Session, id string) error {
-		state, err := task.Get(ctx, session, id)
-		if err != nil {
-			return err
-		}
 		show, done := a.progress()
-		result, err := session.AwaitTask(ctx, state, a.questions.asker.Attendant(session.Target().Name(), conn.Request{OnProgress: show}))
+		result, err := task.Wait(ctx, session, id, a.questions.asker.Attendant(session.Target().Name(), conn.Request{OnProgress: show}))
 		if done(); ctx.Err() != nil {
-			a.notef("the task goes on; '%s' stops it", task.Command("cancel", session.Target(), id))
+			a.notef("the task goes on; to stop it, run: %s", session.Command("task cancel", id))
 		}
-		if fault.HasCode(err, "timeout") {
-			return fault.From(err).WithHint("the task goes on; '%s' waits again", task.Command("wait", session.Target(), id))
-		} else if err != nil {
+		if err != nil {
 			return err
 		}
 		call.session = session
 		return call.printResult("task "+string(rawjson.Quote(id)), result)
-	})
+	}, listening) // the others must not take a question that is for a wait
 	call.addDataFlag(c)
 	return c
 }
@@ -77,7 +70,7 @@ func newTaskCancel(a *app) *cobra.Command {
 }
 
 // newTaskCommand completes a command that works on one task, in the session that started it if that is stored.
-func (a *app) newTaskCommand(c *cobra.Command, run func(ctx context.Context, session *conn.Session, id string) error) *cobra.Command {
+func (a *app) newTaskCommand(c *cobra.Command, run func(ctx context.Context, session *conn.Session, id string) error, adjustments ...func(*conn.Options)) *cobra.Command {
 	c.RunE = func(c *cobra.Command, args []string) error {
 		target, words, err := a.oneServer(c, args)
 		if err != nil {
@@ -90,7 +83,7 @@ func (a *app) newTaskCommand(c *cobra.Command, run func(ctx context.Context, ses
 		if err != nil {
 			return err
 		}
-		session, err := a.dial(c.Context(), target, listening, func(options *conn.Options) { options.Resume = parked })
+		session, err := a.dial(c.Context(), target, append(adjustments, func(options *conn.Options) { options.Resume = parked })...)
 		if err != nil {
 			return err
 		}

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mark3labs/mcp-go/mcp"
+
 	"mcpbus/internal/fault"
 	"mcpbus/internal/rawjson"
 	"mcpbus/internal/web"
@@ -270,6 +272,7 @@ func (s *search) fetch(ctx context.Context, stage, address string, document any,
 		if err != nil {
 			return err
 		}
+		request.Header.Set(mcp.HeaderProtocolVersion, mcp.LATEST_PROTOCOL_VERSION) // as protocol 2025-03-26 asks
 		answer, err := s.send(request)
 		if err != nil {
 			s.doubtful = true

@@ -28,35 +28,32 @@ type Keyring interface {
 	Delete(ctx context.Context, item string) error
 }
 
-// SystemKeyring is the Secret Service, the macOS keychain or the Windows credential manager.
-type SystemKeyring struct {
-	// Patience is how long it may take to answer. A locked one waits for a person.
-	Patience time.Duration
+// systemKeyring is the Secret Service, the macOS keychain or the Windows credential manager.
+type systemKeyring struct {
+	// patience is how long it may take to answer. A locked one waits for a person.
+	patience time.Duration
 }
 
 const keyringService = "mcpbus"
 
 var errKeyringOff = errors.New("none is used while MCPBUS_HOME is set")
 
-// Get implements Keyring.
-func (k SystemKeyring) Get(ctx context.Context, item string) (string, error) {
+func (k systemKeyring) Get(ctx context.Context, item string) (string, error) {
 	return k.ask(ctx, func() (string, error) { return keyring.Get(keyringService, item) })
 }
 
-// Set implements Keyring.
-func (k SystemKeyring) Set(ctx context.Context, item, value string) error {
+func (k systemKeyring) Set(ctx context.Context, item, value string) error {
 	_, err := k.ask(ctx, func() (string, error) { return "", keyring.Set(keyringService, item, value) })
 	return err
 }
 
-// Delete implements Keyring.
-func (k SystemKeyring) Delete(ctx context.Context, item string) error {
+func (k systemKeyring) Delete(ctx context.Context, item string) error {
 	_, err := k.ask(ctx, func() (string, error) { return "", keyring.Delete(keyringService, item) })
 	return err
 }
 
 // ask bounds a call to the library, which takes no context.
-func (k SystemKeyring) ask(ctx context.Context, call func() (string, error)) (string, error) {
+func (k systemKeyring) ask(ctx context.Context, call func() (string, error)) (string, error) {
 	// Without a bus the library would launch one, which has no keyring and outlives us.
 	if runtime.GOOS == "linux" && os.Getenv("DBUS_SESSION_BUS_ADDRESS") == "" {
 		if _, err := os.Stat(fmt.Sprintf("/run/user/%d/bus", os.Getuid())); err != nil {
@@ -75,8 +72,8 @@ func (k SystemKeyring) ask(ctx context.Context, call func() (string, error)) (st
 	select {
 	case got := <-answered:
 		return got.value, got.err
-	case <-time.After(k.Patience):
-		return "", fmt.Errorf("it gave no answer in %s, and may be locked", k.Patience)
+	case <-time.After(k.patience):
+		return "", fmt.Errorf("it gave no answer in %s, and may be locked", k.patience)
 	case <-ctx.Done():
 		return "", context.Cause(ctx)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"mcpbus/internal/fault"
@@ -45,6 +46,16 @@ func (s Status) Failed(err error) Status {
 		s.Status = NeedsAuth
 	}
 	return s
+}
+
+// Verdict returns the error of a server that needs a login, or else of one that could not be consulted, or nil.
+func Verdict(records []Status) error {
+	for _, status := range [...]string{NeedsAuth, Unknown} {
+		if at := slices.IndexFunc(records, func(r Status) bool { return r.Status == status }); at >= 0 {
+			return records[at].Error
+		}
+	}
+	return nil
 }
 
 func (a *Account) describe(l *login) Status {

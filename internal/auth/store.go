@@ -33,6 +33,17 @@ type Store struct {
 	Keyring Keyring
 }
 
+// NewStore returns the user's store. Attended says that someone is there to unlock a keyring.
+func NewStore(dirs state.Dirs, attended bool) *Store {
+	switch {
+	case os.Getenv("MCPBUS_HOME") != "":
+		return &Store{Dirs: dirs}
+	case attended:
+		return &Store{dirs, systemKeyring{patience: time.Minute}}
+	}
+	return &Store{dirs, systemKeyring{patience: 3 * time.Second}}
+}
+
 // login is a stored login. One that has been shared is never changed, only replaced.
 type login struct {
 	Version int `json:"version"`

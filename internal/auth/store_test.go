@@ -223,7 +223,7 @@ func TestInterruptedRefreshIsStillStored(t *testing.T) {
 func TestSilentKeyringIsGivenUpOn(t *testing.T) {
 	t.Setenv("DBUS_SESSION_BUS_ADDRESS", "unused:")
 	synctest.Test(t, func(t *testing.T) {
-		_, err := SystemKeyring{Patience: time.Second}.ask(t.Context(), func() (string, error) {
+		_, err := systemKeyring{patience: time.Second}.ask(t.Context(), func() (string, error) {
 			<-t.Context().Done()
 			return "", nil
 		})

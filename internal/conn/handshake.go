@@ -143,7 +143,7 @@ func (l *link) initialize(ctx context.Context, version string) error {
 	if err != nil {
 		return err
 	}
-	if agreed := rawjson.GetString(result, "protocolVersion"); slices.Contains(mcp.ValidProtocolVersions, agreed) {
+	if agreed := rawjson.GetString(result, "protocolVersion"); slices.Contains(mcp.ValidProtocolVersions, agreed) && !mcp.IsModernProtocol(agreed) {
 		version = agreed
 	} else {
 		s.warnf("unknown_version", "answered initialize with the unknown protocol version %q; going on with %s", excerpt(agreed), version)
@@ -153,9 +153,7 @@ func (l *link) initialize(ctx context.Context, version string) error {
 	if err := l.notify(ctx, "notifications/initialized", nil); err != nil && !mayBeOtherEra(err) {
 		return err
 	}
-	if carrier, overHTTP := l.carrier.(*streamable); overHTTP && s.options.Listen {
-		carrier.startListening()
-	}
+	l.startListening()
 	l.askForLogs(ctx, s.options.LogLevel)
 	return nil
 }

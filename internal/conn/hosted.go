@@ -84,14 +84,16 @@ func NewControl(channel io.ReadWriter, maxMessageBytes int) *Control {
 func (c *Control) route(line controlLine) {
 	c.mu.Lock()
 	var inbox *hostedInbox
-	var frame []byte
+	var frame rawjson.Value
 	switch {
 	case line.Response != nil:
 		sent := c.waiting[line.Response.RequestID]
 		delete(c.waiting, line.Response.RequestID)
 		if len(sent.id) > 0 {
 			inbox, frame = sent.inbox, line.Response.Response.Message
-			if line.Response.Subtype == "error" {
+			if line.Response.Subtype != "error" && frame.Kind() != '{' {
+				frame = wire.Failure(sent.id, wire.ErrorObject(mcp.INTERNAL_ERROR, "the parent program's control_response holds no mcp_response"))
+			} else if line.Response.Subtype == "error" {
 				frame = wire.Failure(sent.id, wire.ErrorObject(mcp.INTERNAL_ERROR, "the parent program says: "+line.Response.Error))
 			}
 		}

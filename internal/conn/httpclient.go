@@ -1,6 +1,7 @@
 package conn
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"net/http"
@@ -52,6 +53,11 @@ func (s *Session) httpClient(ctx context.Context) (*http.Client, error) {
 // Headers returns the entry's headers, overridden by those that its headersHelper prints.
 func (s *Session) Headers(ctx context.Context) (http.Header, error) {
 	headers := http.Header{"User-Agent": {"mcpbus/" + version.Number}}
+	// net/http would add this itself, but then a login could not tell that it has no place.
+	if address, err := url.Parse(s.entry.URL); err == nil && address.User != nil {
+		password, _ := address.User.Password()
+		(&http.Request{Header: headers}).SetBasicAuth(address.User.Username(), password)
+	}
 	for name, value := range s.entry.Headers {
 		headers.Set(name, strings.TrimSpace(value))
 	}
@@ -79,7 +85,7 @@ func (s *Session) Headers(ctx context.Context) (http.Header, error) {
 		failure := failed("exited with status %d", output.Status.Code)
 		failure.ExitStatus, failure.Stderr = &output.Status.Code, lastLines(s.Redact(output.Stderr))
 		return nil, failure
-	} else if rawjson.Unmarshal(output.Stdout, &printed) != nil {
+	} else if rawjson.Unmarshal(bytes.TrimPrefix(output.Stdout, []byte("\ufeff")), &printed) != nil {
 		return nil, failed("printed something else than headers")
 	}
 	for name, value := range printed {

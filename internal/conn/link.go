@@ -49,7 +49,7 @@ type link struct {
 	mu        sync.Mutex
 	calls     map[int64]*call
 	abandoned map[int64]string // the Owner of each cancelled call that has no reply yet
-	questions map[string]context.CancelFunc
+	questions map[string]context.CancelCauseFunc
 	notified  bool // a notification went out after the last reply came in
 }
 
@@ -77,7 +77,7 @@ const (
 func (s *Session) newLink(transport string) (*link, error) {
 	l := &link{
 		session: s, info: Info{Transport: transport}, answering: make(chan struct{}, maxOpenQuestions),
-		calls: map[int64]*call{}, abandoned: map[int64]string{}, questions: map[string]context.CancelFunc{},
+		calls: map[int64]*call{}, abandoned: map[int64]string{}, questions: map[string]context.CancelCauseFunc{},
 	}
 	l.alive, l.lose = context.WithCancelCause(context.Background())
 	l.usable, l.shun = context.WithCancelCause(l.alive)

@@ -1,6 +1,7 @@
 package conn
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"strconv"
@@ -16,13 +17,17 @@ import (
 // listenHeadStart is how long a call waits for the GET stream, on which some servers put their questions.
 const listenHeadStart = 50 * time.Millisecond
 
-// startListening opens the legacy era's optional GET stream in the background. mcp-go can only be told to
-// before the era is known, and then gives up the modern one.
-func (c *streamable) startListening() {
+// startListening opens the legacy era's optional GET stream in the background, if it is wanted. mcp-go can
+// only be told to before the era is known, and then gives up the modern one.
+func (l *link) startListening() {
+	c, overHTTP := l.carrier.(*streamable)
+	if !overHTTP || !l.session.options.Listen {
+		return
+	}
 	c.listening = make(chan struct{})
 	answered := sync.OnceFunc(func() { close(c.listening) })
 	time.AfterFunc(listenHeadStart, answered)
-	header := http.Header{mcp.HeaderProtocolVersion: {c.link.info.ProtocolVersion}}
+	header := http.Header{mcp.HeaderProtocolVersion: {l.info.ProtocolVersion}}
 	if session := c.library.GetSessionId(); session != "" {
 		header.Set(mcp.HeaderSessionID, session)
 	}
@@ -42,6 +47,7 @@ func (c *streamable) awaitListening(ctx context.Context) {
 // one that can't be reached later, or has forgotten the session, has gone. After any other refusal it is asked again.
 func (c *streamable) listen(header http.Header, answered func()) {
 	l, s := c.link, c.link.session
+	retry := "" // which holds until the server names another
 	longer := func(pause time.Duration) time.Duration { return min(max(2*pause, time.Second), time.Minute) }
 	for opened, pause := false, time.Duration(0); delay.Sleep(l.usable, pause); opened = true {
 		began := time.Now()
@@ -55,6 +61,9 @@ func (c *streamable) listen(header http.Header, answered func()) {
 				l.retire(s.describe(l, err, phaseStart, fault.NotSent))
 				return
 			}
+			if fault.From(err).HTTPStatus == http.StatusBadRequest {
+				header.Del(mcp.HeaderLastEventID) // it may no longer have that event
+			}
 			pause = longer(pause)
 			continue
 		}
@@ -67,10 +76,11 @@ func (c *streamable) listen(header http.Header, answered func()) {
 		if events.lastID != "" {
 			header.Set(mcp.HeaderLastEventID, events.lastID)
 		}
-		if pause = longer(pause); time.Since(began) > 5*time.Second {
+		if pause = longer(pause); time.Since(began) > heldFor {
 			pause = 100 * time.Millisecond
 		}
-		if asked, err := strconv.ParseUint(events.retry, 10, 31); err == nil {
+		retry = cmp.Or(events.retry, retry)
+		if asked, err := strconv.ParseUint(retry, 10, 31); err == nil {
 			pause = max(time.Duration(asked)*time.Millisecond, 100*time.Millisecond)
 		}
 	}

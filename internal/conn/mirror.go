@@ -2,10 +2,14 @@ package conn
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"mcpbus/internal/fault"
@@ -43,9 +47,9 @@ func (s *Session) addMirrorHeaders(header http.Header, version string, request *
 func (s *Session) noteHeaderSchemas(tools []rawjson.Value) []rawjson.Value {
 	schemas, kept := map[string]rawjson.Value{}, tools[:0]
 	for _, tool := range tools {
-		if bytes.Contains(tool, []byte("x-mcp-header")) {
+		if bytes.Contains(tool, []byte(headerKeyword)) {
 			name, schema := rawjson.GetString(tool, "name"), rawjson.Get(tool, "inputSchema")
-			if err := mcp.ValidateParamHeaderAnnotations(&mcp.Tool{Name: name, RawInputSchema: []byte(schema)}); err != nil {
+			if err := cmp.Or(misplacedHeader(schema), mcp.ValidateParamHeaderAnnotations(&mcp.Tool{Name: name, RawInputSchema: []byte(schema)})); err != nil {
 				s.warnf("invalid_header_tool:"+name, "has a tool %q that cannot be called over HTTP and is left out: %v", name, err)
 				continue
 			}
@@ -57,6 +61,45 @@ func (s *Session) noteHeaderSchemas(tools []rawjson.Value) []rawjson.Value {
 	defer s.mu.Unlock()
 	s.headerSchemas = schemas
 	return kept
+}
+
+const headerKeyword = "x-mcp-header"
+
+// misplacedHeader finds an annotation that is not reached through properties alone, which mcp-go overlooks.
+func misplacedHeader(schema rawjson.Value) error {
+	for tokens := jsontext.NewDecoder(bytes.NewBuffer(schema), rawjson.Lenient); ; {
+		token, err := tokens.ReadToken()
+		if err != nil {
+			return nil
+		}
+		kind, length := tokens.StackIndex(tokens.StackDepth())
+		if kind == '{' && length%2 == 1 && token.Kind() == '"' && token.String() == headerKeyword {
+			if pointer := tokens.StackPointer(); isMisplaced(slices.Collect(pointer.Parent().Tokens())) {
+				return fmt.Errorf("%s is not on a property that is reached through properties alone", excerpt(string(pointer)))
+			}
+		}
+	}
+}
+
+// isMisplaced reports whether a path leads to a schema, and to one that may have no annotation.
+func isMisplaced(path []string) bool {
+	misplaced := len(path) == 0
+	for i := 0; i < len(path); i++ {
+		switch path[i] {
+		case "properties":
+			i++
+		case "$defs", "definitions", "patternProperties", "dependentSchemas", "oneOf", "anyOf", "allOf", "prefixItems":
+			i, misplaced = i+1, true
+		case "items", "contains", "additionalProperties", "unevaluatedItems", "unevaluatedProperties", "propertyNames", "not", "if", "then", "else":
+			misplaced = true
+		default:
+			return false // data, such as a default
+		}
+		if i == len(path) {
+			return false // the keyword is a name there
+		}
+	}
+	return misplaced
 }
 
 func (s *Session) learnHeaderSchemas(ctx context.Context) error {

@@ -19,7 +19,7 @@ const (
 	defaultLongest        = 24 * time.Hour  // with it
 )
 
-// Options shape a session. The zero value is usable. Callbacks may run on any goroutine, and at once.
+// Options shape a session. The zero value is usable, but for Session.Command. Callbacks may run on any goroutine, and at once.
 type Options struct {
 	ConnectTimeout  time.Duration
 	Timeout         time.Duration // for each request; zero means the entry's timeout, or else the default limits
@@ -40,6 +40,8 @@ type Options struct {
 	OnListening func()
 	// Warn tells of a server's slip that the session survived, once for each code.
 	Warn func(code, message string)
+	// Command spells, for a hint, an mcpbus command such as "task get" for this server, with the words that follow its name.
+	Command func(command string, words ...string) string
 	// Observe sees everything that passes, not yet masked.
 	Observe func(Event)
 

@@ -41,5 +41,6 @@ func (s *Session) resume(ctx context.Context) (*link, error) {
 	// Other commands may be using the session, whose request ids must all differ.
 	s.lastID.Add(rand.Int64N(1 << 30))
 	l.settle(s.options.Resume.Handshake, s.options.Resume.ProtocolVersion, nil)
+	l.startListening()
 	return l, nil
 }

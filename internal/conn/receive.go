@@ -175,11 +175,7 @@ func (l *link) receiveNotification(m wire.Message, origin *call) {
 			return
 		}
 	case "notifications/cancelled":
-		l.mu.Lock()
-		withdraw := l.questions[string(rawjson.Get(m.Params, "requestId"))]
-		l.mu.Unlock()
-		if withdraw != nil {
-			withdraw()
+		if l.receiveCancellation(rawjson.Get(m.Params, "requestId")) {
 			return
 		}
 	}
@@ -193,6 +189,25 @@ func (l *link) receiveNotification(m wire.Message, origin *call) {
 	}
 }
 
+var errWithdrawn = errors.New("the server withdrew its question")
+
+// receiveCancellation reports whether id names one of the server's questions or, as in the modern era, a subscription.
+func (l *link) receiveCancellation(id rawjson.Value) bool {
+	l.mu.Lock()
+	withdraw := l.questions[string(id)]
+	l.mu.Unlock()
+	if withdraw != nil {
+		withdraw(errWithdrawn)
+		return true
+	}
+	c := l.callWithID(id)
+	if c == nil || c.request.Method != methodListen {
+		return false
+	}
+	c.finish(reply{result: rawjson.Value("{}")})
+	return true
+}
+
 // receiveQuestion answers a request of the server's without holding up the replies behind it.
 func (l *link) receiveQuestion(m wire.Message, origin *call) {
 	select {
@@ -204,7 +219,7 @@ func (l *link) receiveQuestion(m wire.Message, origin *call) {
 	if c != nil && m.Method != "ping" {
 		parent = c.ctx
 	}
-	ctx, withdraw := context.WithCancel(parent)
+	ctx, withdraw := context.WithCancelCause(parent)
 	l.mu.Lock()
 	l.questions[string(m.ID)] = withdraw
 	l.mu.Unlock()
@@ -213,10 +228,10 @@ func (l *link) receiveQuestion(m wire.Message, origin *call) {
 			l.mu.Lock()
 			delete(l.questions, string(m.ID))
 			l.mu.Unlock()
-			withdraw()
+			withdraw(nil)
 			<-l.answering
 		}()
-		defer context.AfterFunc(l.alive, withdraw)()
+		defer context.AfterFunc(l.alive, func() { withdraw(nil) })()
 		l.answer(ctx, m, c, origin == nil)
 	}()
 }
@@ -228,6 +243,9 @@ func (l *link) answer(ctx context.Context, m wire.Message, c *call, unnamed bool
 		request, limit = c.request, c.clock
 	}
 	result, err := l.session.ask(ctx, request, limit, Question{Method: m.Method, Params: m.Params, Unnamed: unnamed})
+	if errors.Is(context.Cause(ctx), errWithdrawn) {
+		return
+	}
 	text := wire.Result(m.ID, result)
 	if err != nil {
 		failure := fault.From(err)

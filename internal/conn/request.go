@@ -23,6 +23,7 @@ type Request struct {
 
 	ReadOnly  bool // the server will have nothing to save afterwards
 	Unlimited bool // no timeout applies, as for subscriptions/listen
+	AnyResult bool // a result of a type that the protocol doesn't give this method is returned too
 	// Capabilities replace the session's for this request, in the modern era.
 	Capabilities rawjson.Value
 	// Ask answers the questions that can be told to belong to this request.
@@ -50,8 +51,11 @@ func (s *Session) Do(ctx context.Context, request Request) (rawjson.Value, error
 		if err != nil && round > 1 && fault.From(err).Outcome == fault.NotSent {
 			return nil, fault.From(err).WithOutcome(fault.Failed) // the earlier rounds were sent
 		}
-		if err != nil || !modern || !NeedsInput(result) {
+		if err != nil || !modern {
 			return result, err
+		}
+		if kind := ResultType(result); kind != inputRequired {
+			return s.finalResult(&request, kind, result)
 		}
 		if round == maxRounds {
 			err = fault.New(fault.NeedsInput, "too_many_rounds", "it still asks for input after %d rounds", maxRounds)
@@ -62,6 +66,16 @@ func (s *Session) Do(ctx context.Context, request Request) (rawjson.Value, error
 			return nil, s.describe(nil, err, request.Method, fault.Failed)
 		}
 	}
+}
+
+// finalResult refuses a result that may not be the answer, since its type is unknown or not for this method.
+func (s *Session) finalResult(request *Request, kind string, result rawjson.Value) (rawjson.Value, error) {
+	if kind == "" || kind == "complete" || kind == "task" && request.Method == methodCall || request.AnyResult {
+		return result, nil
+	}
+	failure := fault.New(fault.Unreachable, codeBadReply, "its result is of the type %q, which the protocol does not allow here: %s", excerpt(kind), s.quote(result)).
+		WithHint("'mcpbus server request' prints a result of any type")
+	return nil, s.describe(nil, failure, request.Method, fault.Unknown)
 }
 
 // DoOnce is Do for a relay: a modern server's input_required result is returned, not answered.
@@ -86,8 +100,10 @@ func (s *Session) Notify(ctx context.Context, method string, params rawjson.Valu
 	return nil
 }
 
+const inputRequired = "input_required"
+
 // NeedsInput reports whether a modern result asks for input and for the request to be sent again.
-func NeedsInput(result rawjson.Value) bool { return ResultType(result) == "input_required" }
+func NeedsInput(result rawjson.Value) bool { return ResultType(result) == inputRequired }
 
 // ResultType returns the resultType of a modern result, or "".
 func ResultType(result rawjson.Value) string {
@@ -213,7 +229,7 @@ func isList(method string) bool { return strings.HasSuffix(method, "/list") }
 func readsOnly(method string) bool {
 	switch method {
 	case "resources/read", "prompts/get", "skills/get", "tasks/get", "completion/complete", "ping", "logging/setLevel",
-		"resources/subscribe", "subscriptions/listen", methodDiscover, phaseHandshake, phaseStart:
+		"resources/subscribe", methodListen, methodDiscover, phaseHandshake, phaseStart:
 		return true
 	}
 	return isList(method)

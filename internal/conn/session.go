@@ -64,6 +64,11 @@ func (s *Session) Connect(ctx context.Context) error {
 // Target returns the server that the session is for.
 func (s *Session) Target() *resolve.Target { return s.target }
 
+// Command is Options.Command.
+func (s *Session) Command(command string, words ...string) string {
+	return s.options.Command(command, words...)
+}
+
 // Redact masks the server's secrets in text.
 func (s *Session) Redact(text string) string { return s.target.Redact(text) }
 

@@ -33,13 +33,15 @@ type streamable struct {
 type posting struct {
 	outgoing
 	lastEventID string
-	fruitless   int // resumptions in a row that brought no event
+	fruitless   int // resumptions in a row that ended soon and brought no event
 }
 
 type postingKey struct{}
 
 const (
 	maxFruitlessResumptions = 3
+	// heldFor is how long a request must have stood to count as served. What cut it then, a proxy say, is no sign of failing.
+	heldFor = 5 * time.Second
 	// endOfStreamTime is how long a response may go on after its reply. Reading it to the end saves the connection.
 	endOfStreamTime = 100 * time.Millisecond
 )
@@ -134,10 +136,10 @@ func (c *streamable) readReply(response *http.Response, post *posting) (*http.Re
 	s, call := c.link.session, post.call
 	event := fmt.Sprintf(`data: {"id":%d,"result":{}}`, call.id)
 	if mediaType(response) == eventStreamType {
-		events := s.newEventReader(response.Body)
+		events, began := s.newEventReader(response.Body), time.Now()
 		events.lastID = post.lastEventID
 		if err := events.deliver(c.link, call); err != nil {
-			if post.fruitless++; events.lastID != post.lastEventID {
+			if post.fruitless++; events.lastID != post.lastEventID || time.Since(began) > heldFor {
 				post.lastEventID, post.fruitless = events.lastID, 0
 			}
 			modern := post.header != nil

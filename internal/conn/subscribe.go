@@ -10,6 +10,8 @@ import (
 	"mcpbus/internal/wire"
 )
 
+const methodListen = "subscriptions/listen"
+
 // Subscriptions is the filter of subscriptions/listen, and the part of it that a server agrees to.
 type Subscriptions struct {
 	Tools     bool     `json:"toolsListChanged,omitzero"`
@@ -40,7 +42,7 @@ func (s *Session) Listen(ctx context.Context, wanted Subscriptions, ended func(e
 	settle := func(to Subscriptions) { once.Do(func() { part = to; close(settled) }) }
 	go func() {
 		_, err := s.Do(ctx, Request{
-			Method: "subscriptions/listen", Unlimited: true,
+			Method: methodListen, Unlimited: true,
 			Params: rawjson.Object(rawjson.Field{Name: "notifications", Value: rawjson.MustMarshal(wanted)}),
 			OnNotification: func(m wire.Message) {
 				if m.Method != "notifications/subscriptions/acknowledged" {

@@ -69,7 +69,6 @@ const taskRetries = 5
 // fetch sends a request that only reads the task, so it can be sent again whatever became of it.
 // A long wait meets a busy server sooner or later, or a proxy that cuts a quiet stream.
 func (w *taskWait) fetch(ctx context.Context, request Request) (rawjson.Value, error) {
-	const heldFor = 5 * time.Second // a request that stood this long was served, and starts the count anew
 	for attempt := 0; ; attempt++ {
 		began := time.Now()
 		result, _, err := w.send(ctx, request)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync/atomic"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -12,6 +13,7 @@ import (
 	"mcpbus/internal/fault"
 	"mcpbus/internal/fspath"
 	"mcpbus/internal/rawjson"
+	"mcpbus/internal/wire"
 )
 
 const maxRetries = 3 // after error -32042
@@ -31,9 +33,30 @@ func NewRoot(dir string) (Root, error) {
 	return Root{URI: fspath.URI(path), Name: filepath.Base(path)}, nil
 }
 
-// Capabilities returns what the client declares. Elicitation is there even with nobody to ask, so that a
+// Serve sets what a session declares, and has its questions answered.
+func (a *Asker) Serve(server string, options *conn.Options) {
+	notified := options.OnNotification
+	options.Capabilities = a.capabilities()
+	// These are the questions that belong to no request, so no request fails with the reason.
+	options.Ask = func(ctx context.Context, asked conn.Question) (rawjson.Value, error) {
+		answer, err := a.answerer(server)(ctx, asked)
+		if err != nil && ctx.Err() == nil && conn.RPCCode(err) == 0 {
+			a.Warn("%v", err)
+		}
+		return answer, err
+	}
+	options.OnNotification = func(m wire.Message) {
+		if m.Method == "notifications/elicitation/complete" {
+			a.completed(server, m.Params)
+		} else if notified != nil {
+			notified(m)
+		}
+	}
+}
+
+// capabilities returns what the client declares. Elicitation is there even with nobody to ask, so that a
 // script sees the same tools as a person, and learns what the question was.
-func (a *Asker) Capabilities() rawjson.Value {
+func (a *Asker) capabilities() rawjson.Value {
 	declared := `{"elicitation":{"form":{},"url":{}},"extensions":{"` + conn.TasksExtension + `":{}}`
 	if len(a.Roots) > 0 {
 		declared += `,"roots":{}`
@@ -41,8 +64,8 @@ func (a *Asker) Capabilities() rawjson.Value {
 	return rawjson.Value(declared + "}")
 }
 
-// For returns what answers each request that a server may send to its client.
-func (a *Asker) For(server string) conn.Asker {
+// answerer returns what answers each request that a server may send to its client.
+func (a *Asker) answerer(server string) conn.Asker {
 	return func(ctx context.Context, asked conn.Question) (rawjson.Value, error) {
 		switch asked.Method {
 		case "elicitation/create":
@@ -67,7 +90,7 @@ func (a *Asker) Attendant(server string, request conn.Request) conn.Request {
 			return nil, question{server, asked.Params}.failure(fault.NeedsInput, "too_many_questions", "still asks after %d answers", conn.MaxQuestions).
 				WithHint("it may not accept them; -v shows its logs")
 		}
-		return a.For(server)(ctx, asked)
+		return a.answerer(server)(ctx, asked)
 	}
 	return request
 }
@@ -85,8 +108,8 @@ func (a *Asker) Attend(ctx context.Context, server string, request conn.Request,
 			return result, err
 		}
 		refusal := fault.From(err)
-		pages := rawjson.Get(refusal.RPC, "data", "elicitations")
-		if len(pages) <= len("[]") {
+		pages := slices.Collect(rawjson.Elements(rawjson.Get(refusal.RPC, "data", "elicitations")))
+		if len(pages) == 0 {
 			return nil, err
 		}
 		if err := a.visitAll(ctx, server, pages, retries == maxRetries); err != nil {

@@ -15,8 +15,8 @@ import (
 type pageKey struct{ server, id string }
 
 // visitAll has the user deal with each page that error -32042 lists, unless that was tried too often.
-func (a *Asker) visitAll(ctx context.Context, server string, elicitations rawjson.Value, exhausted bool) error {
-	for params := range rawjson.Elements(elicitations) {
+func (a *Asker) visitAll(ctx context.Context, server string, elicitations []rawjson.Value, exhausted bool) error {
+	for _, params := range elicitations {
 		q := question{server, rawjson.With(params, rawjson.Field{Name: "mode", Value: rawjson.Quote("url")})}
 		if exhausted {
 			return q.failure(fault.NeedsInput, "input_required", "still needs a visit to %s after %d tries", rawjson.GetString(params, "url"), maxRetries).
@@ -34,8 +34,8 @@ func (a *Asker) visitAll(ctx context.Context, server string, elicitations rawjso
 	return nil
 }
 
-// Completed takes the params of notifications/elicitation/complete, and ends the wait for that page.
-func (a *Asker) Completed(server string, params rawjson.Value) {
+// completed takes the params of notifications/elicitation/complete, and ends the wait for that page.
+func (a *Asker) completed(server string, params rawjson.Value) {
 	if waiting, ok := a.pages.LoadAndDelete(pageKey{server, rawjson.GetString(params, "elicitationId")}); ok {
 		done, _ := waiting.(chan struct{})
 		close(done)

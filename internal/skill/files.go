@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"net/url"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,6 +22,8 @@ const (
 	maxFiles     = 2048
 	maxTotalSize = 64 << 20
 )
+
+const maxPath = 1024
 
 type file struct {
 	uri     string
@@ -65,27 +68,24 @@ func (s *Skill) add(f file) error {
 		return s.invalid("%q is not a file inside its folder", f.uri)
 	case len(s.files) == maxFiles:
 		return s.invalid("it has more than %d files", maxFiles)
-	case f.size > s.room():
+	case f.size > maxTotalSize-s.size:
 		return s.invalid("it is larger than %d MiB", maxTotalSize>>20)
-	case slices.ContainsFunc(s.files, func(other file) bool { return strings.EqualFold(other.path, f.path) }):
-		return s.invalid("it lists %q twice", f.path)
-	case slices.ContainsFunc(s.files, func(other file) bool { return isBelow(f.path, other.path) || isBelow(other.path, f.path) }):
-		return s.invalid("with %q, it lists a name both as a file and as a folder", f.path)
+	case len(f.path) > maxPath:
+		return s.invalid("it has a path of more than %d bytes", maxPath)
 	}
-	s.files = append(s.files, f)
+	// Some file systems tell no case apart.
+	folded := strings.ToLower(strings.ToUpper(f.path))
+	for name := folded; name != "."; name = path.Dir(name) {
+		switch isFile, known := s.taken[name]; {
+		case isFile && name == folded:
+			return s.invalid("it lists %q twice", f.path)
+		case isFile, known && name == folded:
+			return s.invalid("with %q, it lists a name both as a file and as a folder", f.path)
+		}
+		s.taken[name] = name == folded
+	}
+	s.files, s.size = append(s.files, f), s.size+f.size
 	return nil
-}
-
-func isBelow(path, folder string) bool {
-	return len(path) > len(folder) && path[len(folder)] == '/' && strings.EqualFold(path[:len(folder)], folder)
-}
-
-func (s *Skill) room() int {
-	room := maxTotalSize
-	for _, f := range s.files {
-		room -= f.size
-	}
-	return room
 }
 
 // pathOf returns a path that stays inside the folder on every system. It refuses .git too, whose
@@ -107,7 +107,7 @@ func (s *Skill) fetch(ctx context.Context, f *file) error {
 	}
 	limit := f.size
 	if s.dynamic {
-		limit = s.room()
+		limit = maxTotalSize - s.size
 	}
 	content, err := format.ContentReader(result)
 	if err == nil {
@@ -119,7 +119,7 @@ func (s *Skill) fetch(ctx context.Context, f *file) error {
 	case s.dynamic && len(f.content) > limit:
 		return s.invalid("it is larger than %d MiB", maxTotalSize>>20)
 	case s.dynamic:
-		f.size = len(f.content)
+		s.size += len(f.content)
 	case len(f.content) != f.size:
 		return s.mismatch("%s is not of the %d bytes that the manifest says", f.path, f.size)
 	case fmt.Sprintf("sha256:%x", sha256.Sum256(f.content)) != f.digest:

@@ -7,11 +7,13 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"mcpbus/internal/fault"
+	"mcpbus/internal/rawjson"
 )
 
 // Save writes the skill's files into dir, once all of them have been read and checked. The folder must
@@ -41,6 +43,8 @@ func (s *Skill) Save(ctx context.Context, dir string) error {
 			return cannotSave(err)
 		}
 	}
+	dir, _ = filepath.Abs(dir)
+	s.savedTo = rawjson.Quote(dir)
 	return nil
 }
 

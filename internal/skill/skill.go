@@ -39,10 +39,13 @@ func marked(entry rawjson.Value) rawjson.Value {
 type Skill struct {
 	server  *conn.Session
 	entry   rawjson.Value
-	root    string // the URI of its folder, with a final slash
-	dynamic bool   // it has no manifest
-	folders bool   // its server lists them
-	files   []file // SKILL.md first
+	root    string          // the URI of its folder, with a final slash
+	dynamic bool            // it has no manifest
+	folders bool            // its server lists them
+	files   []file          // SKILL.md first
+	taken   map[string]bool // each path and its folders, in lower case; true for a file
+	size    int             // of all files
+	savedTo rawjson.Value
 }
 
 // Get reads the skill with that name, path or URI.
@@ -59,7 +62,7 @@ func Get(ctx context.Context, server *conn.Session, name string) (*Skill, error)
 	if err != nil {
 		return nil, err
 	}
-	s := &Skill{server: server, entry: entry, folders: info.Declares(append(slices.Clip(conn.Skills.Capability), "directoryRead")...)}
+	s := &Skill{server: server, entry: entry, taken: map[string]bool{}, folders: info.Declares(append(slices.Clip(conn.Skills.Capability), "directoryRead")...)}
 	if err := s.readManifest(); err != nil {
 		return nil, err
 	}
@@ -106,12 +109,13 @@ func find(ctx context.Context, server *conn.Session, name string) (rawjson.Value
 		WithHint("name one by its URI: %s", strings.Join(uris, ", "))
 }
 
-// Record returns the server's entry with the text of SKILL.md, and whether digests vouched for it.
+// Record returns the server's entry with the text of SKILL.md, whether digests vouched for it, and where it was saved.
 func (s *Skill) Record() rawjson.Value {
 	return rawjson.With(marked(s.entry),
 		rawjson.Field{Name: "server", Value: rawjson.Quote(s.server.Target().Name())},
 		rawjson.Field{Name: "verified", Value: strconv.AppendBool(nil, !s.dynamic)},
-		rawjson.Field{Name: "content", Value: rawjson.Quote(string(s.files[0].content))})
+		rawjson.Field{Name: "content", Value: rawjson.Quote(string(s.files[0].content))},
+		rawjson.Field{Name: "savedTo", Value: s.savedTo})
 }
 
 func about(method, uri string) conn.Request {

@@ -9,9 +9,7 @@ import (
 	"mcpbus/internal/catalog"
 	"mcpbus/internal/conn"
 	"mcpbus/internal/fault"
-	"mcpbus/internal/phrase"
 	"mcpbus/internal/rawjson"
-	"mcpbus/internal/resolve"
 	"mcpbus/internal/resolve/entry"
 )
 
@@ -40,18 +38,26 @@ func Await(ctx context.Context, session *conn.Session, task rawjson.Value, reque
 		if _, err := session.Do(ctx, conn.TaskRequest("tasks/cancel", id)); err == nil {
 			failure.Message += "; its task was cancelled"
 		} else if session.Target().Entry().Remote() {
-			failure.Hint = "the task may go on; '" + Command("cancel", session.Target(), id) + "' stops it"
+			failure.Hint = "the task may go on; to stop it, run: " + session.Command("task cancel", id)
 		}
 		return nil, failure
 	case failure.Kind == fault.Unreachable && session.Target().Entry().Remote():
-		return nil, failure.WithHint("the task may go on; see '%s'", Command("get", session.Target(), id))
+		return nil, failure.WithHint("the task may go on; to see, run: %s", session.Command("task get", id))
 	}
 	return nil, err
 }
 
-// Command returns the command line that does something with a task.
-func Command(verb string, target *resolve.Target, id string) string {
-	return "mcpbus task " + verb + " " + phrase.ShellWord(target.Name()) + " " + phrase.ShellWord(id)
+// Wait returns the result of a task that an earlier command started. However the wait ends, the task goes on.
+func Wait(ctx context.Context, session *conn.Session, id string, attendant conn.Request) (rawjson.Value, error) {
+	task, err := Get(ctx, session, id)
+	if err != nil {
+		return nil, err
+	}
+	result, err := session.AwaitTask(ctx, task, attendant)
+	if fault.HasCode(err, "timeout") {
+		return nil, fault.From(err).WithHint("the task goes on; to wait again, run: %s", session.Command("task wait", id))
+	}
+	return result, err
 }
 
 // Detach calls a tool and returns its task without waiting. A modern server may give the result instead.

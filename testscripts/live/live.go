@@ -164,6 +164,8 @@ func (r *request) serve() {
 		r.listTools()
 	case r.Method == "tools/call":
 		r.callTool()
+	case r.Method == "resources/list" && os.Remove("die-on-resources") == nil:
+		os.Exit(3)
 	case r.Method == "resources/list":
 		r.reply(`"resources":[]`)
 	case area == "tasks":

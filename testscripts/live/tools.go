@@ -11,7 +11,7 @@ import (
 
 var (
 	toolsFile = flags.String("tools", "", "a file with the array of tools to list")
-	newsFile  = flags.String("news", "", "whenever this file appears, remove it and act on each line: TOPIC PARAMS notifies, flood does so 100,000 times, exit exits")
+	newsFile  = flags.String("news", "", "whenever this file appears, remove it and act on each line: TOPIC PARAMS notifies, flood does so 100,000 times, exit exits, unsubscribe ends the subscription")
 
 	answers = make(chan string, 16) // the client's replies to our requests
 	lastID  atomic.Int64
@@ -45,7 +45,6 @@ func (r *request) callTool() {
 	case "retract": // ask it, withdraw it once a file exists, and ask it anew
 		r.send(`{"jsonrpc":"2.0","id":"first",` + readJSON(args.File)[1:])
 		r.notifyWhen(args.Until, "cancelled", `{"requestId":"first"}`)
-		<-answers
 		answer, _ := r.ask(readJSON(args.File))
 		r.reply(textResult(answer))
 	case "nag": // ask it for ever
@@ -112,6 +111,9 @@ func (r *request) announce() {
 			case "exit":
 				fmt.Fprintln(os.Stderr, "going down")
 				os.Exit(3)
+			case "unsubscribe":
+				r.notify("cancelled", `{"requestId":`+string(r.ID)+`}`)
+				return
 			case "flood":
 				for range floodSize {
 					r.notify(params, `{"level":"debug","data":"noise"}`)
