@@ -18,6 +18,9 @@ import (
 // MaxSize is the size of the largest file that is read. Nesting is limited to 10,000 levels.
 const MaxSize = 256 << 20
 
+// maxWidth is how many members an object may have, and how many elements an array.
+const maxWidth = 1_000_000
+
 // Syntax is a dialect of JSON.
 type Syntax int
 
@@ -37,12 +40,12 @@ type Document struct {
 
 	json    []byte
 	root    Node
-	outline map[int][]Member // the members of the outer objects, by offset, so that they are scanned once
-	walked  sync.Map         // the same for large inner objects, once they are asked for
+	indexes sync.Map // the keyOffsets of large objects, by offset: of the outer ones from the start, of others once asked for
 
 	converted bool
-	marksMu   sync.Mutex
-	marks     []Mark // given if converted, else counted as far as positions have been asked for
+	marks     []Mark // if converted
+	countedMu sync.Mutex
+	counted   map[int]Mark // otherwise: the starts of the blocks that positions have been asked in
 }
 
 // Read reads and parses a regular file. A missing one gives an error for which IsMissing holds.
@@ -92,7 +95,7 @@ func readAll(name string, stream io.Reader, size int64) ([]byte, error) {
 	case size == 0: // as it is for a pipe or a device
 		content, err = wire.ReadAll(stream, MaxSize)
 	case size <= MaxSize:
-		buffer := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+		buffer := bytes.NewBuffer(newBuffer(int(size) + bytes.MinRead))
 		_, err = buffer.ReadFrom(io.LimitReader(stream, MaxSize+1))
 		content = buffer.Bytes()
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -130,6 +131,52 @@ func TestARepeatedKeyKeepsItsPlaceAndTakesTheLastValue(t *testing.T) {
 	}
 }
 
+func TestLargeObjectsReadAsSmallOnesDo(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := jsonText(4).Draw(t, "json")
+		var same func(small, large document.Node)
+		same = func(small, large document.Node) {
+			want, got := small.Members(), large.Members()
+			if len(got) != len(want) || len(large.Repeats(0)) != len(small.Repeats(0)) || small.Kind() != large.Kind() {
+				t.Fatalf("%s has %d members, and %d when it is padded", small.Raw(), len(want), len(got))
+			}
+			for i, member := range want {
+				if got[i].Name() != member.Name() || large.Member(member.Name()) != got[i] {
+					t.Fatalf("member %d of %s is %s", i, small.Raw(), got[i].Key.Raw())
+				}
+				same(member.Value, got[i].Value)
+			}
+		}
+		same(mustParse(t, text, document.Strict), mustParse(t, strings.ReplaceAll(text, "{", "{"+strings.Repeat(" ", 5000)), document.Strict))
+	})
+}
+
+func TestKeysThatNobodyAsksForCostLittle(t *testing.T) {
+	wide := "{" + strings.Repeat(`"":0,`, 200_000) + `"a":1}`
+	source := []byte(`{"x":` + wide + `,"y":{"z":` + wide + `}}`)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	doc, err := document.Parse("f", source, document.Strict)
+	if err != nil || !doc.Root().Get("x", "a").Exists() || !doc.Root().Get("y", "z", "a").Exists() {
+		t.Fatal(err)
+	}
+	runtime.ReadMemStats(&after)
+	if spent := after.TotalAlloc - before.TotalAlloc; spent > 6*uint64(len(source)) {
+		t.Errorf("%d bytes of text cost %d", len(source), spent)
+	}
+	if repeats := doc.Root().Repeats(2); len(repeats) != 100 {
+		t.Errorf("%d repeats", len(repeats))
+	}
+}
+
+func TestTheLimitOnPartsIsOfOneContainer(t *testing.T) {
+	full := "[" + strings.Repeat("0,", 999_999) + `",,"]`
+	mustParse(t, "["+full+","+full+"]", document.Strict)
+	if _, err := document.Parse("f", []byte(`{"a":[0,`+full[1:]+"}"), document.Strict); err == nil || !strings.Contains(err.Error(), "f:1:2000006: an object or array has more parts") {
+		t.Error(err)
+	}
+}
+
 func TestPositionsFarIntoAFile(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		piece := rapid.SampledFrom([]string{"\n", "\r", "\r\n", `"é€😀",`, `"` + strings.Repeat("a€", 300) + `",`, strings.Repeat("\r\n", 500), " "})
@@ -140,6 +187,7 @@ func TestPositionsFarIntoAFile(t *testing.T) {
 		}
 		lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(before), "\n")
 		want := document.Position{File: "f", Line: len(lines), Column: utf8.RuneCountInString(lines[len(lines)-1]) + 1}
+		doc.PositionAt(rapid.IntRange(0, len(before)).Draw(t, "asked first"))
 		if got := doc.PositionAt(len(before)); got != want {
 			t.Fatalf("got %s, want %s", got, want)
 		}

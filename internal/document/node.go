@@ -2,7 +2,6 @@ package document
 
 import (
 	"bytes"
-	"slices"
 	"strconv"
 
 	"mcpbus/internal/rawjson"
@@ -116,16 +115,6 @@ func (n Node) Get(path ...string) Node {
 	return n
 }
 
-// Member returns the last member of an object that has the name, or the zero Member.
-func (n Node) Member(name string) Member {
-	for _, member := range slices.Backward(n.AllMembers()) {
-		if string(rawjson.Text(member.Key.Raw())) == name {
-			return member
-		}
-	}
-	return Member{}
-}
-
 // Elements returns the elements of an array.
 func (n Node) Elements() []Node {
 	var elements []Node
@@ -137,103 +126,9 @@ func (n Node) Elements() []Node {
 	return elements
 }
 
-// AllMembers returns an object's members as written, repeated keys included. The caller must not change them.
-func (n Node) AllMembers() []Member {
-	if n.Kind() != Object {
-		return nil
-	}
-	members, outlined := n.doc.outline[n.start]
-	if outlined {
-		return members
-	}
-	// One project can hold most of ~/.claude.json, and is asked for many keys.
-	const large = 4 << 10
-	if n.end-n.start < large {
-		return n.walkMembers()
-	}
-	walked, ok := n.doc.walked.Load(n.start)
-	if !ok {
-		walked, _ = n.doc.walked.LoadOrStore(n.start, n.walkMembers())
-	}
-	members, _ = walked.([]Member)
-	return members
-}
-
-func (n Node) walkMembers() (members []Member) {
-	at := n.start + 1
-	for name, text := range rawjson.Members(n.Raw()) {
-		if members == nil {
-			members = make([]Member, 0, 4)
-		}
-		key := n.doc.partAfter(at, name)
-		value := n.doc.partAfter(key.end, text)
-		members, at = append(members, Member{key, value}), value.end
-	}
-	return members
-}
-
 // partAfter returns the node of text, which only separators keep from at.
 func (d *Document) partAfter(at int, text []byte) Node {
 	at += bytes.IndexByte(d.json[at:], text[0])
 	return Node{d, at, at + len(text)}
 }
 
-// Members returns an object's members as JavaScript reads them: a repeated key keeps its first place and
-// takes its last value. The caller must not change them.
-func (n Node) Members() []Member {
-	members, _ := n.distinct()
-	return members
-}
-
-// Repeat is a member that a later one with the same key replaces.
-type Repeat struct{ Lost, Winner Member }
-
-// Repeats returns the repeated keys of an object, and of the containers in it down to depth further levels.
-func (n Node) Repeats(depth int) []Repeat {
-	members, repeats := n.distinct()
-	if depth > 0 {
-		for _, member := range members {
-			repeats = append(repeats, member.Value.Repeats(depth-1)...)
-		}
-		for _, element := range n.Elements() {
-			repeats = append(repeats, element.Repeats(depth-1)...)
-		}
-	}
-	return repeats
-}
-
-func (n Node) distinct() (members []Member, repeats []Repeat) {
-	all := n.AllMembers()
-	if !mayRepeat(all) {
-		return all, nil
-	}
-	members = make([]Member, 0, len(all))
-	places := make(map[string]int, len(all))
-	for _, member := range all {
-		name := member.Name()
-		if place, seen := places[name]; seen {
-			repeats = append(repeats, Repeat{members[place], member})
-			members[place] = member
-			continue
-		}
-		places[name] = len(members)
-		members = append(members, member)
-	}
-	return members, repeats
-}
-
-// mayRepeat spares the small objects, which are nearly all, a map of their keys.
-func mayRepeat(members []Member) bool {
-	const small = 12
-	if len(members) > small {
-		return true
-	}
-	for i, member := range members {
-		for _, earlier := range members[:i] {
-			if bytes.Equal(rawjson.Text(member.Key.Raw()), rawjson.Text(earlier.Key.Raw())) {
-				return true
-			}
-		}
-	}
-	return false
-}

@@ -22,8 +22,8 @@ func (p Position) String() string {
 	return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column)
 }
 
-// markSpacing bounds the text that one position costs, even in a file of a single line.
-const markSpacing = 2048
+// blockSize bounds the text that one more position costs, even in a file of a single line.
+const blockSize = 512
 
 // PositionAt returns the position of an offset.
 func (d *Document) PositionAt(offset int) Position {
@@ -31,16 +31,27 @@ func (d *Document) PositionAt(offset int) Position {
 		mark := d.marks[sort.Search(len(d.marks), func(i int) bool { return d.marks[i].Offset > offset })-1]
 		return Position{d.Path, mark.Line, mark.Column}
 	}
-	d.marksMu.Lock()
-	defer d.marksMu.Unlock()
-	if d.marks == nil {
-		d.marks = []Mark{d.advance(Mark{Line: 1, Column: 1}, 0)}
-	}
-	for len(d.marks) <= offset/markSpacing {
-		d.marks = append(d.marks, d.advance(d.marks[len(d.marks)-1], len(d.marks)*markSpacing))
-	}
-	mark := d.advance(d.marks[offset/markSpacing], offset)
+	d.countedMu.Lock()
+	defer d.countedMu.Unlock()
+	mark := d.advance(d.startOf(offset/blockSize), offset)
 	return Position{d.Path, mark.Line, mark.Column}
+}
+
+// startOf counts on from the block whose number lacks this one's lowest bit. So a position far into a file is
+// reached in a few long strides, and no order of asking counts a byte more than log n times.
+func (d *Document) startOf(block int) Mark {
+	if block == 0 {
+		return Mark{Line: 1, Column: 1}
+	}
+	mark, known := d.counted[block]
+	if !known {
+		if d.counted == nil {
+			d.counted = map[int]Mark{}
+		}
+		mark = d.advance(d.startOf(block&(block-1)), block*blockSize)
+		d.counted[block] = mark
+	}
+	return mark
 }
 
 // advance counts in bulk, since a position at the end of ~/.claude.json has megabytes before it.

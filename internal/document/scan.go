@@ -13,8 +13,8 @@ import (
 	"mcpbus/internal/rawjson"
 )
 
-// outlineDepth reaches the projects of ~/.claude.json, which hold nearly all of its megabytes.
-const outlineDepth = 2
+// indexDepth reaches the projects of ~/.claude.json, which hold nearly all of its megabytes.
+const indexDepth = 2
 
 // SyntaxError is where and why a file does not parse. It never quotes the file, which may hold secrets.
 type SyntaxError struct {
@@ -35,7 +35,7 @@ type scanner struct {
 	base int // the offset at which the decoder started
 }
 
-// scan validates the text and notes its outline, in one pass.
+// scan validates the text and indexes its outer objects, in one pass.
 func (d *Document) scan() error {
 	s := scanner{doc: d}
 	if d.BOM {
@@ -44,9 +44,11 @@ func (d *Document) scan() error {
 	if skipSpace(d.json, s.base) == len(d.json) {
 		return nil
 	}
-	d.outline = map[int][]Member{}
+	if at := d.tooWideAt(); at >= 0 {
+		return (&SyntaxError{d.PositionAt(at), "an object or array has more parts than the limit of 1,000,000", "check that it is a configuration file"}).Fault()
+	}
 	s.Decoder = jsontext.NewDecoder(bytes.NewBuffer(d.json[s.base:]), rawjson.Lenient)
-	root, err := s.value(outlineDepth)
+	root, err := s.value(indexDepth)
 	if err != nil {
 		at := s.offset()
 		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
@@ -72,21 +74,47 @@ func (s scanner) value(depth int) (Node, error) {
 		return Node{}, err
 	}
 	start := s.offset() - 1
-	var members []Member
+	keys := make(keyOffsets, 0, 16)
 	for s.PeekKind() != '}' {
 		key, err := s.value(0)
 		if err != nil {
 			return Node{}, err
 		}
-		value, err := s.value(depth - 1)
-		if err != nil {
+		if _, err := s.value(depth - 1); err != nil {
 			return Node{}, err
 		}
-		members = append(members, Member{key, value})
+		keys = append(keys, uint32(key.start))
 	}
 	_, err := s.ReadToken()
-	s.doc.outline[start] = members
+	if s.offset()-start >= largeObject {
+		s.doc.indexes.Store(start, slices.Clone(keys))
+	}
 	return Node{s.doc, start, s.offset()}, err
+}
+
+// tooWideAt returns the offset of the comma that takes a container past maxWidth, or -1.
+func (d *Document) tooWideAt() int {
+	if len(d.json) < 2*maxWidth || bytes.Count(d.json, []byte{','}) < maxWidth {
+		return -1
+	}
+	const maxDepth = 10_000 // past which the decoder refuses
+	var commas []int // of each open container
+	for at := 0; at < len(d.json) && len(commas) <= maxDepth; at++ {
+		switch c, innermost := d.json[at], len(commas)-1; {
+		case c == '"':
+			at = rawjson.StringEnd(d.json, at) - 1
+		case c == '{', c == '[':
+			commas = append(commas, 0)
+		case innermost < 0:
+		case c == '}', c == ']':
+			commas = commas[:innermost]
+		case c == ',':
+			if commas[innermost]++; commas[innermost] == maxWidth {
+				return at
+			}
+		}
+	}
+	return -1
 }
 
 var errTrailingText = errors.New("more text follows the JSON value")

@@ -90,19 +90,18 @@ func (r *resolver) serversInState(scope Scope, parent document.Node) []*server {
 func (g *Gate) serversIn(scope Scope, object document.Node) []*server {
 	members := object.Members()
 	servers := make([]*server, len(members))
-	places := make(map[string]*server, len(members))
+	repeated := map[string][]entry.Problem{}
+	for _, repeat := range object.Repeats(0) {
+		name := repeat.Winner.Name()
+		repeated[name] = append(repeated[name], entry.Repeated(repeat))
+	}
 	for i, member := range members {
 		written, problems := entry.ParseMember(member, entry.Options{})
 		s := newServer(scope, member, written, problems)
 		s.needsApproval = scope == Project
 		g.expand(s, written, member.Value)
-		servers[i], places[s.name] = s, s
-	}
-	if len(members) < len(object.AllMembers()) {
-		problems := entry.Repeats(object, 0)
-		for i, repeat := range object.Repeats(0) {
-			places[repeat.Winner.Name()].note(problems[i : i+1])
-		}
+		s.note(repeated[s.name])
+		servers[i] = s
 	}
 	return servers
 }

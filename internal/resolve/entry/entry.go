@@ -4,6 +4,7 @@ package entry
 
 import (
 	"iter"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -93,15 +94,12 @@ func (e Entry) Texts() iter.Seq2[Field, string] {
 	}
 }
 
-// Map returns a copy of e in which each of its Texts is changed.
+// Map returns e with each of its Texts changed. The result shares with e the maps and slices in which nothing did.
 func (e Entry) Map(change func(Field, string) string) Entry {
 	if e.Command != "" {
 		e.Command = change(Field{Name: "command"}, e.Command)
 	}
-	e.Args = slices.Clone(e.Args)
-	for i, arg := range e.Args {
-		e.Args[i] = change(Field{"args", strconv.Itoa(i)}, arg)
-	}
+	e.Args = mapArgs(e.Args, change)
 	e.Env = mapValues("env", e.Env, change)
 	if e.URL != "" {
 		e.URL = change(Field{Name: "url"}, e.URL)
@@ -110,18 +108,36 @@ func (e Entry) Map(change func(Field, string) string) Entry {
 	return e
 }
 
+func mapArgs(args []string, change func(Field, string) string) []string {
+	changed, shared := args, true
+	for i, arg := range args {
+		if text := change(Field{"args", strconv.Itoa(i)}, arg); text != arg {
+			if shared {
+				changed, shared = slices.Clone(args), false
+			}
+			changed[i] = text
+		}
+	}
+	return changed
+}
+
 func mapValues(name string, values map[string]string, change func(Field, string) string) map[string]string {
 	if len(values) == 0 {
 		return nil
 	}
-	changed := make(map[string]string, len(values))
 	keys := make([]string, 0, 8)
 	for key := range values {
 		keys = append(keys, key)
 	}
 	slices.Sort(keys)
+	changed, shared := values, true
 	for _, key := range keys {
-		changed[key] = change(Field{name, key}, values[key])
+		if text := change(Field{name, key}, values[key]); text != values[key] {
+			if shared {
+				changed, shared = maps.Clone(values), false
+			}
+			changed[key] = text
+		}
 	}
 	return changed
 }

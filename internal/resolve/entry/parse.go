@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -40,7 +41,7 @@ func Parse(node document.Node, options Options) (Entry, []Problem) {
 	}
 	p.readType()
 	for _, member := range p.members {
-		if !p.readField(member.Name(), member.Value) {
+		if !p.readField(member.Name(), member.Value) && len(p.problems) < maxProblems {
 			p.foreignKey(member)
 		}
 	}
@@ -169,7 +170,9 @@ func (p *parser) readField(name string, value document.Node) bool {
 		e.Command = p.text(Field{Name: name}, value)
 	case stdio && name == "args":
 		if p.is(document.Array, name, value) {
-			for i, element := range value.Elements() {
+			elements := value.Elements()
+			e.Args = slices.Grow(e.Args, len(elements))
+			for i, element := range elements {
 				e.Args = append(e.Args, p.text(Field{name, strconv.Itoa(i)}, element))
 			}
 		}

@@ -66,12 +66,17 @@ func FirstFatal(problems []Problem) (Problem, bool) {
 func Repeats(object document.Node, depth int) []Problem {
 	var problems []Problem
 	for _, repeat := range object.Repeats(depth) {
-		problems = append(problems, Problem{
-			Rule: RuleDuplicateKey, Position: repeat.Winner.Key.Position(), Fix: "remove or rename one of them",
-			Message: fmt.Sprintf("the key %q is repeated, so its value on line %d is lost", repeat.Winner.Name(), repeat.Lost.Key.Position().Line),
-		})
+		problems = append(problems, Repeated(repeat))
 	}
 	return problems
+}
+
+// Repeated returns the problem of one repeated key.
+func Repeated(repeat document.Repeat) Problem {
+	return Problem{
+		Rule: RuleDuplicateKey, Position: repeat.Winner.Key.Position(), Fix: "remove or rename one of them",
+		Message: fmt.Sprintf("the key %q is repeated, so its value on line %d is lost", repeat.Winner.Name(), repeat.Lost.Key.Position().Line),
+	}
 }
 
 // In returns the field's value in the JSON of an entry, or the entry itself if it is not written there.

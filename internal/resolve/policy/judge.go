@@ -70,6 +70,13 @@ func hasVariable(text string) bool { return strings.Contains(text, "${") }
 
 // Judge applies deny, then allow, to a server that is about to be used.
 func (p *Policy) Judge(server Server) Verdict {
+	if !p.Restricts() {
+		return Verdict{}
+	}
+	return p.judgeFilled(server)
+}
+
+func (p *Policy) judgeFilled(server Server) Verdict {
 	s := newSubject(&server, server.Entry)
 	denied, allowed := []*subject{s}, []*subject{s}
 	// A value may itself hold a variable, which a launcher's shell could fill in.

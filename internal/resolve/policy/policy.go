@@ -145,9 +145,11 @@ func (p *Policy) HasAllowlist() bool {
 
 // Restricts reports whether any server could be refused.
 func (p *Policy) Restricts() bool {
-	return slices.ContainsFunc(p.allLists(), func(l lists) bool { return l.allowFiles != nil || l.deny != nil }) ||
-		slices.ContainsFunc(p.files, func(f *File) bool { return f.transports != nil })
+	return p.hostLists().restricts() || p.voided.restricts() ||
+		slices.ContainsFunc(p.files, func(f *File) bool { return f.restricts() || f.transports != nil })
 }
+
+func (l lists) restricts() bool { return l.allowFiles != nil || l.deny != nil }
 
 // AllowsRegistry reports whether an allow rule admits a launcher that fetches from the registry.
 func (p *Policy) AllowsRegistry(registry launcher.Registry) bool {
