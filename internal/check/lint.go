@@ -9,7 +9,6 @@ import (
 	"mcpbus/internal/document"
 	"mcpbus/internal/resolve/entry"
 	"mcpbus/internal/resolve/launcher"
-	"mcpbus/internal/resolve/policy"
 	"mcpbus/internal/secret"
 	"mcpbus/internal/web"
 )
@@ -72,7 +71,7 @@ func (r *report) lintRemote(s *server) {
 	}
 	r.lintVariableTarget(s, "url", authority)
 	if r.gate.active && address != "" && !strings.Contains(address, "${") && r.gate.policy.DeniesTargets(true) {
-		if _, err := policy.ParseURL(address); err != nil {
+		if _, err := entry.ParseURL(address); err != nil {
 			r.addAt(s.name, ruleBypass, s.at("url"), "url does not parse, so no deny rule can be compared with it", "correct it")
 		}
 	}
@@ -87,7 +86,7 @@ func (r *report) lintPlainHTTP(s *server, address, what string, at func() docume
 	if _, authority, _ := strings.Cut(known, "://"); cut && !strings.ContainsAny(authority, ":/") {
 		return
 	}
-	if u, err := policy.ParseURL(known); err == nil && (u.Scheme == "http" || u.Scheme == "ws") && !web.IsLoopback(u.Host) {
+	if u, err := entry.ParseURL(known); err == nil && (u.Scheme == "http" || u.Scheme == "ws") && !web.IsLoopback(u.Host) {
 		r.addAt(s.name, rulePlainHTTP, at(), fmt.Sprintf("%s reaches %s without TLS, so anyone on the way can read and change what is sent", what, secret.Redact(u.Host)),
 			"use "+u.Scheme+"s://")
 	}

@@ -3,7 +3,6 @@ package check
 import (
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strconv"
 
 	"mcpbus/internal/document"
@@ -39,15 +38,6 @@ func (s *server) noteFatal() *server {
 		s.skipped = problem.Message
 	}
 	return s
-}
-
-// disproves reports whether a URL that Go's parser refused is one that the host would dial all the same.
-func (s *server) disproves(problem entry.Problem) bool {
-	if problem.Rule != entry.RuleInvalidURL {
-		return false
-	}
-	u, err := policy.ParseURL(s.entry.URL)
-	return err == nil && (u.Scheme == "http" || u.Scheme == "https" || s.entry.Type == entry.WS && (u.Scheme == "ws" || u.Scheme == "wss"))
 }
 
 // isSlot reports whether the entry is only a place for a URL, and so is never dialled.
@@ -91,7 +81,6 @@ func (r *report) checkLoaded(servers []*server) {
 func (r *report) checkServer(s *server) {
 	r.servers++
 	start := len(r.found)
-	s.problems = slices.DeleteFunc(s.problems, s.disproves)
 	r.addAll(s.name, s.problems)
 	verdict := r.verdict(s)
 	s.denied = verdict.Denied

@@ -7,7 +7,6 @@ import (
 
 	"mcpbus/internal/rawjson"
 	"mcpbus/internal/resolve/entry"
-	"mcpbus/internal/resolve/policy"
 )
 
 // endpoints are those of the servers that will connect. They are worked out only once a server could be
@@ -49,7 +48,7 @@ func (s *server) signature(withEnv bool) string {
 
 // endpointURL drops what doesn't tell endpoints apart: the host's case, a default port, the fragment and trailing slashes.
 func endpointURL(e entry.Entry) string {
-	parsed, err := policy.ParseURL(e.URL)
+	parsed, err := entry.ParseURL(e.URL)
 	if err != nil {
 		return e.URL
 	}

@@ -14,7 +14,6 @@ import (
 	"mcpbus/internal/fault"
 	"mcpbus/internal/rawjson"
 	"mcpbus/internal/resolve/entry"
-	"mcpbus/internal/resolve/policy"
 	"mcpbus/internal/resolve/settings"
 	"mcpbus/internal/secret"
 )
@@ -140,9 +139,8 @@ func (t *Target) complete() (err error) {
 		return fault.New(kind, "server_invalid", "%sthe command of server %q is empty", place, s.name).WithHint("name a program, or set the variable that stands for it")
 	}
 	if t.entry.Remote() {
-		parsed, err := policy.ParseURL(t.entry.URL)
-		socket := t.entry.Type == entry.WS || t.entry.Type == entry.WSIDE
-		if err != nil || !IsURL(parsed.Href) || !socket && !strings.HasPrefix(parsed.Scheme, "http") {
+		parsed, ok := t.entry.Address()
+		if !ok {
 			return fault.New(kind, "invalid_url", "%s%q is not a valid URL for a server of type %s", place, t.record.Config.URL, t.entry.Type).
 				WithHint("write it as https://host/path, or as wss://host/path with the type ws")
 		}

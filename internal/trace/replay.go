@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -16,6 +15,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"mcpbus/internal/fault"
+	"mcpbus/internal/glob"
 	"mcpbus/internal/rawjson"
 	"mcpbus/internal/secret"
 	"mcpbus/internal/wire"
@@ -95,11 +95,8 @@ func (p *player) receive(m wire.Message) {
 // take returns the next recorded exchange for a request, or nil. A masked value matches any.
 func (p *player) take(key string) *exchange {
 	if p.exchanges[key] == nil {
-		// In a pattern for path.Match, * stops at a slash.
-		unslash := strings.NewReplacer("/", "\x00")
-		pattern := strings.NewReplacer(secret.Mask, "*", "*", `\*`, "?", `\?`, "[", `\[`, `\`, `\\`, "/", "\x00")
 		for _, recorded := range slices.Sorted(maps.Keys(p.exchanges)) {
-			if matches, _ := path.Match(pattern.Replace(recorded), unslash.Replace(key)); matches {
+			if glob.Split(recorded, secret.Mask).Matches(key) {
 				key = recorded
 				break
 			}

@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"mcpbus/internal/resolve/policy"
+	"mcpbus/internal/resolve/entry"
 )
 
 func parse(address string) *url.URL {
@@ -25,7 +25,7 @@ func agreesWithBrowsers(t rapid.TB, a, b string, exact bool) {
 	var ours [2]*url.URL
 	var theirs [2]string
 	for i, address := range [...]string{a, b} {
-		parsed, err := policy.ParseURL(address)
+		parsed, err := entry.ParseURL(address)
 		if ours[i], _ = url.Parse(address); err != nil || ours[i] == nil || !IsPage(ours[i]) {
 			return
 		}

@@ -27,6 +27,7 @@ func TestEntriesThatLoadWithoutAWord(t *testing.T) {
 	for text, want := range map[string]string{
 		`{"command":"C:\\Program Files\\x.exe","args":["a>=1"," "],"env":{},"description":"d","_note":1,"enabled":true}`: `{"type":"stdio","command":"C:\\Program Files\\x.exe","args":["a>=1"," "]}`,
 		`{"type":"streamable-http","url":"https://${H}/x","timeout":2e3,"alwaysLoad":true}`:                              `{"type":"http","url":"https://${H}/x","timeout":2000,"alwaysLoad":true}`,
+		`{"type":"http","url":"https:h.example"}`:                                                                        `{"type":"http","url":"https:h.example"}`,
 		`{"type":"ws","url":"wss://h","headersHelper":"echo $X ${Y}"}`:                                                   `{"type":"ws","url":"wss://h","headersHelper":"echo $X ${Y}"}`,
 		`{"command":"sh","args":["-c","cd ~/x && exec $BIN ${A%/}"],"env":{"P":"pa$SWORD"}}`:                             `{"type":"stdio","command":"sh","args":["-c","cd ~/x && exec $BIN ${A%/}"],"env":{"P":"pa$SWORD"}}`,
 		`{"type":"sse","url":"http://h","oauth":{"clientId":"c","callbackPort":1,"scopes":"a b"}}`:                       `{"type":"sse","url":"http://h","oauth":{"clientId":"c","callbackPort":1,"scopes":"a b"}}`,
@@ -76,6 +77,7 @@ func TestProblems(t *testing.T) {
 		{`{"command":"npx -y pkg"}`, entry.RuleUnsplitCommand, loaded, `"args"`},
 		{`{"command":"a "}`, entry.RuleWhitespace, loaded, "kept"},
 		{`{"type":"http","url":""}`, entry.RuleEmptyURL, loaded, "not configured"},
+		{`{"type":"http","url":"http://h:99999/"}`, entry.RuleInvalidURL, loaded, "will fail"},
 		{`{"type":"http","url":"h/mcp"}`, entry.RuleInvalidURL, loaded, "will fail"},
 		{`{"command":"a","env":{"PASSWORD":"$ECRET99"}}`, entry.RuleVariableSyntax, loaded, "holds $NAME, which is not expanded; write ${NAME}"},
 		{`{"command":"a","args":["$HOME/x"]}`, entry.RuleVariableSyntax, loaded, "write ${HOME}"},

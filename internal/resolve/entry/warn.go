@@ -2,9 +2,7 @@ package entry
 
 import (
 	"fmt"
-	"net/url"
 	"path"
-	"slices"
 	"strings"
 
 	"mcpbus/internal/document"
@@ -96,20 +94,19 @@ func (p *parser) checkCommand(value document.Node) {
 }
 
 func (p *parser) checkURL(value document.Node) {
-	address := strings.TrimSpace(p.entry.URL)
 	if p.entry.URL == "" {
 		p.warn(RuleEmptyURL, value, "url is empty, so the server is not configured", "fill it in")
 		return
 	}
-	if strings.Contains(address, "$") {
+	if strings.Contains(p.entry.URL, "$") {
 		return
 	}
-	schemes := []string{"https", "http"}
-	if p.entry.Type == WS {
-		schemes = []string{"wss", "ws", "https", "http"}
-	}
-	if parsed, err := url.Parse(address); err != nil || parsed.Host == "" || !slices.Contains(schemes, parsed.Scheme) {
-		p.warn(RuleInvalidURL, value, fmt.Sprintf("url is not a valid %s or %s URL, so connecting will fail", schemes[0], schemes[1]), "write it as "+schemes[0]+"://host/path")
+	if _, ok := p.entry.Address(); !ok {
+		scheme := "http"
+		if p.entry.Type == WS {
+			scheme = "ws"
+		}
+		p.warn(RuleInvalidURL, value, fmt.Sprintf("url is not a valid %ss or %[1]s URL, so connecting will fail", scheme), "write it as "+scheme+"s://host/path")
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"mcpbus/internal/document"
 	"mcpbus/internal/fault"
 	"mcpbus/internal/finding"
+	"mcpbus/internal/glob"
 	"mcpbus/internal/resolve/entry"
 )
 
@@ -38,14 +39,14 @@ type Exception struct {
 	Rule     string
 	Position document.Position
 
-	files  []glob // nil for any
-	server glob   // nil for any
+	files  []glob.Pattern // nil for any
+	server glob.Pattern   // nil for any
 }
 
 // Covers reports whether the exception excuses a finding.
 func (e Exception) Covers(rule, file, server string) bool {
-	return rule == e.Rule && (e.server == nil || e.server.matches(server)) &&
-		(e.files == nil || slices.ContainsFunc(e.files, func(g glob) bool { return g.matches(file) }))
+	return rule == e.Rule && (e.server == nil || e.server.Matches(server)) &&
+		(e.files == nil || slices.ContainsFunc(e.files, func(g glob.Pattern) bool { return g.Matches(file) }))
 }
 
 // ReadFile reads a policy file in JSON or YAML.
@@ -240,10 +241,10 @@ func (f *File) readExceptions(list document.Node) error {
 		if file := node.Get("file"); file.Exists() {
 			// As in .gitignore, **/ may be no folder at all.
 			pattern := strings.TrimPrefix(file.Text(), "./")
-			exception.files = []glob{newGlob(pattern), newGlob(strings.ReplaceAll(pattern, "**/", ""))}
+			exception.files = []glob.Pattern{glob.New(pattern), glob.New(strings.ReplaceAll(pattern, "**/", ""))}
 		}
 		if server := node.Get("server"); server.Exists() {
-			exception.server = newGlob(server.Text())
+			exception.server = glob.New(server.Text())
 		}
 		f.Exceptions = append(f.Exceptions, exception)
 	}

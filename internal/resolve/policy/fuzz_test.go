@@ -4,6 +4,8 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+
+	"mcpbus/internal/resolve/entry"
 )
 
 func FuzzURLPatterns(f *testing.F) {
@@ -16,13 +18,8 @@ func FuzzURLPatterns(f *testing.F) {
 		if allowed, denied := match(pattern, text); allowed && !denied {
 			t.Fatalf("%q allows %q, but doesn't deny it", pattern, text)
 		}
-		if quick, ok := alreadyCanonical(text); ok {
-			if full, err := parseInFull(text); full != quick {
-				t.Fatalf("got %+v, but the parser gives %+v, %v", quick, full, err)
-			}
-		}
 		if allowed, _ := match("https://a.example/mcp/*", text); allowed {
-			judged, _ := ParseURL(text)
+			judged, _ := entry.ParseURL(text)
 			dialled, err := url.Parse(judged.Href)
 			if err == nil && (strings.TrimSuffix(dialled.Host, ".") != "a.example" || !strings.HasPrefix(dialled.Path, "/mcp/")) {
 				t.Fatalf("%q is allowed, but Go would dial %s", text, dialled)

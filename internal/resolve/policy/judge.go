@@ -33,7 +33,7 @@ type subject struct {
 	// open says that variables in the text stand for any value.
 	open bool
 
-	parsed    *URL
+	parsed    *entry.URL
 	tried     bool
 	mentioned []launcher.Package
 	pkg       launcher.Package
@@ -44,9 +44,9 @@ func newSubject(s *Server, e entry.Entry) *subject {
 	return &subject{Server: s, argv: e.Argv(), url: e.URL}
 }
 
-func (s *subject) parsedURL() *URL {
+func (s *subject) parsedURL() *entry.URL {
 	if !s.tried {
-		if u, err := ParseURL(s.url); err == nil {
+		if u, err := entry.ParseURL(s.url); err == nil {
 			s.parsed = &u
 		}
 		s.tried = true
@@ -270,7 +270,7 @@ func sameVariables(pattern, url string) bool {
 			return "variable", true
 		})
 	}
-	u, err := ParseURL(standIn(url))
+	u, err := entry.ParseURL(standIn(url))
 	p := parsePattern(standIn(pattern))
 	return err == nil && p.allows(&u)
 }

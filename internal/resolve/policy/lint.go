@@ -84,7 +84,7 @@ func (r *rule) looseness(namesIdle bool) (entry.Problem, bool) {
 		return problem(RuleNameOnly, r.node, "allow its serverCommand or serverUrl instead", "%s allows by name alone, and anyone can give a server that name", r.label()), true
 	case len(r.pkg.names) > 1:
 		return problem(RuleLoose, r.node, "put npm:, pypi: or image: before the name", "%s allows that name in every registry, where it may have different owners", r.label()), true
-	case host.hasWildcard() && host.String() != "*":
+	case host.HasWildcard() && host.String() != "*":
 		if tail := host[len(host)-1]; strings.Count(tail, ".") < 2 {
 			return problem(RuleLoose, r.node, "write the domain in full after *., as in https://*.example.com/*", "%s has a wildcard that runs into other people's domains", r.label()), true
 		}

@@ -6,14 +6,15 @@ import (
 	"slices"
 	"strings"
 
+	"mcpbus/internal/glob"
 	"mcpbus/internal/resolve/launcher"
 )
 
 // packagePattern is a parsed serverPackage: [npm:|pypi:|image:]NAME[@VERSION], with * in either part.
 type packagePattern struct {
-	names   map[launcher.Registry]glob // one, unless the name could be in several registries
-	version glob                       // nil for any
-	series  glob                       // the releases that a version such as 1.x stands for, or npm's 1 and 1.2
+	names   map[launcher.Registry]glob.Pattern // one, unless the name could be in several registries
+	version glob.Pattern                       // nil for any
+	series  glob.Pattern                       // the releases that a version such as 1.x stands for, or npm's 1 and 1.2
 }
 
 func parsePackagePattern(text string) (p packagePattern, flaw string) {
@@ -56,46 +57,46 @@ func parsePackagePattern(text string) (p packagePattern, flaw string) {
 	case versioned && (version == "" || strings.Trim(strings.ToLower(version), plain+"+!:") != ""):
 		return p, "the version in serverPackage is not a glob such as 1.2.*"
 	case versioned && version != "*":
-		p.version, p.series = newGlob(version), seriesOf(version)
+		p.version, p.series = glob.New(version), seriesOf(version)
 	}
-	p.names = map[launcher.Registry]glob{}
+	p.names = map[launcher.Registry]glob.Pattern{}
 	for _, registry := range registries {
-		if p.names[registry] = newGlob(launcher.CanonicalName(registry, name)); name == "*" {
-			p.names[registry] = newGlob(name)
+		if p.names[registry] = glob.New(launcher.CanonicalName(registry, name)); name == "*" {
+			p.names[registry] = glob.New(name)
 		}
 	}
 	return p, ""
 }
 
-func seriesOf(version string) glob {
+func seriesOf(version string) glob.Pattern {
 	numbers := strings.TrimSuffix(strings.TrimSuffix(version, ".x"), ".x")
 	if strings.Trim(numbers, "0123456789.") != "" || strings.Count(numbers, ".") > 1 {
 		return nil
 	}
-	return newGlob(numbers + ".*")
+	return glob.New(numbers + ".*")
 }
 
 // inSeries reports whether the package is one release of the rule's series. A tag is only ever itself, and
 // on PyPI 1.2 is one release.
 func (p *packagePattern) inSeries(pkg launcher.Package) bool {
-	return p.series != nil && pkg.Exact && p.series.matches(pkg.Version) &&
+	return p.series != nil && pkg.Exact && p.series.Matches(pkg.Version) &&
 		(pkg.Registry == launcher.NPM || pkg.Registry == launcher.PyPI && strings.HasSuffix(p.version.String(), "x"))
 }
 
 func (p *packagePattern) namesPackage(pkg launcher.Package) bool {
 	name, ok := p.names[pkg.Registry]
-	return ok && name.matches(pkg.Name)
+	return ok && name.Matches(pkg.Name)
 }
 
 // allows needs one release within the glob, or the very tag that the rule names.
 func (p *packagePattern) allows(pkg launcher.Package) bool {
-	return p.namesPackage(pkg) && (p.version == nil || p.inSeries(pkg) || p.version.matches(pkg.Version) && (pkg.Exact || !p.version.hasWildcard()))
+	return p.namesPackage(pkg) && (p.version == nil || p.inSeries(pkg) || p.version.Matches(pkg.Version) && (pkg.Exact || !p.version.HasWildcard()))
 }
 
 // denies takes a range or a tag to be the denied version, since it may be. So too a digest under a rule
 // for tags, and the reverse.
 func (p *packagePattern) denies(pkg launcher.Package) bool {
-	return p.namesPackage(pkg) && (p.version == nil || !pkg.Exact || p.version.matches(pkg.Version) || p.inSeries(pkg) ||
+	return p.namesPackage(pkg) && (p.version == nil || !pkg.Exact || p.version.Matches(pkg.Version) || p.inSeries(pkg) ||
 		strings.Contains(pkg.Version, ":") != strings.Contains(p.version.String(), ":"))
 }
 

@@ -162,7 +162,7 @@ func (p *Policy) AllowsRegistry(registry launcher.Registry) bool {
 
 // URLDenial returns the deny rule that a URL matches, with its file, or "". Text that is no URL matches none.
 func (p *Policy) URLDenial(text string) string {
-	u, err := ParseURL(text)
+	u, err := entry.ParseURL(text)
 	if err != nil || u.Host == "" {
 		return ""
 	}

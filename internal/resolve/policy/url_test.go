@@ -2,11 +2,12 @@ package policy
 
 import (
 	"net/url"
-	"regexp"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"mcpbus/internal/resolve/entry"
 )
 
 func match(pattern, text string) (allowed, denied bool) {
@@ -95,7 +96,7 @@ func TestWhatIsAllowedIsWhatGoDials(t *testing.T) {
 			text += strings.TrimPrefix(odd, "https://")
 		}
 		if allowed, _ := match("https://good.example/mcp/*", text); allowed {
-			judged, _ := ParseURL(text)
+			judged, _ := entry.ParseURL(text)
 			dialled, err := url.Parse(judged.Href)
 			if err == nil && (strings.TrimSuffix(dialled.Host, ".") != "good.example" || !strings.HasPrefix(dialled.Path, "/mcp/")) {
 				t.Fatalf("allowed, but Go would dial %s", dialled)
@@ -111,35 +112,15 @@ func TestAURLAndItsCanonicalFormAreJudgedAlike(t *testing.T) {
 		if allowed && !denied {
 			t.Fatal("a pattern denies less than it allows")
 		}
-		u, err := ParseURL(text)
+		u, err := entry.ParseURL(text)
 		if err != nil {
 			return
 		}
-		if again, _ := ParseURL(u.Href); again != u {
+		if again, _ := entry.ParseURL(u.Href); again != u {
 			t.Fatalf("%+v reads back as %+v", u, again)
 		}
 		if itself, _ := match(u.Href, text); !itself {
 			t.Fatalf("%s doesn't match itself", u.Href)
-		}
-	})
-}
-
-func TestTheShortCutAgreesWithTheParser(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		text := "https://" + joined("a example xn-- . - 0x f 1 A", 5).Draw(t, "host") + joined("/ / / mcp V1 _ - .. ?", 4).Draw(t, "path")
-		if quick, ok := alreadyCanonical(text); ok {
-			if full, err := parseInFull(text); full != quick {
-				t.Fatalf("got %+v, but the parser gives %+v, %v", quick, full, err)
-			}
-		}
-	})
-}
-
-func TestGlobAgreesWithARegularExpression(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		pattern, text := joined("a b ab *", 6).Draw(t, "pattern"), joined("a b *", 8).Draw(t, "text")
-		if want := regexp.MustCompile("^" + strings.ReplaceAll(pattern, "*", ".*") + "$").MatchString(text); newGlob(pattern).matches(text) != want {
-			t.Fatalf("want %v", want)
 		}
 	})
 }
