@@ -69,7 +69,7 @@ func (call *caller) runBatch(ctx context.Context, target *resolve.Target, words 
 	var unfiltered error
 	stdin, restore := tuning.ForManyMessagesFrom(call.In)
 	defer restore()
-	tally, err := batch.Batch{
+	err = batch.Batch{
 		Parallel: call.batch.parallel, FailFast: call.batch.failFast, MaxLineBytes: int(call.connect.maxMessageSize),
 		Call: func(ctx context.Context, line rawjson.Value) (rawjson.Value, bool, error) {
 			line, err := withShared(line)
@@ -90,32 +90,21 @@ func (call *caller) runBatch(ctx context.Context, target *resolve.Target, words 
 		},
 		Flush: call.printer.Flush,
 	}.Run(ctx, stdin)
-	if err == nil && tally.Failed > 0 {
-		return fault.New(fault.Negative, "batch_failed", "%d of %d lines failed", tally.Failed, tally.Lines).
-			WithHint(`see the lines with "ok":false`)
-	}
 	return cmp.Or(err, unfiltered)
 }
 
 // runLine calls the tool with a line's arguments. With no tool, the line names one.
 func (call *caller) runLine(ctx context.Context, tool *catalog.Tool, args rawjson.Value) (result rawjson.Value, ok bool, err error) {
 	if tool == nil {
-		var line struct {
-			Tool      string        `json:"tool"`
-			Arguments rawjson.Value `json:"arguments"`
+		var name string
+		if name, args, err = batch.Named(args); err == nil {
+			tool, err = call.find(ctx, name)
 		}
-		if rawjson.UnmarshalKnown(args, &line) != nil || line.Tool == "" || len(line.Arguments) > 0 && line.Arguments.Kind() != '{' {
-			return nil, false, batch.BadLine(`the line is not {"tool": NAME, "arguments": {...}}`).
-				WithHint("write it so, or name the tool on the command line")
-		}
-		if tool, err = call.find(ctx, line.Tool); err != nil {
-			return nil, false, err
-		}
-		args = rawjson.With(line.Arguments)
 	} else if call.locked.asked() { // the server may have been started again
-		if tool, err = call.find(ctx, tool.Name); err != nil {
-			return nil, false, err
-		}
+		tool, err = call.find(ctx, tool.Name)
+	}
+	if err != nil {
+		return nil, false, err
 	}
 	if result, err = call.send(ctx, tool, args, nil); err != nil {
 		return nil, false, err

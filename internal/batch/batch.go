@@ -2,9 +2,8 @@
 package batch
 
 import (
-	"bytes"
+	"cmp"
 	"context"
-	"errors"
 	"io"
 	"runtime"
 	"strconv"
@@ -12,7 +11,6 @@ import (
 
 	"mcpbus/internal/fault"
 	"mcpbus/internal/rawjson"
-	"mcpbus/internal/wire"
 )
 
 // Batch says how to run the lines.
@@ -27,15 +25,6 @@ type Batch struct {
 	Flush func() error
 }
 
-// Tally counts the lines that were reported.
-type Tally struct{ Lines, Failed int }
-
-type job struct {
-	order, line int
-	text        []byte
-	err         error // why the line could not be read
-}
-
 // windowPerWorker is how many reports may wait behind a slow call, for each call that may run.
 const windowPerWorker = 8
 
@@ -45,22 +34,26 @@ type run struct {
 	stop  context.CancelFunc // no further line is sent
 	dirty chan struct{}
 
-	mu      sync.Mutex
-	moved   *sync.Cond
-	waiting map[int]rawjson.Value // by order; nil for a line that was not sent
-	next    int
-	tally   Tally
-	err     error
+	mu            sync.Mutex
+	moved         *sync.Cond
+	waiting       map[int]rawjson.Value // by order; nil for a line that was not sent
+	next          int
+	lines, failed int // of those that were reported
+	err           error
 }
 
-// Run reads input to its end. Its error is that of the output, or of ctx; a line's own failure is only counted.
-func (b Batch) Run(ctx context.Context, input io.Reader) (Tally, error) {
+// Run reads input to its end. Its error is that of the input, the output or ctx, or else says how many lines failed.
+func (b Batch) Run(ctx context.Context, input io.Reader) error {
 	sending, stop := context.WithCancel(ctx)
 	defer stop()
 	r := &run{Batch: b, stop: stop, dirty: make(chan struct{}, 1), waiting: map[int]rawjson.Value{}}
 	r.moved = sync.NewCond(&r.mu)
 	jobs := make(chan job, b.Parallel+16)
-	go b.read(sending, input, jobs)
+	unread := make(chan error, 1)
+	go func() {
+		defer close(jobs)
+		unread <- read(sending, input, b.MaxLineBytes, jobs)
+	}()
 
 	var workers, flusher sync.WaitGroup
 	for range b.Parallel {
@@ -68,7 +61,7 @@ func (b Batch) Run(ctx context.Context, input io.Reader) (Tally, error) {
 	}
 	flusher.Go(func() {
 		for range r.dirty {
-			runtime.Gosched() // for the other reports that are ready
+			runtime.Gosched() // for the next request, which the server can then work on, and for other reports that are ready
 			r.mu.Lock()
 			r.fail(r.Flush())
 			r.mu.Unlock()
@@ -77,33 +70,14 @@ func (b Batch) Run(ctx context.Context, input io.Reader) (Tally, error) {
 	workers.Wait()
 	close(r.dirty)
 	flusher.Wait()
-	if r.err == nil {
-		r.err = ctx.Err()
+	err := cmp.Or(r.err, ctx.Err())
+	if err == nil && sending.Err() == nil {
+		err = <-unread
 	}
-	return r.tally, r.err
-}
-
-func (b Batch) read(ctx context.Context, input io.Reader, jobs chan<- job) {
-	defer close(jobs)
-	lines := wire.NewLineReader(input, b.MaxLineBytes)
-	for next := (job{line: 1}); ; next.line++ {
-		next.text, next.err = lines.Next()
-		if next.text = bytes.TrimSpace(bytes.TrimPrefix(next.text, []byte("\ufeff"))); len(next.text) == 0 && next.err == nil {
-			continue
-		}
-		if errors.Is(next.err, io.EOF) {
-			return
-		}
-		select {
-		case jobs <- next:
-			next.order++
-		case <-ctx.Done():
-			return
-		}
-		if next.err != nil && (!errors.Is(next.err, wire.ErrTooLarge) || lines.SkipRest() != nil) {
-			return
-		}
+	if err == nil && r.failed > 0 {
+		return fault.New(fault.Negative, "batch_failed", "%d of %d lines failed", r.failed, r.lines).WithHint(`see the lines with "ok":false`)
 	}
+	return err
 }
 
 func (r *run) work(ctx, sending context.Context, jobs <-chan job) {
@@ -131,7 +105,7 @@ func (r *run) work(ctx, sending context.Context, jobs <-chan job) {
 // call returns a line's report: {line, ok, result} or {line, ok, error}.
 func (r *run) call(ctx context.Context, j job) (report rawjson.Value, ok bool) {
 	var value rawjson.Value
-	err := r.check(j)
+	err := j.err
 	if err == nil {
 		value, ok, err = r.Call(ctx, j.text)
 	}
@@ -144,33 +118,12 @@ func (r *run) call(ctx context.Context, j job) (report rawjson.Value, ok bool) {
 	return append(append(append(report, member...), value...), '}'), ok
 }
 
-func (r *run) check(j job) error {
-	switch {
-	case errors.Is(j.err, wire.ErrTooLarge):
-		return BadLine("the line is over the limit of %d bytes", r.MaxLineBytes).WithHint("raise the limit with --max-message-size")
-	case j.err != nil:
-		return BadLine("cannot read stdin: %w", j.err)
-	}
-	if err := rawjson.Validate(j.text); err != nil {
-		return BadLine("the line is not JSON: %s", rawjson.Explain(j.text, err))
-	}
-	if j.text[0] != '{' {
-		return BadLine("the line is not a JSON object")
-	}
-	return nil
-}
-
-// BadLine returns the error for a line that can't be made into a call.
-func BadLine(format string, args ...any) *fault.Error {
-	return fault.New(fault.Usage, "bad_line", format, args...).WithHint("write one JSON object on each line, in UTF-8, as jq -c does").WithOutcome(fault.NotSent)
-}
-
 // finish prints the report once those before it are out, and holds the worker back if too many wait.
 func (r *run) finish(order int, report rawjson.Value, ok bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !ok {
-		r.tally.Failed++
+		r.failed++
 	}
 	r.waiting[order] = report
 	if order != r.next {
@@ -182,15 +135,11 @@ func (r *run) finish(order int, report rawjson.Value, ok bool) {
 	for ready := true; ready; report, ready = r.waiting[r.next] {
 		delete(r.waiting, r.next)
 		if r.next++; report != nil && r.err == nil {
-			r.tally.Lines++
+			r.lines++
 			r.fail(r.Print(report))
 		}
 	}
 	r.moved.Broadcast()
-	if r.Parallel == 1 {
-		r.fail(r.Flush())
-		return
-	}
 	select {
 	case r.dirty <- struct{}{}: // reports that come close together share a write
 	default:

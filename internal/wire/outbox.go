@@ -1,10 +1,13 @@
 package wire
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"runtime"
 	"sync"
+
+	"mcpbus/internal/rawjson"
 )
 
 // outboxHighWater is how much may wait for a slow reader before senders wait too.
@@ -16,19 +19,33 @@ type Outbox struct {
 	out io.Writer
 
 	mu      sync.Mutex
+	ahead   [][]byte // of queued: the parts of one large reply, which is not copied
 	queued  []byte
 	spare   []byte
 	idle    chan struct{} // non-nil while the writer runs; closed when it has written everything
 	failure error
 }
 
-// NewOutbox returns an Outbox that gives out whole lines in each write.
+// NewOutbox returns an Outbox that gives out whole lines in each write, but for those of SendResult.
 func NewOutbox(out io.Writer) *Outbox { return &Outbox{out: out} }
 
 // Send queues a message. An error means that it was not queued.
 func (o *Outbox) Send(ctx context.Context, message []byte) error {
+	return o.send(ctx, nil, nil, message)
+}
+
+// SendResult is Send of a Result. A large one is written from where it is, and so not in one piece.
+func (o *Outbox) SendResult(ctx context.Context, id, result rawjson.Value) error {
+	if len(result) <= outboxHighWater || bytes.IndexByte(result, '\n') >= 0 || bytes.IndexByte(result, '\r') >= 0 {
+		return o.Send(ctx, Result(id, result))
+	}
+	frame := Result(id, nil)
+	return o.send(ctx, frame[:len(frame)-1], result, frame[len(frame)-1:])
+}
+
+func (o *Outbox) send(ctx context.Context, head, large, message []byte) error {
 	o.mu.Lock()
-	for len(o.queued) > outboxHighWater {
+	for o.ahead != nil || len(o.queued) > outboxHighWater {
 		o.mu.Unlock()
 		if err := o.Flush(ctx); err != nil {
 			return err
@@ -38,6 +55,9 @@ func (o *Outbox) Send(ctx context.Context, message []byte) error {
 	defer o.mu.Unlock()
 	if o.failure != nil {
 		return o.failure
+	}
+	if large != nil {
+		o.ahead, o.queued = [][]byte{append(o.queued, head...), large}, nil
 	}
 	o.queued = append(append(o.queued, message...), '\n')
 	if o.idle == nil {
@@ -69,16 +89,22 @@ func (o *Outbox) write() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for len(o.queued) > 0 && o.failure == nil {
-		lines := o.queued
-		o.queued, o.spare = o.spare, nil
+		ahead, lines := o.ahead, o.queued
+		o.ahead, o.queued, o.spare = nil, o.spare, nil
 		o.mu.Unlock()
-		_, err := o.out.Write(lines)
+		var err error
+		for i := 0; i < len(ahead) && err == nil; i++ {
+			_, err = o.out.Write(ahead[i])
+		}
+		if err == nil {
+			_, err = o.out.Write(lines)
+		}
 		o.mu.Lock()
 		if o.failure = err; cap(lines) <= outboxHighWater {
 			o.spare = lines[:0]
 		}
 	}
-	o.queued = nil
+	o.ahead, o.queued = nil, nil
 	close(o.idle)
 	o.idle = nil
 }
