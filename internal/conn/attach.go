@@ -11,51 +11,6 @@ import (
 	"mcpbus/internal/wire"
 )
 
-// Aside is what a command and the process that keeps its server alive say to each other, between the server's
-// messages. One field is set. Both are the same version of the program, and no trace shows these lines.
-type Aside struct {
-	Greeting *Greeting     `json:",omitzero"` // the command's first line
-	Welcome  *Welcome      `json:",omitzero"` // the answer, in place of a handshake
-	Lost     rawjson.Value `json:",omitzero"` // an encoded fault: why there is no connection, or no longer
-	Stderr   []byte        `json:",omitzero"` // a line of the server's, not yet masked
-	Warning  []string      `json:",omitzero"` // a code and a message
-	WantTail bool          `json:",omitzero"`
-	Tail     *string       `json:",omitzero"` // of the server's stderr, after every Stderr so far
-}
-
-// Greeting says who a command is, and what it wants besides replies.
-type Greeting struct {
-	Identity     rawjson.Value `json:",omitzero"`
-	ConnectNanos int64
-	LogLevel     string
-	Stderr       bool
-	FreshLists   bool
-}
-
-// Welcome is what a kept-alive server said when it connected.
-type Welcome struct {
-	Transport, Version string
-	Modern             bool
-	Result, ServerInfo rawjson.Value `json:",omitzero"`
-	Secrets            []string
-	// Inherited is the Identity that the server was started with, if the command gave less.
-	Inherited rawjson.Value `json:",omitzero"`
-}
-
-const asideMark = '!'
-
-// Line returns the aside as it is sent.
-func (a Aside) Line() []byte { return append([]byte{asideMark}, rawjson.MustMarshal(a)...) }
-
-// ParseAside reports whether a line is an aside.
-func ParseAside(line []byte) (*Aside, bool) {
-	if len(line) == 0 || line[0] != asideMark {
-		return nil, false
-	}
-	var aside Aside
-	return &aside, rawjson.Unmarshal(line[1:], &aside) == nil
-}
-
 // carriedMember holds, in a reply to a command, the whole of the error that its "error" stands for.
 const carriedMember = "mcpbusFailure"
 
@@ -90,7 +45,7 @@ func (l *link) failureIn(m wire.Message) *fault.Error {
 
 // Welcome connects, if need be and within a greeting's limit, and returns the answer and the Connection that it holds for.
 func (s *Session) Welcome(ctx context.Context, greeting Greeting) (*Welcome, context.Context, error) {
-	ctx, stop := withConnectLimit(ctx, time.Duration(greeting.ConnectNanos))
+	ctx, stop := withConnectLimit(ctx, greeting.ConnectTimeout)
 	defer stop()
 	s.warned.Clear() // each command is told once
 	l, err := s.link(ctx, false)
@@ -139,7 +94,7 @@ func (s *Session) attach(ctx context.Context) (*link, error) {
 	}
 	l.info.Attached, l.attachment = true, &attachment{welcome: make(chan *Welcome, 1), tails: make(chan string, 1)}
 	l.openSocket(socket)
-	greeting := &Greeting{identity, int64(s.options.ConnectTimeout), s.options.LogLevel, s.options.Observe != nil, s.options.FreshLists}
+	greeting := &Greeting{identity, s.options.ConnectTimeout, s.options.LogLevel, s.options.Observe != nil, s.options.FreshLists}
 	_ = l.carrier.send(ctx, outgoing{text: Aside{Greeting: greeting}.Line()}) // if this is lost, so is the link
 	select {
 	case welcome := <-l.attachment.welcome:
