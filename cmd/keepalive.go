@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -33,31 +32,11 @@ func (a *app) findKeeper(target *resolve.Target, options *conn.Options) error {
 }
 
 // identity returns what this command's flags add to who a server takes it for.
-func (a *app) identity(target *resolve.Target) (identity keepalive.Identity) {
-	if len(a.config.headers)+len(a.config.env) > 0 {
-		identity.Overrides = keepalive.Digest(target.Entry())
-	}
-	if len(a.questions.roots) > 0 {
-		identity.Roots = keepalive.Digest(slices.Compact(slices.Sorted(slices.Values(absolute(a.questions.roots...)))))
-	}
-	if files := a.connect.network.files; files != (conn.TLSFiles{}) && target.Entry().Remote() {
-		identity.TLS = keepalive.Digest(absolute(files.CA, files.Cert))
-	}
-	return identity
+func (a *app) identity(target *resolve.Target) keepalive.Identity {
+	return keepalive.NewIdentity(target, len(a.config.headers)+len(a.config.env) > 0, a.questions.roots, a.connect.network.files)
 }
 
-func absolute(paths ...string) []string {
-	paths = slices.Clone(paths)
-	for i, path := range paths {
-		if path != "" {
-			paths[i], _ = filepath.Abs(path) // resolution has found the working folder
-		}
-	}
-	return paths
-}
-
-// findKept returns the keepers that the arguments name: first that of the server as it is configured now, then
-// others of its name in this folder. missing decides about a server that has none.
+// findKept returns the keepers that the arguments name. missing decides about a server that has none.
 func (a *app) findKept(c *cobra.Command, args []string, missing func(error) error) (found []keepalive.Kept, err error) {
 	words, command, err := splitCommand(c, args)
 	if err != nil {
@@ -81,15 +60,9 @@ func (a *app) findKept(c *cobra.Command, args []string, missing func(error) erro
 		if server.target != nil {
 			place = a.keepers().Place(server.target)
 		}
-		name, before := cmp.Or(server.record.Name, word), len(found)
-		for _, kept := range all {
-			if kept.Process == place {
-				found = slices.Insert(found, before, kept)
-			} else if kept.Name == word && kept.Directory == here && !resolve.IsURL(word) {
-				found = append(found, kept)
-			}
-		}
-		if len(found) > before {
+		name := cmp.Or(server.record.Name, word)
+		if meant := keepalive.Meant(all, place, word, here); len(meant) > 0 {
+			found = append(found, meant...)
 			continue
 		}
 		if err = cmp.Or(unanswered, err); err == nil {

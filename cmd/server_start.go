@@ -2,7 +2,6 @@ package cmd
 
 import (
 	"context"
-	"errors"
 	"io"
 	"time"
 
@@ -12,13 +11,8 @@ import (
 	"mcpbus/internal/conn"
 	"mcpbus/internal/keepalive"
 	"mcpbus/internal/rawjson"
-	"mcpbus/internal/resolve"
-	"mcpbus/internal/resolve/entry"
 	"mcpbus/internal/status"
 )
-
-// shortestIdle lets the process stay until server start has reached it.
-const shortestIdle = 100 * time.Millisecond
 
 func newServerStart(a *app) *cobra.Command {
 	idle := duration(background.DefaultIdle)
@@ -48,7 +42,7 @@ The process leaves after --idle without a command, or at 'mcpbus server stop'.`,
 			inParallel(len(records), func(i int) {
 				server := covered.servers[i]
 				records[i] = a.startKeeper(c.Context(), server, background.Launch{
-					Args: []string{"server", "keep"}, Idle: max(time.Duration(idle), shortestIdle), Spec: rawjson.MustMarshal(a.newKeeperSpec(server.target, words, command)),
+					Args: []string{"server", "keep"}, Idle: time.Duration(idle), Spec: rawjson.MustMarshal(a.newKeeperSpec(server.target, words, command)),
 				})
 			})
 			if len(records) == 1 && records[0].Error != nil {
@@ -70,34 +64,18 @@ The process leaves after --idle without a command, or at 'mcpbus server stop'.`,
 func (a *app) startKeeper(ctx context.Context, server candidate, launch background.Launch) status.Record {
 	record, target := status.AtGate(server.record, server.err), server.target
 	record.Probe(ctx, false, func() (*conn.Session, error) {
-		if target.Entry().Type == entry.SDK {
-			return nil, usageError("server %q is hosted by the calling program, so it cannot outlive this command", target.Name()).
-				WithHint("'mcpbus call --batch' makes many calls over one connection")
+		if err := keepalive.Keepable(target); err != nil {
+			return nil, err
 		}
 		return a.dial(ctx, target, func(options *conn.Options) {
 			options.Attach = func(ctx context.Context) (io.ReadWriteCloser, rawjson.Value, error) {
-				socket, err := a.reachKeeper(ctx, target, launch, &record)
+				socket, started, err := a.keepers().Start(ctx, target, launch, a.notef)
+				if record.Reason = ""; err == nil && !started {
+					record.Reason = "it was kept alive already"
+				}
 				return socket, a.identity(target).Encode(), err
 			}
 		})
 	})
 	return record
-}
-
-func (a *app) reachKeeper(ctx context.Context, target *resolve.Target, launch background.Launch, record *status.Record) (io.ReadWriteCloser, error) {
-	place := a.keepers().Place(target)
-	keepalive.NoteNamesakes(ctx, place, a.notef)
-	for {
-		started, err := place.Start(ctx, launch)
-		if err != nil {
-			return nil, err
-		}
-		if record.Reason = ""; !started {
-			record.Reason = "it was kept alive already"
-		}
-		// One that was found may have been on its way out.
-		if socket, err := place.Dial(ctx); !errors.Is(err, background.ErrNotRunning) {
-			return socket, err
-		}
-	}
 }

@@ -77,6 +77,13 @@ func (g Group) Process(name, key string) Process {
 	return Process{folder, fmt.Sprintf("%.4x-%.10x", sha256.Sum256([]byte(name)), sha256.Sum256([]byte(version.Number+"\x00"+name+"\x00"+key)))}
 }
 
+// Begun reports whether the group has its folder, which the first start makes.
+func (g Group) Begun() bool {
+	folder, _ := g.Dir.Path(g.Kind)
+	_, err := os.Stat(folder)
+	return err == nil
+}
+
 // All returns every place that has a socket. Those whose process has died are among them.
 func (g Group) All() []Process {
 	folder, _ := g.Dir.Path(g.Kind)

@@ -2,55 +2,18 @@ package keepalive
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"mcpbus/internal/background"
 	"mcpbus/internal/fault"
-	"mcpbus/internal/phrase"
 	"mcpbus/internal/rawjson"
 	"mcpbus/internal/resolve"
+	"mcpbus/internal/resolve/entry"
 	"mcpbus/internal/state"
 )
-
-// Identity is what a command's flags add to who a server takes it for. Each field is a digest, or empty if no
-// flag was given. A command that gives none goes on as whoever started the server.
-type Identity struct {
-	Overrides string `json:",omitempty"` // -H and -e
-	Roots     string `json:",omitempty"`
-	TLS       string `json:",omitempty"`
-}
-
-// Digest returns a field of an Identity.
-func Digest(value any) string { return fmt.Sprintf("%x", sha256.Sum256(rawjson.MustMarshal(value))) }
-
-// Encode returns the identity for a greeting.
-func (i Identity) Encode() rawjson.Value {
-	if i == (Identity{}) {
-		return nil
-	}
-	return rawjson.MustMarshal(i)
-}
-
-// admit refuses a caller that asks to be someone else.
-func (i Identity) admit(server string, encoded rawjson.Value) error {
-	var caller Identity
-	_ = rawjson.Unmarshal(encoded, &caller) // absent if it is empty
-	for _, field := range []struct{ flags, started, asked string }{
-		{"-H or -e", i.Overrides, caller.Overrides}, {"--root", i.Roots, caller.Roots}, {"--cert or --cacert", i.TLS, caller.TLS},
-	} {
-		if field.asked != "" && field.asked != field.started {
-			failure := fault.New(fault.Usage, "kept_alive_differently", "server %q is kept alive, and was not started with this %s", server, field.flags).
-				WithHint("leave the flag out, or run 'mcpbus server stop %s' first", phrase.ShellWord(server))
-			failure.Server = server
-			return failure
-		}
-	}
-	return nil
-}
 
 // Info is what a keeper tells anyone who lists them. Other versions read it too.
 type Info struct {
@@ -87,6 +50,19 @@ func (k Keepers) Place(target *resolve.Target) background.Process {
 // All returns the servers that are kept alive, in every project and version. With an error it returns the others.
 func (k Keepers) All(ctx context.Context) ([]Kept, error) { return ask(ctx, k.group().All()) }
 
+// Meant returns those of all that a name stands for in a folder: first the one at the place of the server as it is
+// configured now, then others that were started under that name, whose entry may have changed since.
+func Meant(all []Kept, place background.Process, name, directory string) (meant []Kept) {
+	for _, kept := range all {
+		if kept.Process == place {
+			meant = slices.Insert(meant, 0, kept)
+		} else if kept.Name == name && kept.Directory == directory && !resolve.IsURL(name) {
+			meant = append(meant, kept)
+		}
+	}
+	return meant
+}
+
 func ask(ctx context.Context, places []background.Process) (all []Kept, failure error) {
 	for _, place := range places {
 		status, err := place.Status(ctx)
@@ -104,6 +80,9 @@ func ask(ctx context.Context, places []background.Process) (all []Kept, failure 
 // Dial returns a stream to the server's keeper, or nil if it has none. In that case, note is told if the user
 // may have expected one.
 func (k Keepers) Dial(ctx context.Context, target *resolve.Target, note func(format string, args ...any)) (io.ReadWriteCloser, error) {
+	if !k.group().Begun() {
+		return nil, nil // without the cost of working out the server's key
+	}
 	place := k.Place(target)
 	socket, err := place.Dial(ctx)
 	switch {
@@ -116,6 +95,34 @@ func (k Keepers) Dial(ctx context.Context, target *resolve.Target, note func(for
 	}
 	NoteNamesakes(ctx, place, note)
 	return nil, nil
+}
+
+// Keepable refuses a server that cannot outlive its command.
+func Keepable(target *resolve.Target) error {
+	if target.Entry().Type != entry.SDK {
+		return nil
+	}
+	return fault.New(fault.Usage, "usage", "server %q is hosted by the calling program, so it cannot outlive this command", target.Name()).
+		WithHint("'mcpbus call --batch' makes many calls over one connection")
+}
+
+// shortestIdle lets a process stay until its starter has reached it.
+const shortestIdle = 100 * time.Millisecond
+
+// Start is Dial that starts a keeper if there is none, and reports whether it did.
+func (k Keepers) Start(ctx context.Context, target *resolve.Target, launch background.Launch, note func(format string, args ...any)) (_ io.ReadWriteCloser, started bool, err error) {
+	place := k.Place(target)
+	NoteNamesakes(ctx, place, note)
+	launch.Idle = max(launch.Idle, shortestIdle)
+	for {
+		if started, err = place.Start(ctx, launch); err != nil {
+			return nil, false, err
+		}
+		// One that was found may have been on its way out.
+		if socket, err := place.Dial(ctx); !errors.Is(err, background.ErrNotRunning) {
+			return socket, started, err
+		}
+	}
 }
 
 // NoteNamesakes tells of a server of the same name that is kept alive under another key.

@@ -92,7 +92,7 @@ func (k *keeper) serve(life context.Context, socket net.Conn) {
 		delete(k.callers, c.peer)
 	}()
 	var asides sync.WaitGroup
-	c.peer.Serve(ctx, wire.NewLineReader(socket, k.Options.MaxMessageBytes), relay.Handler{
+	_ = c.peer.Serve(ctx, wire.NewLineReader(socket, k.Options.MaxMessageBytes), relay.Handler{
 		Call: c.call, Failure: conn.CarryFailure, Notification: c.notify,
 		Line: func(line []byte) bool {
 			aside, isAside := conn.ParseAside(line)
@@ -121,8 +121,7 @@ func (c *caller) welcome(ctx context.Context, greeting conn.Greeting) {
 		c.peer.Send(conn.Aside{Lost: fault.Encode(err)}.Line())
 		return
 	}
-	if greeting.LogLevel != "" {
-		c.peer.SetLogLevel(greeting.LogLevel)
+	if greeting.LogLevel != "" && c.peer.SetLogLevel(greeting.LogLevel) == nil {
 		c.upstream.WantLogs(ctx, greeting.LogLevel)
 	}
 	tellLost := sync.OnceFunc(func() {
@@ -180,6 +179,11 @@ func (k *keeper) admit(ctx context.Context, peer *relay.Peer, greeting conn.Gree
 	}
 	k.connection, k.login = connection, login
 	k.lists.clear()
+	if child := session.Child(); child != nil {
+		if err := background.Tether(child); err != nil {
+			_, _ = fmt.Fprintf(k.Log, "mcpbus: the server's own children may outlive a kill of this process: %v\n", err)
+		}
+	}
 	if k.lost != "" {
 		k.warn("restarted", k.restartNote(k.lost))
 		k.lost = ""
