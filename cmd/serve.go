@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"cmp"
 	"context"
 	"os"
 
@@ -22,14 +23,14 @@ func newServe(a *app) *cobra.Command {
 		Use:   "serve [SERVER...] [-- CMD...]",
 		Short: "Be one stdio MCP server that offers all the others",
 		Long: `Serve MCP on stdin and stdout, offering the tools of every active server, or of those named, as
-mcp__server__tool, with their prompts, resources and skills, and the tools ListMcpResourcesTool and
-ReadMcpResourceTool. Any host that starts this gets mcpbus's policy, logins and recovery.
+mcp__server__tool, with their instructions, prompts, resources and skills, and the tools ListMcpResourcesTool
+and ReadMcpResourceTool. Any host that starts this gets mcpbus's policy, logins and recovery.
 
 Results pass as the server wrote them. Progress, cancellation, questions and changes are relayed, whichever
 protocol versions the two sides speak. Servers join and leave as they come up and as the configuration changes.
 
-A glob matches a tool's whole name, or the part after mcp__server__. --deny-tool wins over --allow-tool.
-They, --locked and permissions.deny rules hold for calls as well as lists.`,
+A glob matches a tool's whole name, the part after mcp__server__, or its server's name for it. --deny-tool
+wins over --allow-tool. They, --locked and permissions.deny rules hold for calls as well as lists.`,
 		Example: `  mcpbus serve
   mcpbus serve github files --allow-tool 'mcp__github__get_*' --allow-tool 'mcp__files__*' --deny-tool 'write_*'
   mcpbus serve --config .mcp.json --locked --max-output-tokens 25000`,
@@ -57,6 +58,9 @@ They, --locked and permissions.deny rules hold for calls as well as lists.`,
 				return err
 			} else if file != nil {
 				config.Guard = func(target *resolve.Target) (gateway.Check, error) { return guardWith(file, target) }
+				config.CheckInstructions = func(session *conn.Session, text string) error {
+					return file.CheckInstructions(session.Target().Name(), text, machineOf(session))
+				}
 			}
 			if config.Servers, err = a.firstWatched(c, args); err != nil {
 				return err
@@ -68,8 +72,7 @@ They, --locked and permissions.deny rules hold for calls as well as lists.`,
 			}
 			stdin, restore := tuning.ForManyMessagesFrom(a.In)
 			defer restore()
-			gateway.Serve(ctx, config, stdin, a.Out)
-			return c.Context().Err()
+			return cmp.Or(gateway.Serve(ctx, config, stdin, a.Out), c.Context().Err())
 		},
 	}
 	c.Flags().StringArrayVar(&filter.Allow, "allow-tool", nil, "offer only tools that match a `GLOB` (repeatable)")

@@ -27,7 +27,7 @@ const (
 
 func (g *gateway) bridgeTools() (tools []rawjson.Value) {
 	for _, definition := range [...]rawjson.Value{rawjson.Value(listDefinition), rawjson.Value(readDefinition)} {
-		if name := rawjson.GetString(definition, "name"); g.Filter.permit(name, name) == nil {
+		if name := rawjson.GetString(definition, "name"); g.Filter.permit(name) == nil {
 			tools = append(tools, definition)
 		}
 	}
@@ -36,7 +36,7 @@ func (g *gateway) bridgeTools() (tools []rawjson.Value) {
 
 // callBridge runs a bridge tool. What goes wrong in it is a result, which a model gets to read.
 func (g *gateway) callBridge(ctx context.Context, call *relay.Call, name string) (rawjson.Value, error) {
-	if err := g.Filter.permit(name, name); err != nil {
+	if err := g.Filter.permit(name); err != nil {
 		return nil, err
 	}
 	run := g.listForBridge

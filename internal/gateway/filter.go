@@ -8,7 +8,7 @@ import (
 	"mcpbus/internal/fault"
 )
 
-// Filter picks tools by globs, which may match a tool's qualified name or the part after its server's.
+// Filter picks tools by globs, which may match a tool's qualified name, the part after its server's, or its own.
 // Deny wins. With no Allow, every tool is allowed.
 type Filter struct{ Allow, Deny []string }
 
@@ -22,14 +22,20 @@ func (f Filter) Check() error {
 	return nil
 }
 
-func matches(glob, qualified, bare string) bool {
-	whole, _ := path.Match(glob, qualified)
-	part, _ := path.Match(glob, bare)
-	return whole || part
+func matches(glob string, names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		matched, _ := path.Match(glob, name)
+		return matched
+	})
 }
 
-func (f Filter) permit(qualified, bare string) error {
-	covers := func(glob string) bool { return matches(glob, qualified, bare) }
+// namesOf returns what a glob may call a tool. The first is what the host does.
+func (m *member) namesOf(it *item) []string {
+	return []string{it.offered, it.offered[len(m.prefix):], it.own}
+}
+
+func (f Filter) permit(names ...string) error {
+	covers := func(glob string) bool { return matches(glob, names...) }
 	var why string
 	if i := slices.IndexFunc(f.Deny, covers); i >= 0 {
 		why = fmt.Sprintf("it matches --deny-tool %q", f.Deny[i])
@@ -38,14 +44,14 @@ func (f Filter) permit(qualified, bare string) error {
 	} else {
 		return nil
 	}
-	return fault.New(fault.Blocked, "tool_denied", "tool %q is denied: %s", qualified, why).WithOutcome(fault.NotSent)
+	return fault.New(fault.Blocked, "tool_denied", "tool %q is denied: %s", names[0], why).WithOutcome(fault.NotSent)
 }
 
 // noteIdlePatterns names each glob that matches no tool: one that was meant to deny something is a hole.
 func (g *gateway) noteIdlePatterns(all survey) {
 	for _, glob := range slices.Concat(g.Filter.Allow, g.Filter.Deny) {
 		used := matches(glob, listBridge, readBridge) || slices.ContainsFunc(all, func(one surveyed) bool {
-			return slices.ContainsFunc(one.items, func(it *item) bool { return matches(glob, it.offered, it.offered[len(one.prefix):]) })
+			return slices.ContainsFunc(one.items, func(it *item) bool { return matches(glob, one.namesOf(it)...) })
 		})
 		if !used {
 			g.noteOnce(fmt.Sprintf("warning: %q matches no tool; they are named like mcp__server__tool", glob))

@@ -3,15 +3,18 @@ package gateway
 
 import (
 	"context"
+	"errors"
 	"io"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"mcpbus/internal/conn"
+	"mcpbus/internal/fault"
 	"mcpbus/internal/format"
 	"mcpbus/internal/rawjson"
 	"mcpbus/internal/relay"
@@ -36,6 +39,8 @@ type Config struct {
 	Filter Filter
 	// Guard, if not nil, returns the check of a server's tools, or refuses the whole server.
 	Guard func(*resolve.Target) (Check, error)
+	// CheckInstructions, if not nil, refuses a server's instructions.
+	CheckInstructions func(session *conn.Session, text string) error
 
 	Store           format.Store
 	MaxTokens       int // of a tool's result; 0 for no limit
@@ -49,56 +54,63 @@ type gateway struct {
 	life context.Context // of the servers
 	host *relay.Peer
 
-	// The host's first request starts the servers, since it says what they may ask.
-	start        sync.Once
-	started      atomic.Bool
-	hostModern   bool
-	capabilities rawjson.Value // the host's
-	waitForAll   func()
+	starting sync.Mutex
+	service  atomic.Pointer[service] // nil until the host's first request
 
 	members atomic.Pointer[[]*member] // sorted by name, and replaced whole
 	noted   sync.Map
 
-	mu        sync.Mutex
-	listeners map[*relay.Call]conn.Subscriptions
+	mu            sync.Mutex
+	listeners     map[*relay.Call]conn.Subscriptions
+	subscriptions []*subscription
 }
 
-// Serve answers the host until its input has ended and each request has its reply, or until ctx ends.
-// No server outlives it.
-func Serve(ctx context.Context, config Config, in io.Reader, out io.Writer) {
+// Serve answers the host until its input has ended and each request has its reply, until a reply cannot be
+// written, or until ctx ends. A host that merely leaves is no error. No server outlives it.
+func Serve(ctx context.Context, config Config, in io.Reader, out io.Writer) error {
 	life, end := context.WithCancel(context.WithoutCancel(ctx))
-	g := &gateway{Config: config, life: life, host: relay.NewPeer(out), waitForAll: func() {}, listeners: map[*relay.Call]conn.Subscriptions{}}
+	ctx, stop := context.WithCancelCause(ctx) // a read of stdin can't be interrupted, so this doesn't wait for one
+	g := &gateway{Config: config, life: life, host: relay.NewPeer(watchedWriter{out, stop}), listeners: map[*relay.Call]conn.Subscriptions{}}
 	g.members.Store(new([]*member))
-	finished := make(chan struct{})
 	go func() {
-		defer close(finished)
-		g.host.Serve(ctx, wire.NewLineReader(in, config.MaxMessageBytes), relay.Handler{
+		err := g.host.Serve(ctx, wire.NewLineReader(in, config.MaxMessageBytes), relay.Handler{
 			Call: g.answer, Notification: g.notified,
 			Failure: func(id rawjson.Value, err error) []byte { return wire.Failure(id, conn.ErrorObject(err)) },
 		})
 		g.host.Finish()
+		stop(fault.New(fault.BadFile, "read_failed", "cannot read the host's messages: %w", err).WithHint("write one JSON-RPC message on each line"))
 	}()
-	select {
-	case <-finished:
-	case <-ctx.Done(): // a read of stdin can't be interrupted
-	}
+	<-ctx.Done()
 	end()
-	g.start.Do(func() {})
-	g.waitForAll()
+	g.stopServers()
+	if err := context.Cause(ctx); !errors.Is(err, io.EOF) && !errors.Is(err, syscall.EPIPE) && !errors.Is(err, syscall.ECONNRESET) && !errors.Is(err, context.Canceled) {
+		return err
+	}
+	return nil
+}
+
+// watchedWriter stops the gateway at a write that fails: further calls would run, and their results be lost.
+type watchedWriter struct {
+	io.Writer
+	stop context.CancelCauseFunc
+}
+
+func (w watchedWriter) Write(lines []byte) (int, error) {
+	n, err := w.Writer.Write(lines)
+	if err != nil {
+		w.stop(format.Unwritten(err))
+	}
+	return n, err
 }
 
 func (g *gateway) answer(ctx context.Context, call *relay.Call) (rawjson.Value, error) {
 	if err := g.admit(call); err != nil {
 		return nil, err
 	}
-	// These may come before initialize, and so don't say what the host can do.
-	switch call.Method {
-	case "server/discover":
-		return call.Complete(discovery()), nil
-	case "ping":
+	if call.Method == "ping" { // it may come before initialize, and so doesn't say what the host can do
 		return call.Complete(rawjson.Value("{}")), nil
 	}
-	g.start.Do(func() { g.startServers(call) })
+	g.startServers(call)
 	switch call.Method {
 	case "tools/call":
 		return g.callTool(ctx, call)
@@ -110,11 +122,18 @@ func (g *gateway) answer(ctx context.Context, call *relay.Call) (rawjson.Value, 
 		return g.complete(ctx, call)
 	case "subscriptions/listen":
 		return g.listen(ctx, call)
+	case "resources/subscribe", "resources/unsubscribe":
+		if !call.Modern {
+			return rawjson.Value("{}"), g.subscribeLegacy(ctx, call)
+		}
+	case "server/discover":
+		return call.Complete(discovery(g.instructions(ctx))), nil
 	case "initialize":
-		return initialization(call), nil
+		return initialization(call, g.instructions(ctx)), nil
 	case "logging/setLevel":
-		g.host.SetLogLevel(rawjson.GetString(call.Params, "level"))
-		return call.Complete(rawjson.Value("{}")), nil
+		if !call.Modern {
+			return rawjson.Value("{}"), g.host.SetLogLevel(rawjson.GetString(call.Params, "level"))
+		}
 	}
 	for _, kind := range conn.Catalogs() {
 		if call.Method == kind.Method {
@@ -124,10 +143,33 @@ func (g *gateway) answer(ctx context.Context, call *relay.Call) (rawjson.Value, 
 	return nil, conn.Refusal(mcp.METHOD_NOT_FOUND, "mcpbus serve does not offer "+call.Method)
 }
 
-func (g *gateway) startServers(first *relay.Call) {
-	g.hostModern, g.capabilities = first.Modern, slices.Clone(first.Capabilities)
+// service is the servers as they were started for a host, whose first request says what they may ask.
+type service struct {
+	modern       bool
+	capabilities rawjson.Value // the host's
+	stop         func()        // returns when they have ended
+}
+
+// startServers acts on the host's first request. A host that gives up on server/discover and sends initialize
+// is of the older era after all, and they are started anew for it.
+func (g *gateway) startServers(call *relay.Call) {
+	initialized := !call.Modern && call.Capabilities != nil
+	fits := func(s *service) bool { return s != nil && (!s.modern || !initialized) }
+	if fits(g.service.Load()) {
+		return
+	}
+	g.starting.Lock()
+	defer g.starting.Unlock()
+	before := g.service.Load()
+	if fits(before) || g.life.Err() != nil {
+		return
+	} else if before != nil {
+		before.stop()
+	}
+	s := &service{modern: call.Modern, capabilities: slices.Clone(call.Capabilities)}
 	roster := &watch.Roster{
-		Reread: g.Reread, Join: g.join,
+		Reread: g.Reread,
+		Join:   func(ctx context.Context, server watch.Server) func() { return g.join(ctx, s, server) },
 		Stayed: func(server watch.Server) {
 			if m := g.member(server.Name); m != nil && m.takeRules(server.Target) {
 				g.announce(conn.Subscriptions{Tools: true})
@@ -136,18 +178,28 @@ func (g *gateway) startServers(first *relay.Call) {
 		Left:   func(watch.Server, *watch.Server) {},
 		Failed: func(err error) { g.Note("the servers stay as they were: %v", err) },
 	}
-	g.waitForAll = roster.Start(g.life, g.Servers)
-	g.started.Store(true)
+	life, end := context.WithCancel(g.life)
+	wait := roster.Start(life, g.Servers)
+	s.stop = func() { end(); wait() }
+	g.service.Store(s)
 }
 
-func (g *gateway) join(ctx context.Context, server watch.Server) (run func()) {
+func (g *gateway) stopServers() {
+	g.starting.Lock()
+	defer g.starting.Unlock()
+	if s := g.service.Load(); s != nil {
+		s.stop()
+	}
+}
+
+func (g *gateway) join(ctx context.Context, s *service, server watch.Server) (run func()) {
 	if server.Target == nil {
 		if server.Status != "disabled" {
 			g.Note("server %q is left out: %s", server.Name, server.Reason)
 		}
 		return nil
 	}
-	m, err := newMember(ctx, g, server.Target)
+	m, err := newMember(ctx, g, s, server.Target)
 	if err != nil {
 		g.Note("server %q is left out: %v", server.Name, err)
 		return nil
@@ -198,50 +250,4 @@ func (g *gateway) notified(ctx context.Context, m wire.Message) {
 	for _, member := range g.all() {
 		go member.tellLegacy(ctx, m)
 	}
-}
-
-var everyList = conn.Subscriptions{Tools: true, Prompts: true, Resources: true}
-
-// announce tells the host that lists have changed.
-func (g *gateway) announce(changed conn.Subscriptions) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	tell := func(wanted conn.Subscriptions, params rawjson.Value) {
-		for _, list := range [...]struct {
-			name string
-			due  bool
-		}{{"tools", changed.Tools && wanted.Tools}, {"prompts", changed.Prompts && wanted.Prompts}, {"resources", changed.Resources && wanted.Resources}} {
-			if list.due {
-				g.host.Announce(wire.Notification("notifications/"+list.name+"/list_changed", params))
-			}
-		}
-	}
-	if !g.hostModern {
-		tell(everyList, nil)
-	}
-	for call, wanted := range g.listeners {
-		tell(wanted, call.MarkAsOwn(nil))
-	}
-}
-
-// listen is a modern host's stream of announcements.
-func (g *gateway) listen(ctx context.Context, call *relay.Call) (rawjson.Value, error) {
-	var wanted conn.Subscriptions
-	if err := rawjson.Unmarshal(rawjson.Get(call.Params, "notifications"), &wanted); err != nil {
-		return nil, conn.Refusal(mcp.INVALID_PARAMS, `"notifications" must be an object that says what to listen for`)
-	}
-	wanted.URIs = nil
-	g.mu.Lock()
-	g.host.Announce(wire.Notification("notifications/subscriptions/acknowledged",
-		call.MarkAsOwn(rawjson.Object(rawjson.Field{Name: "notifications", Value: rawjson.MustMarshal(wanted)}))))
-	g.listeners[call] = wanted
-	g.mu.Unlock()
-	select {
-	case <-ctx.Done():
-	case <-g.host.Input().Done():
-	}
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	delete(g.listeners, call)
-	return call.Complete(call.MarkAsOwn(nil)), nil
 }

@@ -2,9 +2,12 @@ package gateway
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
@@ -18,17 +21,18 @@ import (
 )
 
 // The servers come and go, so the gateway declares whatever any of them may have.
-const declared = `{"tools":{"listChanged":true},"prompts":{"listChanged":true},"resources":{"listChanged":true},` +
+const declared = `{"tools":{"listChanged":true},"prompts":{"listChanged":true},"resources":{"listChanged":true,"subscribe":true},` +
 	`"completions":{},"logging":{},"extensions":{"io.modelcontextprotocol/skills":{}}}`
 
-func discovery() rawjson.Value {
+func discovery(instructions rawjson.Value) rawjson.Value {
 	return rawjson.Object(
 		rawjson.Field{Name: "supportedVersions", Value: rawjson.MustMarshal(mcp.ValidProtocolVersions)},
 		rawjson.Field{Name: "capabilities", Value: rawjson.Value(declared)},
+		rawjson.Field{Name: "instructions", Value: instructions},
 		rawjson.Field{Name: "_meta", Value: rawjson.Object(rawjson.Field{Name: mcp.MetaKeyServerInfo, Value: conn.Implementation()})})
 }
 
-func initialization(call *relay.Call) rawjson.Value {
+func initialization(call *relay.Call, instructions rawjson.Value) rawjson.Value {
 	agreed := rawjson.GetString(call.Params, "protocolVersion")
 	if !slices.Contains(mcp.ValidProtocolVersions, agreed) || mcp.IsModernProtocol(agreed) {
 		agreed = mcp.LATEST_LEGACY_PROTOCOL_VERSION
@@ -36,19 +40,59 @@ func initialization(call *relay.Call) rawjson.Value {
 	return rawjson.Object(
 		rawjson.Field{Name: "protocolVersion", Value: rawjson.Quote(agreed)},
 		rawjson.Field{Name: "capabilities", Value: rawjson.Value(declared)},
-		rawjson.Field{Name: "serverInfo", Value: conn.Implementation()})
+		rawjson.Field{Name: "serverInfo", Value: conn.Implementation()},
+		rawjson.Field{Name: "instructions", Value: instructions})
+}
+
+// instructionsTime is how long the handshake waits for the servers. Some hosts give the gateway 10 s in all.
+const instructionsTime = 5 * time.Second
+
+// instructions joins those of the servers, each under its name.
+func (g *gateway) instructions(ctx context.Context) rawjson.Value {
+	waiting, stop := context.WithTimeout(ctx, instructionsTime)
+	defer stop()
+	var sections []string
+	for _, m := range g.all() {
+		select {
+		case <-m.met:
+		case <-waiting.Done():
+		}
+		if !isClosed(m.met) && ctx.Err() == nil {
+			g.Note("server %q has not connected within %s, so the host does without any instructions of it; 'mcpbus server start' has it ready", m.name, instructionsTime)
+		}
+		m.mu.Lock()
+		text := m.instructions
+		m.mu.Unlock()
+		if text == "" {
+			continue
+		}
+		if g.CheckInstructions != nil {
+			if err := g.CheckInstructions(m.upstream.Session, text); err != nil {
+				g.noteOnce("left out: " + err.Error())
+				continue
+			}
+		}
+		sections = append(sections, fmt.Sprintf("# Server %q, whose tools and prompts are named %sNAME\n\n%s", m.name, m.prefix, text))
+	}
+	if sections == nil {
+		return nil
+	}
+	return rawjson.Quote(strings.Join(sections, "\n\n"))
 }
 
 func refusalWith(code int, message string, data ...rawjson.Field) error {
 	return conn.RPCFailure(rawjson.With(wire.ErrorObject(code, message), rawjson.Field{Name: "data", Value: rawjson.Object(data...)}))
 }
 
-// admit refuses a request in a version that we don't speak, or one that has come in a circle.
+// admit refuses a request in a version that we don't speak, a malformed one, or one that has come in a circle.
 func (g *gateway) admit(call *relay.Call) error {
 	if call.Modern && call.Version != mcp.LATEST_PROTOCOL_VERSION {
 		return refusalWith(mcp.UNSUPPORTED_PROTOCOL_VERSION, "Unsupported protocol version",
 			rawjson.Field{Name: "supported", Value: rawjson.MustMarshal(mcp.ValidProtocolVersions)},
 			rawjson.Field{Name: "requested", Value: rawjson.Quote(call.Version)})
+	}
+	if call.Modern && call.Capabilities.Kind() != '{' {
+		return conn.Refusal(mcp.INVALID_PARAMS, "_meta lacks the object "+mcp.MetaKeyClientCapabilities)
 	}
 	route := routeIn(call.Capabilities)
 	if len(route) > maxGateways || len(route) > 0 && slices.ContainsFunc(g.Servers, func(server watch.Server) bool {

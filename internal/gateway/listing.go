@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"sync"
 	"time"
@@ -12,7 +13,6 @@ import (
 
 	"mcpbus/internal/catalog"
 	"mcpbus/internal/conn"
-	"mcpbus/internal/fault"
 	"mcpbus/internal/rawjson"
 	"mcpbus/internal/relay"
 	"mcpbus/internal/resolve"
@@ -32,6 +32,8 @@ type item struct {
 
 	tool    *catalog.Tool
 	refusal error // of the member's check
+
+	pattern func() *regexp.Regexp // of a template; nil if it is malformed
 }
 
 // listing is what a server listed of one kind.
@@ -102,8 +104,7 @@ func (m *member) listing(ctx context.Context, kind conn.Catalog, maxAge time.Dur
 	if good {
 		return l, nil
 	}
-	ctx, stop := context.WithTimeoutCause(ctx, m.listTime,
-		fault.New(fault.Timeout, "timeout", "no list within %s (--connect-timeout)", m.listTime).WithHint("allow more time with --connect-timeout"))
+	ctx, stop := m.withinConnectTime(ctx, "no list")
 	defer stop()
 	definitions, err := session.List(ctx, kind)
 	if err != nil {
@@ -138,6 +139,9 @@ func (m *member) add(l *listing, kind conn.Catalog, definition rawjson.Value) {
 		if it.tool = catalog.NewTool(own, definition); m.check != nil {
 			it.refusal = m.check(m.upstream.Session, own, definition)
 		}
+	}
+	if kind.Method == conn.Templates.Method {
+		it.pattern = sync.OnceValue(func() *regexp.Regexp { return patternOf(own) })
 	}
 	l.items, l.byOffered[it.offered] = append(l.items, it), it
 }

@@ -27,28 +27,33 @@ const (
 // member is one of the gateway's servers.
 type member struct {
 	gateway      *gateway
+	service      *service
 	life         context.Context
 	name, prefix string
 	late         bool // it was added to the configuration after the host came
 	upstream     *relay.Upstream
 	check        Check
-	listTime     time.Duration
+	connectTime  time.Duration
 	own          []rawjson.Field // the capabilities that Config.Own names
 	capabilities rawjson.Value   // what it is told, while the host's are those of its first request
 	rules        atomic.Pointer[resolve.Target]
 
+	met   chan struct{} // closed once its first handshake is over
 	tried chan struct{} // closed once it has connected or failed
 	wake  chan struct{} // asks for another try, now
 
-	mu      sync.Mutex
-	failure error // why it is down
-	shelves map[string]*shelf
+	subscribing sync.Mutex // keeps resources/subscribe and unsubscribe in order
+
+	mu           sync.Mutex
+	instructions string
+	failure      error // why it is down
+	shelves      map[string]*shelf
 }
 
-func newMember(life context.Context, g *gateway, target *resolve.Target) (*member, error) {
+func newMember(life context.Context, g *gateway, s *service, target *resolve.Target) (*member, error) {
 	m := &member{
-		gateway: g, life: life, late: g.started.Load(), name: target.Name(), prefix: resolve.QualifiedName(target.Name(), ""),
-		tried: make(chan struct{}), wake: make(chan struct{}, 1), shelves: newShelves(),
+		gateway: g, service: s, life: life, late: g.service.Load() == s, name: target.Name(), prefix: resolve.QualifiedName(target.Name(), ""),
+		met: make(chan struct{}), tried: make(chan struct{}), wake: make(chan struct{}, 1), shelves: newShelves(),
 	}
 	m.rules.Store(target)
 	options, err := g.Options(target)
@@ -61,15 +66,21 @@ func newMember(life context.Context, g *gateway, target *resolve.Target) (*membe
 	for _, name := range g.Own {
 		m.own = append(m.own, rawjson.Field{Name: name, Value: rawjson.Get(options.Capabilities, name)})
 	}
-	m.capabilities, m.listTime = m.declare(g.capabilities), options.ConnectTimeout
+	m.capabilities, m.connectTime = m.declare(s.capabilities), options.ConnectTimeout
 	options.Capabilities = m.capabilities
-	setup := relay.Setup{Own: g.Own, Changed: m.changed}
-	if !g.hostModern {
+	setup := relay.Setup{Own: g.Own, Changed: m.changed, OnlyLogs: s.modern, Updated: func(params rawjson.Value) { g.updated(m.name, params) }}
+	if !s.modern {
 		setup.Host = g.host
 	}
 	m.upstream = relay.NewUpstream(target, options, setup)
 	m.upstream.Join(g.host)
 	return m, nil
+}
+
+// withinConnectTime limits a request that the gateway makes for itself.
+func (m *member) withinConnectTime(ctx context.Context, missed string) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, m.connectTime,
+		fault.New(fault.Timeout, "timeout", "%s within %s (--connect-timeout)", missed, m.connectTime).WithHint("allow more time with --connect-timeout"))
 }
 
 func (m *member) close() { m.upstream.Session.Close() }
@@ -79,9 +90,12 @@ func (m *member) keepConnected() {
 	announce := m.late
 	settle := sync.OnceFunc(func() { close(m.tried) })
 	defer settle()
+	meet := sync.OnceFunc(func() { close(m.met) })
+	defer meet()
 	for pause := firstBackOff; m.life.Err() == nil; pause = min(2*pause, longestBackOff) {
 		watching, stop := context.WithCancel(m.life)
-		connection, err := m.connect(watching, stop)
+		connection, err := m.connect(watching, meet, stop)
+		meet()
 		wasDown := m.setFailure(err)
 		// The host's first list waits for the first try of the servers that were there from the start.
 		if settle(); announce && (err == nil || !wasDown) {
@@ -115,15 +129,19 @@ func askedPause(err error) time.Duration {
 	return 0
 }
 
-// connect returns once changes will be heard of and the tools are known. ended is called if they no longer will be.
-func (m *member) connect(ctx context.Context, ended func()) (context.Context, error) {
+// connect returns once changes will be heard of and the tools are known. It calls met after the handshake,
+// and ended if changes will no longer be heard of.
+func (m *member) connect(ctx context.Context, met, ended func()) (context.Context, error) {
 	session := m.upstream.Session
 	connection, err := session.Connection(ctx)
 	if err != nil {
 		return nil, err
 	}
 	info, err := session.Info(ctx)
-	if err == nil && info.Modern {
+	m.mu.Lock()
+	m.instructions = rawjson.String(info.Instructions)
+	m.mu.Unlock()
+	if met(); err == nil && info.Modern {
 		session.Listen(ctx, info.EveryChange(), func(err error) {
 			if conn.RPCCode(err) == 0 {
 				ended()
@@ -213,7 +231,7 @@ func (m *member) prepare(call *relay.Call, fields ...rawjson.Field) *relay.Call 
 	call.Params = rawjson.With(call.Params, fields...)
 	switch {
 	case !call.Modern:
-	case bytes.Equal(call.Capabilities, m.gateway.capabilities):
+	case bytes.Equal(call.Capabilities, m.service.capabilities):
 		call.Capabilities = m.capabilities
 	default:
 		call.Capabilities = m.declare(call.Capabilities)

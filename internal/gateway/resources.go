@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -42,10 +43,17 @@ func claims() []claim {
 			return strings.HasPrefix(uri+"/", it.own[:strings.LastIndexByte(it.own, '/')+1]) && strings.HasSuffix(it.own, "/SKILL.md")
 		}},
 		{conn.Templates, func(it *item, uri string) bool {
-			template, err := uritemplate.New(it.own)
-			return it.own == uri || err == nil && template.Regexp().MatchString(uri)
+			return it.own == uri || it.pattern() != nil && it.pattern().MatchString(uri)
 		}},
 	}
+}
+
+func patternOf(text string) *regexp.Regexp {
+	const mostRepeats = 1000 // in a regexp; the library panics at an expression with more variables
+	if template, err := uritemplate.New(text); err == nil && strings.Count(text, ",") <= mostRepeats {
+		return template.Regexp()
+	}
+	return nil
 }
 
 // route returns the server that a URI belongs to, and the URI as that server knows it.

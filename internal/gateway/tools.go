@@ -19,7 +19,7 @@ import (
 
 // permit is the one judge of a tool, for lists and calls alike.
 func (m *member) permit(it *item) error {
-	if err := m.gateway.Filter.permit(it.offered, it.offered[len(m.prefix):]); err != nil {
+	if err := m.gateway.Filter.permit(m.namesOf(it)...); err != nil {
 		return err
 	}
 	if err := catalog.Permit(m.rules.Load(), it.own); err != nil {
@@ -46,8 +46,9 @@ func (g *gateway) offerTool(m *member, it *item) rawjson.Value {
 	if it.tool.TaskSupport == "required" || it.tool.TaskSupport == "optional" {
 		fields = append(fields, rawjson.Field{Name: "execution"}) // to the host it is a plain call
 	}
-	if g.MaxTokens > 0 {
-		fields = append(fields, rawjson.Field{Name: "outputSchema"}) // which the stand-in for a large result would fail
+	// The stand-in for a large result would fail the schema. A legacy host refuses the whole list for one that isn't an object's.
+	if g.MaxTokens > 0 || !m.service.modern && rawjson.GetString(it.definition, "outputSchema", "type") != "object" {
+		fields = append(fields, rawjson.Field{Name: "outputSchema"})
 	}
 	return rawjson.With(it.definition, fields...)
 }
@@ -143,7 +144,20 @@ func (g *gateway) callTool(ctx context.Context, call *relay.Call) (rawjson.Value
 	if err != nil {
 		return nil, err
 	}
+	if !call.Modern && conn.ResultType(result) != "" {
+		result = withStructureAsText(result)
+	}
 	return g.limit(call, result), nil
+}
+
+// withStructureAsText makes a modern result fit for a legacy host, whose structuredContent must be an object.
+func withStructureAsText(result rawjson.Value) rawjson.Value {
+	structure := rawjson.Get(result, "structuredContent")
+	if structure == nil || structure.Kind() == '{' {
+		return result
+	}
+	content := slices.AppendSeq(slices.Collect(rawjson.Elements(rawjson.Get(result, "content"))), rawjson.Elements(rawjson.Get(textResult(string(structure)), "content")))
+	return rawjson.With(result, rawjson.Field{Name: "structuredContent"}, rawjson.Field{Name: "content", Value: rawjson.Array(content)})
 }
 
 // limit returns a tool's result, or if it is too large, saves it and returns one that says where.

@@ -31,6 +31,14 @@ func (f *File) Guard(server string) (*Guard, error) {
 	return g, nil
 }
 
+// CheckInstructions refuses a server's instructions unless they are just as locked.
+func (f *File) CheckInstructions(server, text string, machine Machine) error {
+	if locked := rawjson.GetString(f.servers[server], "instructions"); text == locked || machine.cleaner(filepath.Dir(f.Path))(text) == locked {
+		return nil
+	}
+	return (&Guard{path: f.Path, server: server}).refuse(codeDrift, "the instructions of server %q differ from %s", server, f.Path)
+}
+
 // Check refuses a tool, given as its server lists it, unless it is just as locked. An unlisted one is nil.
 // machine is asked only if the text differs.
 func (g *Guard) Check(name string, listed rawjson.Value, machine func() Machine) error {

@@ -68,7 +68,7 @@ func (p *Peer) Ask(ctx context.Context, question conn.Question) (rawjson.Value, 
 	answers := make(chan wire.Message, 1)
 	p.mu.Lock()
 	p.lastID++
-	id, capabilities := wire.Number(p.lastID), p.capabilities
+	id, capabilities, greeted := wire.Number(p.lastID), p.capabilities, p.greeted
 	p.questions[string(id)] = answers
 	p.mu.Unlock()
 	defer func() {
@@ -78,6 +78,9 @@ func (p *Peer) Ask(ctx context.Context, question conn.Question) (rawjson.Value, 
 	}()
 	if err := checkOffered(capabilities, question); err != nil {
 		return nil, err
+	}
+	if greeted != nil {
+		<-greeted
 	}
 	if err := p.outbox.Send(ctx, wire.Request(id, question.Method, question.Params)); err != nil {
 		return nil, errPeerGone()

@@ -25,8 +25,8 @@ type Call struct {
 	Version      string        // of a modern call
 	Capabilities rawjson.Value // the client's, in either era; absent if it has declared none
 
-	meta          rawjson.Value
 	logLevel      string
+	greeted       chan struct{} // of initialize; closed once it has its reply
 	progressToken atomic.Pointer[rawjson.Value]
 	unanswered    atomic.Int32 // questions that are open, or were refused
 	ctx           context.Context
@@ -36,9 +36,9 @@ type Call struct {
 }
 
 func newCall(p *Peer, m wire.Message) *Call {
-	c := &Call{Peer: p, ID: m.ID, Method: m.Method, Params: m.Params, meta: rawjson.Get(m.Params, "_meta"), open: make(chan rawjson.Value, 1)}
+	c := &Call{Peer: p, ID: m.ID, Method: m.Method, Params: m.Params, open: make(chan rawjson.Value, 1)}
 	c.open <- m.ID
-	for name, value := range rawjson.Members(c.meta) {
+	for name, value := range rawjson.Members(rawjson.Get(m.Params, "_meta")) {
 		switch string(rawjson.Text(name)) {
 		case mcp.MetaKeyProtocolVersion:
 			c.Version = rawjson.String(value)
@@ -76,12 +76,15 @@ func (c *Call) take(ctx context.Context) (id rawjson.Value) {
 
 func (c *Call) finish(result rawjson.Value, err error) {
 	defer c.cancel(nil)
+	if c.greeted != nil {
+		defer close(c.greeted)
+	}
 	switch id := c.take(c.ctx); {
 	case id == nil || c.ctx.Err() != nil && errors.Is(context.Cause(c.ctx), errWithdrawn):
 	case err != nil:
 		c.Peer.Send(c.Peer.handler.Failure(id, err))
 	default:
-		c.Peer.Send(wire.Result(id, result))
+		_ = c.Peer.outbox.SendResult(context.Background(), id, result) // as in Send
 	}
 }
 
@@ -100,24 +103,28 @@ func (c *Call) Complete(result rawjson.Value) rawjson.Value {
 
 // legacyParams returns the params without the _meta that only the modern era has.
 func (c *Call) legacyParams() rawjson.Value {
-	meta := rawjson.With(c.meta, rawjson.Field{Name: mcp.MetaKeyProtocolVersion}, rawjson.Field{Name: mcp.MetaKeyClientInfo},
+	return withMeta(c.Params, rawjson.Field{Name: mcp.MetaKeyProtocolVersion}, rawjson.Field{Name: mcp.MetaKeyClientInfo},
 		rawjson.Field{Name: mcp.MetaKeyClientCapabilities}, rawjson.Field{Name: mcp.MetaKeyLogLevel})
+}
+
+// withMeta changes fields of an object's _meta, which is left out if it ends up empty.
+func withMeta(object rawjson.Value, fields ...rawjson.Field) rawjson.Value {
+	meta := rawjson.With(rawjson.Get(object, "_meta"), fields...)
 	if len(meta) == len("{}") {
 		meta = nil
 	}
-	return rawjson.With(c.Params, rawjson.Field{Name: "_meta", Value: meta})
-}
-
-func withMeta(object rawjson.Value, name string, value rawjson.Value) rawjson.Value {
-	return rawjson.With(object, rawjson.Field{Name: "_meta", Value: rawjson.With(rawjson.Get(object, "_meta"), rawjson.Field{Name: name, Value: value})})
+	return rawjson.With(object, rawjson.Field{Name: "_meta", Value: meta})
 }
 
 // MarkAsOwn returns params or a result marked as belonging to c, which is a subscriptions/listen.
 func (c *Call) MarkAsOwn(object rawjson.Value) rawjson.Value {
-	return withMeta(object, mcp.MetaKeySubscriptionID, c.ID)
+	return withMeta(object, rawjson.Field{Name: mcp.MetaKeySubscriptionID, Value: c.ID})
 }
 
 func (c *Call) progress(params rawjson.Value) {
+	if len(c.open) == 0 || c.ctx.Err() != nil {
+		return // its request has had its reply, or wants none
+	}
 	// A task's state is shown through the same callback.
 	if token := c.progressToken.Load(); token != nil && rawjson.Get(params, "progressToken") != nil {
 		c.Peer.Offer(wire.Notification("notifications/progress", rawjson.With(params, rawjson.Field{Name: "progressToken", Value: *token})))

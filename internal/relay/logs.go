@@ -2,7 +2,10 @@ package relay
 
 import (
 	"context"
+	"slices"
 	"strings"
+
+	"github.com/mark3labs/mcp-go/mcp"
 
 	"mcpbus/internal/conn"
 	"mcpbus/internal/rawjson"
@@ -13,7 +16,18 @@ const methodLog = "notifications/message"
 
 // severity orders log levels.
 func severity(level string) int {
-	return strings.Index(conn.LogLevels, level)
+	return slices.Index(strings.Fields(conn.LogLevels), level)
+}
+
+// SetLogLevel says from which severity on the peer wants log messages. Without one it gets none.
+func (p *Peer) SetLogLevel(level string) error {
+	if severity(level) < 0 {
+		return conn.Refusal(mcp.INVALID_PARAMS, "the level must be one of "+conn.LogLevels)
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.logLevel = level
+	return nil
 }
 
 func wantsLog(level string, m wire.Message) bool {

@@ -52,6 +52,7 @@ type Peer struct {
 
 	mu           sync.Mutex
 	capabilities rawjson.Value // from initialize
+	greeted      chan struct{} // nil, or closed once initialize has its reply, before which the peer is asked and told nothing
 	logLevel     string
 	calls        map[string]*Call
 	parked       map[string]parked
@@ -70,8 +71,8 @@ func NewPeer(out io.Writer) *Peer {
 	return p
 }
 
-// Serve handles the peer's messages until they end. Calls go on after that, for as long as ctx does.
-func (p *Peer) Serve(ctx context.Context, lines *wire.LineReader, handler Handler) {
+// Serve handles the peer's messages until they end, and returns why. Calls go on after that, for as long as ctx does.
+func (p *Peer) Serve(ctx context.Context, lines *wire.LineReader, handler Handler) error {
 	defer close(p.work)
 	defer p.endInput()
 	p.handler = handler
@@ -82,7 +83,7 @@ func (p *Peer) Serve(ctx context.Context, lines *wire.LineReader, handler Handle
 			err = lines.SkipRest()
 		}
 		if err != nil {
-			return
+			return err
 		}
 		if handler.Line != nil && handler.Line(line) {
 			continue
@@ -131,6 +132,10 @@ func (p *Peer) receiveRequest(ctx context.Context, m wire.Message) {
 	if !crowded {
 		call.ctx, call.cancel = context.WithCancelCause(ctx)
 		p.calls[string(m.ID)] = call
+		if m.Method == "initialize" {
+			call.greeted = make(chan struct{})
+			p.greeted = call.greeted
+		}
 	}
 	p.mu.Unlock()
 	if crowded {
@@ -187,11 +192,18 @@ func (p *Peer) Offer(line []byte) (queued bool) { return p.outbox.Send(alreadyEn
 
 // Announce queues a line that a peer which is behind gets later, and once however often it is repeated. It never waits.
 func (p *Peer) Announce(line []byte) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.greeted != nil {
+		select {
+		case <-p.greeted:
+		default:
+			return
+		}
+	}
 	if p.Offer(line) {
 		return
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
 	if text := string(line); !p.delayed[text] && len(p.delayed) < maxDelayed {
 		p.delayed[text] = true
 		go func() {
@@ -202,11 +214,4 @@ func (p *Peer) Announce(line []byte) {
 			p.Send(line)
 		}()
 	}
-}
-
-// SetLogLevel says from which severity on the peer wants log messages. Without one it gets none.
-func (p *Peer) SetLogLevel(level string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.logLevel = level
 }

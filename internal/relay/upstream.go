@@ -23,6 +23,10 @@ type Setup struct {
 	Host *Peer
 	// Changed is told of each notifications/*/list_changed, before any later reply is passed on.
 	Changed func(wire.Message)
+	// Updated, if not nil, gets the params of each update of a resource, in place of the peers.
+	Updated func(params rawjson.Value)
+	// OnlyLogs is for modern peers, to which nothing else may come outside a subscription.
+	OnlyLogs bool
 }
 
 // Upstream is a server that peers share.
@@ -107,7 +111,12 @@ func (u *Upstream) ForwardBy(ctx context.Context, call *Call, send func(ctx cont
 		defer stop()
 	}
 	result, err := send(ctx, request, usual)
+	for try := 0; call.Modern && !info.Modern && try < maxPageTries && call.visitedPages(ctx, err); try++ {
+		result, err = send(ctx, request, usual)
+	}
 	switch {
+	case err != nil && call.Modern:
+		return nil, withModernCode(err)
 	case err != nil:
 		return nil, err
 	case !info.Modern:
@@ -118,7 +127,10 @@ func (u *Upstream) ForwardBy(ctx context.Context, call *Call, send func(ctx cont
 	return result, nil
 }
 
-const methodListen = "subscriptions/listen"
+const (
+	methodListen  = "subscriptions/listen"
+	methodUpdated = "notifications/resources/updated"
+)
 
 // request returns a call as the server's era has it.
 func (u *Upstream) request(call *Call, modern bool) conn.Request {
@@ -153,7 +165,7 @@ func (u *Upstream) request(call *Call, modern bool) conn.Request {
 	case call.Modern:
 		request.Capabilities = call.Capabilities
 	case modern && call.logLevel != "":
-		request.Params = withMeta(call.Params, mcp.MetaKeyLogLevel, rawjson.Quote(call.logLevel))
+		request.Params = withMeta(call.Params, rawjson.Field{Name: mcp.MetaKeyLogLevel, Value: rawjson.Quote(call.logLevel)})
 	}
 	return request
 }
@@ -175,7 +187,14 @@ func (u *Upstream) notifiedOf(call *Call, m wire.Message) {
 
 // notified passes on a notification that is no call's, to the peers that it concerns.
 func (u *Upstream) notified(m wire.Message) {
-	if u.noteChange(m) || m.Method == "notifications/progress" || m.Method == "notifications/cancelled" || OnSubscription(m) {
+	if m.Method == methodUpdated && u.setup.Updated != nil {
+		u.setup.Updated(m.Params)
+		return
+	}
+	if u.noteChange(m) || u.setup.OnlyLogs && m.Method != methodLog {
+		return
+	}
+	if m.Method == "notifications/progress" || m.Method == "notifications/cancelled" || OnSubscription(m) {
 		return // their ids are those of requests that have ended, and would mean others to a peer
 	}
 	line := wire.Notification(m.Method, m.Params)
@@ -187,7 +206,7 @@ func (u *Upstream) notified(m wire.Message) {
 			if wantsLog(u.logLevelOf(p), m) {
 				p.Offer(line)
 			}
-		case "notifications/resources/updated":
+		case methodUpdated:
 			uri := rawjson.GetString(m.Params, "uri")
 			if slices.ContainsFunc(resources, func(subscribed string) bool { return strings.HasPrefix(uri, subscribed) }) {
 				p.Announce(line)
@@ -201,6 +220,11 @@ func (u *Upstream) notified(m wire.Message) {
 // OnSubscription reports whether a notification came on a modern stream.
 func OnSubscription(m wire.Message) bool {
 	return rawjson.Get(m.Params, "_meta", mcp.MetaKeySubscriptionID) != nil
+}
+
+// WithoutSubscription returns a notification's params without the mark of the stream that it came on.
+func WithoutSubscription(params rawjson.Value) rawjson.Value {
+	return withMeta(params, rawjson.Field{Name: mcp.MetaKeySubscriptionID})
 }
 
 func (u *Upstream) noteChange(m wire.Message) (isChange bool) {
