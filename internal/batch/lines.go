@@ -44,7 +44,7 @@ func read(ctx context.Context, input io.Reader, limit int, jobs chan<- job) erro
 		case <-ctx.Done():
 			return nil
 		}
-		if err := lines.SkipRest(); err != nil {
+		if err := lines.SkipRest(wire.DefaultMaxMessageBytes); err != nil {
 			return unreadFrom(next.line, err)
 		}
 	}

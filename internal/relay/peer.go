@@ -80,7 +80,7 @@ func (p *Peer) Serve(ctx context.Context, lines *wire.LineReader, handler Handle
 		line, err := lines.Next()
 		if errors.Is(err, wire.ErrTooLarge) {
 			p.refuse(nil, mcp.INVALID_REQUEST, "the message is over mcpbus's limit; raise it with --max-message-size")
-			err = lines.SkipRest()
+			err = lines.SkipRest(wire.DefaultMaxMessageBytes)
 		}
 		if err != nil {
 			return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"time"
 
 	"mcpbus/internal/proc"
@@ -56,7 +57,7 @@ func (c *Channel) pass(direction string, from io.Reader, to io.Writer) error {
 		line, err := lines.Next()
 		if errors.Is(err, wire.ErrTooLarge) {
 			c.Stray(direction, []byte("(a line too long to record)"))
-			err = lines.SkipRest()
+			err = lines.SkipRest(math.MaxInt) // it is passed on all the same
 		}
 		for m, strayErr := range wire.Split(line) {
 			if strayErr != nil {

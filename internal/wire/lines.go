@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 
 	"mcpbus/internal/bulk"
@@ -83,10 +84,14 @@ func ReadAll(input io.Reader, limit int) ([]byte, error) {
 	}
 }
 
-// SkipRest drops what is left of a line that was too large.
-func (r *LineReader) SkipRest() (err error) {
-	for r.cut {
-		_, err = r.input.ReadSlice('\n')
+// SkipRest drops what is left of a line that was too large. It gives up after more than most bytes.
+func (r *LineReader) SkipRest(most int) (err error) {
+	for skipped := 0; r.cut; {
+		var part []byte
+		part, err = r.input.ReadSlice('\n')
+		if skipped += len(part); skipped > most {
+			return fmt.Errorf("a line has no end within %d MiB past the limit", most>>20)
+		}
 		r.cut = errors.Is(err, bufio.ErrBufferFull)
 	}
 	return err

@@ -83,7 +83,7 @@ func TestLinesOfAnyLength(t *testing.T) {
 		lines := NewLineReader(iotest.HalfReader(strings.NewReader(input.String())), limit)
 		for _, size := range sizes {
 			line, err := lines.Next()
-			if size > limit && (!errors.Is(err, ErrTooLarge) || lines.SkipRest() != nil) || size <= limit && len(line) != size {
+			if size > limit && (!errors.Is(err, ErrTooLarge) || lines.SkipRest(DefaultMaxMessageBytes) != nil) || size <= limit && len(line) != size {
 				t.Fatalf("a line of %d bytes gave %d, %v", size, len(line), err)
 			}
 		}
