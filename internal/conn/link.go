@@ -34,6 +34,7 @@ type link struct {
 	session    *Session
 	carrier    carrier
 	child      *proc.Child
+	framing    *framing    // of the child's stdout
 	attachment *attachment // nil unless the server is kept alive
 	info       Info        // fixed once the link is current
 	assumed    atomic.Bool // the era is remembered, and no reply has confirmed it

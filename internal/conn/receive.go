@@ -20,6 +20,9 @@ func (l *link) receive(frame []byte, origin *call) {
 			l.receiveStray(m, err, origin)
 			continue
 		}
+		if l.framing != nil {
+			l.framing.spread.reset()
+		}
 		l.session.observe(Event{Kind: Received, Text: m.Text})
 		switch {
 		case m.IsReply():
@@ -53,6 +56,7 @@ func (l *link) receiveStray(m wire.Message, err error, origin *call) {
 		}
 	}
 	if l.child != nil {
+		l.framing.stray(m.Text)
 		s.warnf("stray_output", "wrote a line to stdout that is not JSON-RPC, which belongs on stderr: %s", s.quote(m.Text))
 	} else {
 		s.warnf("stray_output", "sent something that is not JSON-RPC: %s", s.quote(m.Text))

@@ -100,7 +100,7 @@ func (l *link) openStdio() error {
 	if err != nil {
 		return err
 	}
-	l.child = child
+	l.child, l.framing = child, l.newFraming(child.Stdout)
 	s.observe(Event{Kind: Started, PID: child.PID()})
 	var noted sync.Once
 	noteExit := func() {
@@ -109,7 +109,7 @@ func (l *link) openStdio() error {
 		}
 	}
 	l.openStream(streamEnds{
-		read:  wire.NewLineReader(child.Stdout, s.options.MaxMessageBytes).Next,
+		read:  l.framing.lines.Next,
 		write: child.Stdin,
 		explain: func(err error) error {
 			if l.alive.Err() != nil {

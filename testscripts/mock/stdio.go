@@ -2,6 +2,8 @@ package mock
 
 import (
 	"bufio"
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/signal"
@@ -13,6 +15,7 @@ import (
 var (
 	delay    = flags.Int("delay", 0, "take this many milliseconds to start")
 	banner   = flags.String("banner", "", `write this to stdout before each message; \n is a line break`)
+	framing  = flags.String("framing", "", "write each message indented, unended, or logged: indented and then as it should be")
 	noise    = flags.Int("stderr", 0, "write this many bytes to stderr at the start, with no line break")
 	stubborn = flags.Bool("stubborn", false, "ignore the end of stdin, and SIGTERM")
 	flush    = flags.Int("flush", 0, `after the end of stdin, take this many milliseconds and then log "flushed"`)
@@ -29,7 +32,7 @@ func serveStdio() {
 		send: func(text string) {
 			mu.Lock()
 			defer mu.Unlock()
-			fmt.Println(strings.ReplaceAll(*banner, `\n`, "\n") + text)
+			fmt.Print(strings.ReplaceAll(*banner, `\n`, "\n") + framed(text))
 		},
 		drop: func() { os.Exit(1) },
 	}
@@ -51,4 +54,13 @@ func serveStdio() {
 	if *stubborn {
 		sleep(60_000)
 	}
+}
+
+func framed(text string) string {
+	if *framing == "" {
+		return text + "\n"
+	}
+	var indented bytes.Buffer
+	check(json.Indent(&indented, []byte(text+"\n"), "", "  "))
+	return map[string]string{"indented": indented.String(), "unended": text, "logged": indented.String() + text + "\n"}[*framing]
 }
