@@ -148,7 +148,9 @@ func TestFiltersAgreeWithGojq(t *testing.T) { rapid.Check(t, filterAgreesWithGoj
 
 func filterAgreesWithGojq(t *rapid.T) {
 	steps := []string{".a", ".b", `."a"`, `.["b"]`, ".[0]", ".[1]", ".[-1]", ".[]", ".[]?", ".a?", ".a.b", ".a[]", ".[][0]", ".[1:]", ".", "length", "(.a, .b)", "[.[]]", ". as $x", "del(.a)", ".a = 1", ".a // 2",
-		"map(.)", "map(.a)", "map(length)[0]", "map(map(.b))", "map(select(.))", "[nan]", "map(type)", "{b, a}", "[.[]?]"}
+		"map(.)", "map(.a)", "map(length)[0]", "map(map(.b))", "map(select(.))", "[nan]", "map(type)", "{b, a}", "[.[]?]",
+		"select(.a)", "select(.a < .b or length >= 2)", `select(.[0] != "a" and (.[1] <= 0))`, "select(. > 00.5)", "select(. == -1.5 or . == 1000)", "select(.a == null)", "select(false)", `select(.a | type == "string") | .b`, "select(.a, .b)", "select(.a == .b)", "select(nan)", "select(.a | not).b", "select(.[]?)", "select([nan][0])", "select(.a as $x | $x)", "select(def f: .a; f)",
+		"{a: .b, k: [.a[]?]}", `{"a", (.b | tojson): 1}`, `"\(.a) \(.b.a)"`, `"\(.)"`, ".a + .b", ".a[.b]?", "(.a | keys?), length", ".a and .b", "{a: .}", "(.a, .) | .b", ".a |= .b"}
 	value := anyJSON(3).Draw(t, "value")
 	expression := strings.Join(rapid.SliceOfN(rapid.SampledFrom(steps), 1, 3).Draw(t, "steps"), " | ") + rapid.SampledFrom([]string{"", " | ."}).Draw(t, "end")
 	query, err := gojq.Parse(expression)
@@ -208,6 +210,8 @@ func TestFormats(t *testing.T) {
 		{Options{JQ: ".[] | .name, .id, .price"}, View{}, rows, "日本\n9007199254740993\nnull\ntwo\nlines\nnull\n1.10\n"},
 		{Options{JQ: "map(select(.id) | {row: ., next: .id + 1})"}, View{}, rows, `[{"row":{"name":"日本","id":9007199254740993,"tags":["a","b"]},"next":9007199254740994}]` + "\n"},
 		{Options{JQ: "del(.y) | .b = 2"}, View{}, `{"z":{"d":1,"c":1},"y":1,"a":1}`, `{"z":{"d":1,"c":1},"a":1,"b":2}` + "\n"},
+		{Options{JQ: `.[] | select(.id > 0) | {tags, id}`}, View{}, rows, `{"tags":["a","b"],"id":9007199254740993}` + "\n"},
+		{Options{Format: "yaml"}, View{}, `[1e-7,2.5E3,1e+21,-1.10,true,false]`, "- 1.0e-7\n- 2.5E+3\n- 1.0e+21\n- -1.10\n- true\n- false\n"},
 		{Options{JQ: ".[] | ., halt"}, View{}, `[1,2]`, "1\n"},
 	} {
 		if got, err := printed(c.options, c.value, c.view); got != c.want || err != nil {
@@ -264,4 +268,19 @@ func TestItemsTakeALineEach(t *testing.T) {
 			t.Errorf("got %q, %v; want %q", out.String(), err, want)
 		}
 	}
+}
+
+func TestASequenceLooksLikeItsArray(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		array := "[" + strings.Join(rapid.SliceOfN(anyJSON(2), 0, 3).Draw(t, "elements"), ",") + "]"
+		options := rapid.SampledFrom([]Options{{}, {Pretty: true}, {Terminal: true, Color: true}, {Format: "jsonl"}, {Format: "yaml"}, {JQ: "length"}}).Draw(t, "options")
+		var got strings.Builder
+		p, _ := NewPrinter(&got, options)
+		err := p.PrintSequence(func(yield func(rawjson.Value, error) bool) {
+			rawjson.Elements(rawjson.Value(array))(func(element rawjson.Value) bool { return yield(element, nil) })
+		}, View{})
+		if want, _ := printed(options, array, View{}); got.String() != want || err != nil {
+			t.Fatalf("got %q, %v; want %q", got.String(), err, want)
+		}
+	})
 }

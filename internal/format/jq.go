@@ -18,8 +18,9 @@ type filter struct {
 	steps  []step
 	rest   *gojq.Query  // what follows the steps, or nil
 	codes  []*gojq.Code // the expression from a given step on
-	keys   []string     // of the object that the expression ends by making, as it writes them
-	nested bool
+	reads  reads        // all that rest needs of an object, or nil
+	keys   ranks        // of the object that the expression ends by making, as it writes them
+	nested bool         // its outputs are the input of further steps
 }
 
 func compileFilter(expression string) (*filter, error) {
@@ -45,6 +46,9 @@ func compileFilter(expression string) (*filter, error) {
 func newFilter(query *gojq.Query, nested bool) *filter {
 	f := &filter{keys: finalKeys(query), nested: nested}
 	f.steps, f.rest = splitSteps(query)
+	if !f.reads.query(f.rest) {
+		f.reads = nil
+	}
 	f.codes = make([]*gojq.Code, len(f.steps)+1)
 	return f
 }
@@ -85,22 +89,30 @@ func (f *filter) run(ctx context.Context, value rawjson.Value, emit func(rawjson
 
 func (f *filter) follow(ctx context.Context, from int, value rawjson.Value, emit func(rawjson.Value) error) error {
 	for ; from < len(f.steps); from++ {
-		if f.steps[from].kind == stepIterate && value.Kind() == '[' {
+		var next rawjson.Value
+		switch s := &f.steps[from]; {
+		case s.kind == stepIterate && value.Kind() == '[':
 			for element := range rawjson.Elements(value) {
 				if err := f.follow(ctx, from+1, element, emit); err != nil {
 					return err
 				}
 			}
 			return nil
-		}
-		next := f.steps[from].take(value)
-		if inner := f.steps[from].inner; inner != nil {
+		case s.kind == stepSelect:
+			if verdict, known := s.condition(value); known && !isTrue(verdict) {
+				return nil
+			} else if known {
+				next = value
+			}
+		case s.kind == stepCollect:
 			var err error
-			if next, err = inner.collect(ctx, value); errors.Is(err, errInexact) {
+			if next, err = s.inner.collect(ctx, value); errors.Is(err, errInexact) {
 				next = nil
 			} else if err != nil {
 				return err
 			}
+		default:
+			next = s.take(value)
 		}
 		if next == nil {
 			return f.evaluate(ctx, from, value, emit)
@@ -111,6 +123,20 @@ func (f *filter) follow(ctx context.Context, from int, value rawjson.Value, emit
 		return emit(value)
 	}
 	return f.evaluate(ctx, from, value, emit)
+}
+
+// decode returns as much of value as the expression needs from a given step on.
+func (f *filter) decode(from int, value rawjson.Value, objects *encoder) any {
+	if f.reads == nil || from < len(f.steps) || value.Kind() != '{' {
+		return rawjson.Decode(value, objects.add)
+	}
+	object := make(map[string]any, len(f.reads))
+	for i, member := range rawjson.Pick(value, f.reads...) {
+		if member != nil {
+			object[f.reads[i]] = rawjson.Decode(member, objects.add)
+		}
+	}
+	return object
 }
 
 // collect returns the outputs as an array.
@@ -129,7 +155,7 @@ func (f *filter) evaluate(ctx context.Context, from int, value rawjson.Value, em
 		return err
 	}
 	var objects encoder
-	for outputs := code.RunWithContext(ctx, rawjson.Decode(value, objects.add)); ; {
+	for outputs := code.RunWithContext(ctx, f.decode(from, value, &objects)); ; {
 		output, more := outputs.Next()
 		if !more {
 			return nil

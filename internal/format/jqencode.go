@@ -2,10 +2,13 @@ package format
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"math"
 	"reflect"
 	"slices"
+	"strconv"
+	"strings"
 	"unicode/utf8"
 	"unsafe"
 
@@ -52,7 +55,7 @@ func (e *encoder) textOf(object map[string]any) rawjson.Value {
 }
 
 // output encodes one output. An object that the filter made or changed takes the order of keys, else of input.
-func (e *encoder) output(value any, keys []string, input rawjson.Value) rawjson.Value {
+func (e *encoder) output(value any, keys ranks, input rawjson.Value) rawjson.Value {
 	object, isObject := value.(map[string]any)
 	if !isObject {
 		return e.append(nil, value)
@@ -64,7 +67,7 @@ func (e *encoder) output(value any, keys []string, input rawjson.Value) rawjson.
 	if keys == nil && !e.ordered {
 		e.ordered = true
 		for name := range rawjson.Members(input) {
-			keys = append(keys, rawjson.String(name))
+			keys = keys.with(rawjson.String(name))
 		}
 	}
 	return e.appendObject(nil, object, keys)
@@ -75,6 +78,10 @@ func (e *encoder) append(dst []byte, value any) []byte {
 	case string:
 		e.inexact = e.inexact || !utf8.ValidString(value)
 		return rawjson.AppendQuote(dst, value)
+	case bool:
+		return strconv.AppendBool(dst, value)
+	case json.Number:
+		return append(dst, value...)
 	case float64:
 		e.inexact = e.inexact || math.IsNaN(value) || math.Abs(value) >= 1<<53
 	case []any:
@@ -97,13 +104,11 @@ func (e *encoder) append(dst []byte, value any) []byte {
 }
 
 // appendObject puts the keys of first first, and the others in the order of the alphabet.
-func (e *encoder) appendObject(dst []byte, object map[string]any, first []string) []byte {
-	rank := map[string]int{}
-	for i, name := range first {
-		rank[name] = i - len(first)
-	}
+func (e *encoder) appendObject(dst []byte, object map[string]any, first ranks) []byte {
+	names := slices.AppendSeq(make([]string, 0, len(object)), maps.Keys(object))
+	slices.SortFunc(names, func(a, b string) int { return cmp.Or(cmp.Compare(first[a], first[b]), cmp.Compare(a, b)) })
 	dst = append(dst, '{')
-	for i, name := range slices.SortedFunc(maps.Keys(object), func(a, b string) int { return cmp.Or(rank[a]-rank[b], cmp.Compare(a, b)) }) {
+	for i, name := range names {
 		if i > 0 {
 			dst = append(dst, ',')
 		}
@@ -112,8 +117,19 @@ func (e *encoder) appendObject(dst []byte, object map[string]any, first []string
 	return append(dst, '}')
 }
 
+// ranks orders names. Each rank is below zero, so a name that has none comes last.
+type ranks map[string]int
+
+func (r ranks) with(name string) ranks {
+	if r == nil {
+		r = ranks{}
+	}
+	r[name] = cmp.Or(r[name], math.MinInt+len(r))
+	return r
+}
+
 // finalKeys returns the keys of the {…} that a query ends with.
-func finalKeys(query *gojq.Query) (keys []string) {
+func finalKeys(query *gojq.Query) (keys ranks) {
 	for query.Op == gojq.OpPipe {
 		query = query.Right
 	}
@@ -122,9 +138,9 @@ func finalKeys(query *gojq.Query) (keys []string) {
 	}
 	for _, member := range query.Term.Object.KeyVals {
 		if member.KeyString != nil {
-			keys = append(keys, member.KeyString.Str)
+			keys = keys.with(member.KeyString.Str)
 		} else {
-			keys = append(keys, member.Key)
+			keys = keys.with(strings.TrimPrefix(member.Key, "$"))
 		}
 	}
 	return keys

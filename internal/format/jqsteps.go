@@ -17,15 +17,17 @@ const (
 	stepIterate                 // .[]
 	stepLength                  // length
 	stepCollect                 // [f], and map(f), which is [.[] | f]
+	stepSelect                  // select(f), where f is an operand
 )
 
 // step is a stage of a filter that can run on JSON text.
 type step struct {
-	kind  stepKind
-	query *gojq.Query // the same, for gojq
-	name  string
-	index int
-	inner *filter
+	kind      stepKind
+	query     *gojq.Query // the same, for gojq
+	name      string
+	index     int
+	inner     *filter
+	condition operand
 }
 
 // take returns what a name, an index or a length leads to, or nil where that is for gojq to say.
@@ -36,24 +38,21 @@ func (s step) take(value rawjson.Value) rawjson.Value {
 			return member
 		}
 		return rawjson.Value("null")
-	case (s.kind == stepIndex || s.kind == stepLength) && value.Kind() == '[':
+	case s.kind == stepIndex && value.Kind() == '[':
+		return rawjson.Element(value, s.index)
+	case s.kind == stepLength && value.Kind() == '[':
 		count := 0
-		for element := range rawjson.Elements(value) {
-			if s.kind == stepIndex && count == s.index {
-				return element
-			}
+		for range rawjson.Elements(value) {
 			count++
 		}
-		if s.kind == stepLength {
-			return strconv.AppendInt(nil, int64(count), 10)
-		}
+		return strconv.AppendInt(nil, int64(count), 10)
 	}
 	return nil
 }
 
 // splitSteps divides a query into the steps that it starts with and the rest, which may be nil.
 func splitSteps(query *gojq.Query) (steps []step, rest *gojq.Query) {
-	if query.Meta != nil || query.Imports != nil || query.FuncDefs != nil || query.Patterns != nil {
+	if declares(query) {
 		return nil, query
 	}
 	if query.Term != nil {
@@ -69,6 +68,11 @@ func splitSteps(query *gojq.Query) (steps []step, rest *gojq.Query) {
 	return nil, query
 }
 
+// declares reports whether a query gives names a meaning of its own, which only gojq can follow.
+func declares(query *gojq.Query) bool {
+	return query.Meta != nil || query.Imports != nil || query.FuncDefs != nil || query.Patterns != nil
+}
+
 func stepsOf(term *gojq.Term) (steps []step, ok bool) {
 	suffixes, bare := term.SuffixList, *term
 	bare.SuffixList = nil
@@ -78,10 +82,16 @@ func stepsOf(term *gojq.Term) (steps []step, ok bool) {
 		suffixes = append([]*gojq.Suffix{{Index: term.Index}}, suffixes...)
 	case term.Type == gojq.TermTypeArray && term.Array.Query != nil:
 		steps = []step{{kind: stepCollect, query: query, inner: newFilter(term.Array.Query, true)}}
-	case term.Type == gojq.TermTypeFunc && term.Func.Name == "map" && len(term.Func.Args) == 1:
+	case isCall(term, "map", 1):
 		each := pipe(applying(&gojq.Suffix{Iter: true}), term.Func.Args[0])
 		steps = []step{{kind: stepCollect, query: query, inner: newFilter(each, true)}}
-	case term.Type == gojq.TermTypeFunc && term.Func.Name == "length" && term.Func.Args == nil:
+	case isCall(term, "select", 1):
+		condition := operandOf(term.Func.Args[0])
+		if condition == nil {
+			return nil, false
+		}
+		steps = []step{{kind: stepSelect, query: query, condition: condition}}
+	case isCall(term, "length", 0):
 		steps = []step{{kind: stepLength, query: query}}
 	default:
 		return nil, false
@@ -95,6 +105,10 @@ func stepsOf(term *gojq.Term) (steps []step, ok bool) {
 		steps = append(steps, next)
 	}
 	return steps, true
+}
+
+func isCall(term *gojq.Term, name string, arity int) bool {
+	return term != nil && term.Type == gojq.TermTypeFunc && term.Func.Name == name && len(term.Func.Args) == arity
 }
 
 func stepOf(suffix *gojq.Suffix) (step, bool) {

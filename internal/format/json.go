@@ -3,7 +3,6 @@ package format
 import (
 	"bufio"
 	"io"
-	"strings"
 
 	"mcpbus/internal/rawjson"
 )
@@ -29,9 +28,11 @@ func writeCompact(w *bufio.Writer, value rawjson.Value) {
 	}
 }
 
-func writeIndent(w *bufio.Writer, depth int) {
+func writeIndent(w *bufio.Writer, depth int) { writeSpaces(w, 2*depth) }
+
+func writeSpaces(w *bufio.Writer, width int) {
 	const spaces = "                                                                "
-	for width := 2 * depth; width > 0; width -= len(spaces) {
+	for ; width > 0; width -= len(spaces) {
 		_, _ = w.WriteString(spaces[:min(width, len(spaces))])
 	}
 }
@@ -114,14 +115,4 @@ func writeJSONLine(w io.Writer, value rawjson.Value) error {
 		return err
 	}
 	return buffered.Flush()
-}
-
-// compact returns a value on one line.
-func compact(value rawjson.Value) string {
-	var text strings.Builder
-	text.Grow(len(value))
-	w := bufio.NewWriterSize(&text, min(len(value), chunkSize))
-	writeCompact(w, value)
-	_ = w.Flush()
-	return text.String()
 }

@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"strings"
 
+	"mcpbus/internal/phrase"
 	"mcpbus/internal/rawjson"
 )
 
@@ -76,7 +77,7 @@ func readBack(path string) string {
 	if runtime.GOOS == "windows" {
 		return `type "` + path + `"`
 	}
-	return "cat '" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+	return "cat " + phrase.ShellWord(path)
 }
 
 // Limit returns value, or if it is longer than maxTokens, saves it and returns

@@ -184,7 +184,7 @@ func (p *Printer) write(value rawjson.Value, view View, item bool) error {
 	case value[0] != '{' && value[0] != '[':
 		return p.writeText(func(w io.Writer) error { return writeScalar(w, value) })
 	case item && view.Columns != nil:
-		return p.writeText(func(w io.Writer) error { return writeLine(w, strings.Join(cellsOf(value, view.Columns), "\t")) })
+		return p.writeText(func(w io.Writer) error { return writeLine(w, rowLine(value, view.Columns)) })
 	case item:
 		p.writeJSON(value, false)
 	case format == "table" || view.Columns != nil:
@@ -192,7 +192,7 @@ func (p *Printer) write(value rawjson.Value, view View, item bool) error {
 		if err != nil {
 			return err
 		}
-		writeTable(p.out, table, p.options)
+		table.write(p.out, p.options)
 	default:
 		writeYAML(p.out, value)
 	}

@@ -15,18 +15,19 @@ import (
 func ToolResultView(store Store) View {
 	return View{Text: func(w io.Writer, result rawjson.Value) error {
 		hasText := false
-		for block := range rawjson.Elements(rawjson.Get(result, "content")) {
-			kind := rawjson.GetString(block, "type")
-			hasText = hasText || kind == "text"
-			if err := store.writeBlock(w, kind, block); err != nil {
+		parts := rawjson.Pick(result, "content", "structuredContent")
+		for block := range rawjson.Elements(parts[0]) {
+			isText, err := store.writeBlock(w, block)
+			if err != nil {
 				return err
 			}
+			hasText = hasText || isText
 		}
-		if hasText {
-			return nil
-		}
-		if data := rawjson.Get(result, "structuredContent"); data != nil {
+		if data := parts[1]; data != nil && !hasText {
 			return writeJSONLine(w, data)
+		}
+		if parts[0].Kind() != '[' { // a result of some other shape must not pass for an empty one
+			return writeJSONLine(w, result)
 		}
 		return nil
 	}}
@@ -35,7 +36,11 @@ func ToolResultView(store Store) View {
 // ResourceView shows the result of resources/read as its bare text, with a line for each blob.
 func ResourceView(store Store) View {
 	return View{Text: func(w io.Writer, result rawjson.Value) error {
-		for content := range rawjson.Elements(rawjson.Get(result, "contents")) {
+		contents := rawjson.Get(result, "contents")
+		if contents.Kind() != '[' {
+			return writeJSONLine(w, result)
+		}
+		for content := range rawjson.Elements(contents) {
 			if err := store.writeResource(w, content); err != nil {
 				return err
 			}
@@ -48,6 +53,9 @@ func ResourceView(store Store) View {
 func PromptView(store Store) View {
 	return View{Text: func(w io.Writer, result rawjson.Value) error {
 		messages := rawjson.Get(result, "messages")
+		if messages.Kind() != '[' {
+			return writeJSONLine(w, result)
+		}
 		roles := map[string]bool{}
 		for message := range rawjson.Elements(messages) {
 			roles[rawjson.GetString(message, "role")] = true
@@ -57,9 +65,10 @@ func PromptView(store Store) View {
 			if len(roles) > 1 {
 				separator += "[" + rawjson.GetString(message, "role") + "]\n"
 			}
-			_, err := io.WriteString(w, separator)
-			block := rawjson.Get(message, "content")
-			if err = cmp.Or(err, store.writeBlock(w, rawjson.GetString(block, "type"), block)); err != nil {
+			if _, err := io.WriteString(w, separator); err != nil {
+				return err
+			}
+			if _, err := store.writeBlock(w, rawjson.Get(message, "content")); err != nil {
 				return err
 			}
 			separator = "\n"
@@ -68,18 +77,19 @@ func PromptView(store Store) View {
 	}}
 }
 
-func (s Store) writeBlock(w io.Writer, kind string, block rawjson.Value) error {
-	switch kind {
-	case "text":
-		return WriteText(w, rawjson.Get(block, "text"), true)
-	case "image", "audio":
-		return s.writeBinary(w, kind, block, rawjson.Get(block, "data"))
-	case "resource":
-		return s.writeResource(w, rawjson.Get(block, "resource"))
-	case "resource_link":
-		return writeLine(w, "[link: "+oneLine(strings.TrimSpace(rawjson.GetString(block, "uri")+" "+rawjson.GetString(block, "name")))+"]")
+func (s Store) writeBlock(w io.Writer, block rawjson.Value) (isText bool, err error) {
+	members := rawjson.Pick(block, "type", "text")
+	switch kind := rawjson.Text(members[0]); {
+	case string(kind) == "text" && members[1].Kind() == '"':
+		return true, WriteText(w, members[1], true)
+	case string(kind) == "image", string(kind) == "audio":
+		return false, s.writeBinary(w, string(kind), block, rawjson.Get(block, "data"))
+	case string(kind) == "resource" && rawjson.Get(block, "resource") != nil:
+		return false, s.writeResource(w, rawjson.Get(block, "resource"))
+	case string(kind) == "resource_link":
+		return false, writeLine(w, "[link: "+oneLine(strings.TrimSpace(rawjson.GetString(block, "uri")+" "+rawjson.GetString(block, "name")))+"]")
 	}
-	return writeJSONLine(w, block)
+	return false, writeJSONLine(w, block)
 }
 
 func (s Store) writeResource(w io.Writer, content rawjson.Value) error {

@@ -55,6 +55,7 @@ func (p *Printer) writeElement(element rawjson.Value, first bool) {
 		writeCompact(p.out, element)
 		return
 	}
+	_ = p.out.WriteByte('\n')
 	writeIndent(p.out, 1)
 	(&styledJSON{Tokens: rawjson.TokensOf(element), out: p.out, indent: true, color: p.options.Color, neutral: p.options.Terminal}).value(1)
 }

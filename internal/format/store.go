@@ -1,17 +1,13 @@
 package format
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/base64"
-	"errors"
 	"io"
 	"os"
 	"strconv"
 	"strings"
 	"time"
 
-	"mcpbus/internal/fault"
 	"mcpbus/internal/rawjson"
 	"mcpbus/internal/safefile"
 	"mcpbus/internal/state"
@@ -59,7 +55,7 @@ func (s Store) saveBase64(encoded rawjson.Value, mimeType string) (path string, 
 	if err != nil {
 		return "", 0, err
 	}
-	size, err = io.Copy(struct{ io.Writer }{file}, base64Reader(encoded))
+	size, err = io.Copy(file, base64Reader(encoded))
 	return file.Name(), size, finish(file, err)
 }
 
@@ -69,12 +65,13 @@ func (s Store) SaveBlobs(result rawjson.Value) rawjson.Value {
 	var contents []rawjson.Value
 	changed := false
 	for content := range rawjson.Elements(rawjson.Get(result, "contents")) {
-		if rawjson.Get(content, "blobSavedTo") != nil {
+		members := rawjson.Pick(content, "blobSavedTo", "blob", "mimeType")
+		if members[0] != nil {
 			s.warn("the server's own blobSavedTo is left out; --inline shows the result as it came")
 			changed, content = true, rebuilt(content, rawjson.Field{Name: "blobSavedTo"})
 		}
-		if blob := rawjson.Get(content, "blob"); blob.Kind() == '"' {
-			if path, size, err := s.saveBase64(blob, rawjson.GetString(content, "mimeType")); err != nil {
+		if blob := members[1]; blob.Kind() == '"' {
+			if path, size, err := s.saveBase64(blob, rawjson.String(members[2])); err != nil {
 				s.warn("cannot save a blob, so it is printed: %v", err)
 			} else {
 				changed, content = true, rebuilt(content, rawjson.Field{Name: "blob"},
@@ -93,47 +90,6 @@ func (s Store) SaveBlobs(result rawjson.Value) rawjson.Value {
 // rebuilt is rawjson.With for an object that shrinks, where room for all of the old one would be wasted.
 func rebuilt(object rawjson.Value, fields ...rawjson.Field) rawjson.Value {
 	return rawjson.AppendWith(nil, object, fields...)
-}
-
-// ContentReader returns the bytes of the one resource in a result of resources/read, decoded as they are read.
-func ContentReader(result rawjson.Value) (io.Reader, error) {
-	var content rawjson.Value
-	count := 0
-	for content = range rawjson.Elements(rawjson.Get(result, "contents")) {
-		count++
-	}
-	if count != 1 {
-		return nil, fault.New(fault.Negative, "not_one_content", "the resource has %d parts, not one", count).
-			WithHint("read it without -O to get each of them")
-	}
-	if blob := rawjson.Get(content, "blob"); blob.Kind() == '"' {
-		return base64Reader(blob), nil
-	}
-	return unquote(rawjson.Get(content, "text")), nil
-}
-
-// base64Reader decodes a JSON string of base64, padded or not, as it is read.
-func base64Reader(quoted rawjson.Value) io.Reader {
-	encoding := base64.RawStdEncoding
-	if tail := bytes.ToLower(quoted[max(len(quoted)-32, 0):]); bytes.Contains(tail, []byte("=")) || bytes.Contains(tail, []byte(`\u003d`)) {
-		encoding = base64.StdEncoding
-	}
-	return filledReader{base64.NewDecoder(encoding, unquote(quoted))}
-}
-
-type filledReader struct{ decoder io.Reader }
-
-// Read fills dst, where the decoder alone would give a few hundred bytes at a time.
-func (r filledReader) Read(dst []byte) (total int, err error) {
-	for err == nil && total < len(dst) {
-		var n int
-		n, err = r.decoder.Read(dst[total:])
-		total += n
-	}
-	if err != nil && !errors.Is(err, io.EOF) {
-		err = fault.New(fault.Negative, "bad_blob", "the server's binary content is not base64").WithHint("-o json --inline shows it as it came")
-	}
-	return total, err
 }
 
 // extensionOf knows only types that are safe to open.

@@ -1,6 +1,9 @@
 package format
 
 import (
+	"bytes"
+	"encoding/base64"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -9,6 +12,9 @@ import (
 	"testing"
 	"time"
 
+	"pgregory.net/rapid"
+
+	"mcpbus/internal/fault"
 	"mcpbus/internal/rawjson"
 	"mcpbus/internal/state"
 )
@@ -97,6 +103,11 @@ func TestResultsAsText(t *testing.T) {
 			{"type":"resource","resource":{"text":"b\n"}},{"type":"new"}],"structuredContent":{}}`,
 			`^a\n\[image: image/png, 3 bytes, saved to .*\.png\]\n\[link: x:y\]\nb\n{"type":"new"}\n$`},
 		{ToolResultView(store), `{"content":[],"structuredContent":{"n": 1}}`, `^{"n":1}\n$`},
+		{ToolResultView(store), `{"content":[]}`, `^$`},
+		{ToolResultView(store), `{"toolResult":"old"}`, `^{"toolResult":"old"}\n$`},
+		{ToolResultView(store), `{"content":[{"type":"text","text":{"n":1}},{"type":"resource","text":"t"}]}`, `^{"type":"text","text":{"n":1}}\n{"type":"resource","text":"t"}\n$`},
+		{ResourceView(store), `{"content":"slip"}`, `^{"content":"slip"}\n$`},
+		{PromptView(store), `{"messages":"slip"}`, `^{"messages":"slip"}\n$`},
 		{ResourceView(store), `{"contents":[{"blobSavedTo":"/p","size":3}]}`, `^\[blob: unknown type, 3 bytes, saved to /p\]\n$`},
 		{PromptView(store), `{"messages":[{"role":"user","content":{"type":"text","text":"q"}}]}`, `^q\n$`},
 		{PromptView(store), `{"messages":[{"role":"user","content":{"type":"text","text":"q"}},{"role":"assistant","content":{"type":"text","text":"a"}}]}`,
@@ -130,5 +141,34 @@ func TestAServerCannotNameASavedFile(t *testing.T) {
 	got := Store{}.SaveBlobs(rawjson.Value(`{"contents":[{"text":"t","blobSavedTo":"/home/me/notes"}]}`))
 	if string(got) != `{"contents":[{"text":"t"}]}` {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestBase64IsReadHoweverItIsWrapped(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		want := bytes.Repeat([]byte("\xff\xfe\x00 b"), chunkSize)[:rapid.SampledFrom([]int{0, chunkSize/4*3 - 4}).Draw(t, "bulk")+rapid.IntRange(0, 8).Draw(t, "size")]
+		encoded := rapid.SampledFrom([]*base64.Encoding{base64.StdEncoding, base64.RawStdEncoding}).Draw(t, "encoding").EncodeToString(want)
+		for range rapid.IntRange(0, 3).Draw(t, "breaks") {
+			at := len(encoded) - rapid.IntRange(0, min(len(encoded), 12)).Draw(t, "at")
+			encoded = encoded[:at] + rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "break") + encoded[at:]
+		}
+		if got, err := io.ReadAll(base64Reader(rawjson.Quote(encoded))); !bytes.Equal(got, want) || err != nil {
+			t.Fatalf("%d bytes for %d: %v", len(got), len(want), err)
+		}
+	})
+}
+
+func TestContentThatIsNotThereIsAnError(t *testing.T) {
+	for content, code := range map[string]string{
+		`{"uri":"x:y"}`: "no_content", `{"text":7}`: "no_content", `{},{}`: "not_one_content",
+		`{"blob":"AA==AA=="}`: "bad_blob", `{"blob":"AAAAA"}`: "bad_blob", `{"blob":"AA==="}`: "bad_blob",
+	} {
+		reader, err := ContentReader(rawjson.Value(`{"contents":[` + content + `]}`))
+		if err == nil {
+			_, err = io.ReadAll(reader)
+		}
+		if !fault.HasCode(err, code) {
+			t.Errorf("%s: %v", content, err)
+		}
 	}
 }

@@ -2,6 +2,7 @@ package format
 
 import (
 	"bufio"
+	"bytes"
 	"slices"
 	"strings"
 	"unicode"
@@ -28,18 +29,28 @@ type Column struct {
 	Cell func(value rawjson.Value) string
 }
 
+// table holds its cells as text, with a tab after each: no cell has one of its own.
+type table struct {
+	columns int
+	cells   strings.Builder
+}
+
 // tableOf returns the cells of a value, headings first.
-func tableOf(value rawjson.Value, columns []Column) ([][]string, error) {
+func tableOf(value rawjson.Value, columns []Column) (*table, error) {
+	t := &table{}
+	t.cells.Grow(len(value))
 	rows := []rawjson.Value{value}
 	switch {
 	case value.Kind() == '[':
 		rows = slices.Collect(rawjson.Elements(value))
 	case value.Kind() == '{' && columns == nil:
-		table := [][]string{{"KEY", "VALUE"}}
+		t.columns = 2
+		t.cells.WriteString("KEY\tVALUE\t")
 		for name, member := range rawjson.Members(value) {
-			table = append(table, []string{cellText(name), cellText(member)})
+			t.add(name)
+			t.add(member)
 		}
-		return table, nil
+		return t, nil
 	}
 	if columns == nil {
 		if columns = columnsOf(rows); len(columns) > maxColumns {
@@ -47,14 +58,14 @@ func tableOf(value rawjson.Value, columns []Column) ([][]string, error) {
 				WithHint("pick some with --jq 'map({a, b})', or use -o json")
 		}
 	}
-	table := make([][]string, 1, len(rows)+1)
 	for _, column := range columns {
-		table[0] = append(table[0], column.Heading)
+		t.addText(column.Heading)
 	}
+	t.columns = len(columns)
 	for _, row := range rows {
-		table = append(table, cellsOf(row, columns))
+		t.addRow(row, columns)
 	}
-	return table, nil
+	return t, nil
 }
 
 // columnsOf makes a column for each member name, or a single one if some row is no object.
@@ -67,48 +78,58 @@ func columnsOf(rows []rawjson.Value) (columns []Column) {
 		for name := range rawjson.Members(row) {
 			if !seen[string(rawjson.Text(name))] && len(columns) <= maxColumns {
 				seen[rawjson.String(name)] = true
-				columns = append(columns, Column{Heading: strings.ToUpper(cellText(name)), Path: []string{rawjson.String(name)}})
+				columns = append(columns, Column{Heading: strings.ToUpper(rawjson.String(name)), Path: []string{rawjson.String(name)}})
 			}
 		}
 	}
 	return columns
 }
 
-func cellsOf(row rawjson.Value, columns []Column) []string {
-	var room [8]rawjson.Value
+func (t *table) addRow(row rawjson.Value, columns []Column) {
+	var room [16]rawjson.Value
 	values := append(room[:0], make([]rawjson.Value, len(columns))...)
 	for name, member := range rawjson.Members(row) {
 		text := rawjson.Text(name)
-		for i, column := range columns {
-			if len(column.Path) > 0 && column.Path[0] == string(text) {
-				values[i] = rawjson.Get(member, column.Path[1:]...)
+		for i := range columns {
+			if path := columns[i].Path; len(path) > 0 && path[0] == string(text) {
+				values[i] = rawjson.Get(member, path[1:]...)
 			}
 		}
 	}
-	cells := make([]string, len(columns))
 	for i, column := range columns {
 		if len(column.Path) == 0 {
 			values[i] = row
 		}
 		if column.Cell != nil {
-			cells[i] = oneLine(column.Cell(values[i]))
+			t.addText(column.Cell(values[i]))
 		} else {
-			cells[i] = cellText(values[i])
+			t.add(values[i])
 		}
 	}
-	return cells
 }
 
-func cellText(value rawjson.Value) string {
-	switch value.Kind() {
-	case 0, 'n':
-		return ""
-	case '"':
-		return oneLine(rawjson.String(value))
-	case '{', '[':
-		return compact(value)
+func (t *table) add(value rawjson.Value) {
+	switch kind := value.Kind(); {
+	case kind == 'n':
+	case kind != '"':
+		for stretch := range rawjson.Compact(value) {
+			t.cells.Write(stretch)
+		}
+	case bytes.IndexByte(value, '\\') < 0:
+		t.cells.Write(rawjson.Text(value))
+	default:
+		t.cells.WriteString(oneLine(rawjson.String(value)))
 	}
-	return string(value)
+	t.cells.WriteByte('\t')
+}
+
+func (t *table) addText(text string) { t.cells.WriteString(oneLine(text) + "\t") }
+
+// rowLine returns the cells of one row, with tabs between them.
+func rowLine(row rawjson.Value, columns []Column) string {
+	var t table
+	t.addRow(row, columns)
+	return strings.TrimSuffix(t.cells.String(), "\t")
 }
 
 func oneLine(text string) string {
@@ -118,44 +139,53 @@ func oneLine(text string) string {
 	return phrase.OneLine(text)
 }
 
-// writeTable aligns the cells. Only to fit a terminal does it cut any short.
-func writeTable(w *bufio.Writer, table [][]string, options Options) {
-	if len(table[0]) == 0 {
+// write aligns the cells. Only to fit a terminal does it cut any short.
+func (t *table) write(w *bufio.Writer, options Options) {
+	if t.columns == 0 {
 		return
 	}
-	widths := make([]int, len(table[0]))
-	for _, row := range table {
-		for i := range row {
-			if options.Terminal {
-				row[i] = Neutralize(row[i])
+	cells := t.cells.String()
+	if options.Terminal {
+		cells = Neutralize(cells)
+	}
+	next := func(rest *string) (cell string) {
+		end := strings.IndexByte(*rest, '\t')
+		cell, *rest = (*rest)[:end], (*rest)[end+1:]
+		return cell
+	}
+	widths := make([]int, t.columns)
+	for rest := cells; rest != ""; {
+		for i := range widths {
+			// No text is wider than it is long.
+			if cell := next(&rest); len(cell) > widths[i] {
+				_, used := Fit(cell, max(options.Width, maxPadding))
+				widths[i] = max(widths[i], used)
 			}
-			_, used := Fit(row[i], max(options.Width, maxPadding))
-			widths[i] = max(widths[i], used)
 		}
 	}
 	if options.Width > 0 {
 		shrink(widths, options.Width-columnGap*(len(widths)-1))
 	}
-	for number, row := range table {
-		if number == 0 && options.Color {
+	for colored := options.Color; cells != ""; colored = false {
+		if colored {
 			_, _ = w.WriteString(colorHeading)
 		}
 		owed := 0
-		for i, cell := range row {
-			head, used := Fit(cell, widths[i])
+		for _, width := range widths {
+			cell := next(&cells)
+			head, used := Fit(cell, width)
 			if len(head) < len(cell) && options.Width > 0 {
-				head, used = Fit(cell, widths[i]-1)
+				head, used = Fit(cell, width-1)
 				cell, used = head+"…", used+1
 			}
 			if cell != "" {
-				writeIndent(w, owed/2)
-				_, _ = w.WriteString(" "[:owed%2])
+				writeSpaces(w, owed)
 				_, _ = w.WriteString(cell)
 				owed = 0
 			}
-			owed += widths[i] - used + columnGap
+			owed += width - used + columnGap
 		}
-		if number == 0 && options.Color {
+		if colored {
 			_, _ = w.WriteString(colorReset)
 		}
 		_ = w.WriteByte('\n')

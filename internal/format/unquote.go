@@ -16,7 +16,6 @@ const chunkSize = 64 << 10
 type unquoter struct {
 	rest    []byte // still escaped
 	scratch []byte
-	unread  []byte // what Read has left of the last piece
 }
 
 // unquote reads a valid JSON string. Any other value reads as empty.
@@ -89,18 +88,6 @@ func hexRune(digits []byte) (r rune) {
 		r = r<<4 | rune(c&0xf+c>>6*9)
 	}
 	return r
-}
-
-func (u *unquoter) Read(dst []byte) (int, error) {
-	if len(u.unread) == 0 {
-		if len(u.rest) == 0 {
-			return 0, io.EOF
-		}
-		u.unread = u.next()
-	}
-	n := copy(dst, u.unread)
-	u.unread = u.unread[n:]
-	return n, nil
 }
 
 // WriteText writes the content of a JSON string. With endLine, it adds a newline unless that ends with one.

@@ -3,6 +3,7 @@ package format
 import (
 	"bufio"
 	"bytes"
+	"slices"
 	"unicode/utf8"
 
 	"mcpbus/internal/rawjson"
@@ -88,10 +89,11 @@ func (y *yamlWriter) flow() {
 		y.quoted(token)
 		return
 	}
-	_, _ = y.out.Write(token)
 	if token[0] != '{' && token[0] != '[' {
+		y.bare(token)
 		return
 	}
+	_, _ = y.out.Write(token)
 	for first := true; y.More(); first = false {
 		if !first {
 			_, _ = y.out.WriteString(", ")
@@ -113,7 +115,7 @@ func (y *yamlWriter) flow() {
 func (y *yamlWriter) scalar(token []byte, depth int) bool {
 	switch {
 	case token[0] != '"':
-		_, _ = y.out.Write(token)
+		y.bare(token)
 	case isPlain(token):
 		_, _ = y.out.Write(token[1 : len(token)-1])
 	case y.literal(token, depth):
@@ -122,6 +124,24 @@ func (y *yamlWriter) scalar(token []byte, depth int) bool {
 		y.quoted(token)
 	}
 	return false
+}
+
+// bare writes a number, a boolean or null. To YAML 1.1, 1e5 is a string: it needs 1.0e+5.
+func (y *yamlWriter) bare(token []byte) {
+	exponent := slices.IndexFunc(token, func(c byte) bool { return c == 'e' || c == 'E' })
+	if exponent < 0 || token[0] > '9' {
+		_, _ = y.out.Write(token)
+		return
+	}
+	_, _ = y.out.Write(token[:exponent])
+	if !slices.Contains(token, '.') {
+		_, _ = y.out.WriteString(".0")
+	}
+	_ = y.out.WriteByte(token[exponent])
+	if sign := token[exponent+1]; sign != '+' && sign != '-' {
+		_ = y.out.WriteByte('+')
+	}
+	_, _ = y.out.Write(token[exponent+1:])
 }
 
 // isPlain reports whether a JSON string means the same in YAML without its quotes.

@@ -1,0 +1,75 @@
+package format
+
+import (
+	"bytes"
+	"encoding/base64"
+	"io"
+	"slices"
+
+	"mcpbus/internal/fault"
+	"mcpbus/internal/rawjson"
+)
+
+// ContentReader returns the bytes of the one resource in a result of resources/read, decoded as they are read.
+func ContentReader(result rawjson.Value) (io.Reader, error) {
+	contents := slices.Collect(rawjson.Elements(rawjson.Get(result, "contents")))
+	if len(contents) != 1 {
+		return nil, fault.New(fault.Negative, "not_one_content", "the resource has %d parts, not one", len(contents)).
+			WithHint("read it without -O to get each of them")
+	}
+	switch content := rawjson.Pick(contents[0], "blob", "text"); {
+	case content[0].Kind() == '"':
+		return base64Reader(content[0]), nil
+	case content[1].Kind() == '"':
+		text := unquote(content[1])
+		return &pieceReader{next: func() ([]byte, error) {
+			if len(text.rest) == 0 {
+				return nil, io.EOF
+			}
+			return text.next(), nil
+		}}, nil
+	}
+	return nil, fault.New(fault.Negative, "no_content", "the resource has neither text nor a blob").WithHint("read it without -O to see what it has")
+}
+
+// pieceReader reads what next makes.
+type pieceReader struct {
+	next   func() ([]byte, error)
+	unread []byte
+}
+
+func (r *pieceReader) Read(dst []byte) (n int, err error) {
+	for len(r.unread) == 0 && err == nil {
+		r.unread, err = r.next()
+	}
+	n = copy(dst, r.unread)
+	r.unread = r.unread[n:]
+	return n, err
+}
+
+// base64Reader decodes a JSON string of base64, padded or not, as it is read. The library's own stream decoder
+// takes three times as long, in a search for line breaks.
+func base64Reader(quoted rawjson.Value) io.Reader {
+	text := unquote(quoted)
+	var digits, decoded []byte
+	return &pieceReader{next: func() (_ []byte, err error) {
+		if len(text.rest) == 0 {
+			return nil, io.EOF
+		}
+		for line := range bytes.Lines(text.next()) {
+			digits = append(digits, bytes.TrimRight(line, "\r\n")...)
+		}
+		// Padding waits with the digits of an unfinished group, since it may stand only at the end.
+		end := len(bytes.TrimRight(digits, "="))
+		const mostPadding = 2
+		padding := len(digits) - end
+		if len(text.rest) > 0 {
+			end -= end % 4
+		}
+		if decoded, err = base64.RawStdEncoding.AppendDecode(decoded[:0], digits[:end]); err != nil || padding > mostPadding {
+			return nil, fault.New(fault.Negative, "bad_blob", "the server's binary content is not base64").WithHint("-o json --inline shows it as it came")
+		}
+		digits = append(digits[:0], digits[end:]...)
+		return decoded, nil
+	}}
+}
