@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"mcpbus/internal/rawjson"
-	"mcpbus/internal/wire"
 )
 
 // Aside is what a command and the process that keeps its server alive say to each other, between the server's
@@ -18,6 +17,7 @@ type Aside struct {
 	Warning  []string      // a code and a message
 	WantTail bool
 	Tail     *string // of the server's stderr, after every Stderr so far
+	Large    int     // the size of the next line, which is a wire.Result
 }
 
 // Greeting says who a command is, and what it wants besides replies.
@@ -55,13 +55,15 @@ func asideLine(kind byte, values ...string) []byte {
 func (a Aside) Line() []byte {
 	switch g, w := a.Greeting, a.Welcome; {
 	case g != nil:
-		return asideLine('g', string(g.Identity), string(wire.Number(int64(g.ConnectTimeout))), g.LogLevel, strconv.FormatBool(g.Stderr), strconv.FormatBool(g.FreshLists))
+		return asideLine('g', string(g.Identity), strconv.FormatInt(int64(g.ConnectTimeout), 10), g.LogLevel, strconv.FormatBool(g.Stderr), strconv.FormatBool(g.FreshLists))
 	case w != nil:
 		return asideLine('w', append([]string{w.Transport, w.Version, strconv.FormatBool(w.Modern), string(w.Result), string(w.ServerInfo), string(w.Inherited)}, w.Secrets...)...)
 	case a.Lost != nil:
 		return asideLine('l', string(a.Lost))
 	case a.Warning != nil:
 		return asideLine('!', a.Warning...)
+	case a.Large > 0:
+		return asideLine('n', strconv.Itoa(a.Large))
 	case a.WantTail:
 		return asideLine('?')
 	case a.Tail != nil:
@@ -94,6 +96,9 @@ func ParseAside(line []byte) (*Aside, bool) {
 		return &Aside{Lost: rawjson.Value(v[0])}, true
 	case kind == '!' && len(v) == 2:
 		return &Aside{Warning: v}, true
+	case kind == 'n' && len(v) == 1:
+		size, _ := strconv.Atoi(v[0])
+		return &Aside{Large: size}, size > 0
 	case kind == '?':
 		return &Aside{WantTail: true}, true
 	case kind == 't' && len(v) == 1:

@@ -17,7 +17,7 @@ func TestAnAsideComesBackAsItWas(t *testing.T) {
 		for _, want := range []Aside{
 			{Greeting: &Greeting{a, time.Duration(rapid.Int64().Draw(t, "limit")), text, yes, !yes}},
 			{Welcome: &Welcome{text, "v", yes, a, b, []string{text, string(a)}, c}}, {Welcome: &Welcome{Secrets: []string{}}},
-			{Lost: a}, {Stderr: b}, {Warning: []string{text, string(c)}}, {WantTail: true}, {Tail: &text},
+			{Lost: a}, {Stderr: b}, {Warning: []string{text, string(c)}}, {WantTail: true}, {Large: len(a)}, {Tail: &text},
 		} {
 			line := want.Line()
 			if got, ok := ParseAside(line); !ok || !reflect.DeepEqual(*got, want) || bytes.ContainsAny(line, "\r\n") {

@@ -1,6 +1,7 @@
 package conn
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -129,7 +130,13 @@ func (l *link) openSocket(socket io.ReadWriteCloser) {
 				if !isAside {
 					return line, err
 				}
-				l.receiveAside(aside)
+				if aside.Large == 0 {
+					l.receiveAside(aside)
+				} else if line, err = lines.Known(aside.Large); err == nil {
+					l.receiveLarge(line)
+				} else {
+					return nil, err
+				}
 			}
 		},
 		write: socket,
@@ -142,6 +149,14 @@ func (l *link) openSocket(socket io.ReadWriteCloser) {
 		},
 		hangUp: func() { _ = socket.Close() },
 	})
+}
+
+// receiveLarge takes a reply without reading through it, since it was validated where it entered that process.
+func (l *link) receiveLarge(line []byte) {
+	head, rest, _ := bytes.Cut(line, []byte(`,"result":`))
+	_, id, _ := bytes.Cut(head, []byte(`"id":`))
+	l.session.observe(Event{Kind: Received, Text: line})
+	l.receiveReply(wire.Message{Text: line, ID: id, Result: bytes.TrimSuffix(rest, []byte("}"))}, nil)
 }
 
 func (l *link) receiveAside(aside *Aside) {

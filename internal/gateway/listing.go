@@ -111,13 +111,13 @@ func (m *member) listing(ctx context.Context, kind conn.Catalog, maxAge time.Dur
 		return nil, err
 	}
 	info, _ := session.Info(ctx)
-	l = &listing{byOffered: make(map[string]*item, len(definitions)), fetched: time.Now(), connection: connection, changes: changes, announced: info.Declares("tools", "listChanged")}
+	l = &listing{byOffered: make(map[string]*item, len(definitions)), connection: connection, changes: changes, announced: info.Declares("tools", "listChanged")}
 	for _, definition := range definitions {
 		m.add(l, kind, definition)
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	shelf.last = l
+	shelf.last, l.fetched = l, time.Now()
 	return l, nil
 }
 

@@ -94,6 +94,7 @@ func (k *keeper) serve(life context.Context, socket net.Conn) {
 	var asides sync.WaitGroup
 	_ = c.peer.Serve(ctx, wire.NewLineReader(socket, k.Options.MaxMessageBytes), relay.Handler{
 		Call: c.call, Failure: conn.CarryFailure, Notification: c.notify,
+		Herald: func(size int) []byte { return conn.Aside{Large: size}.Line() },
 		Line: func(line []byte) bool {
 			aside, isAside := conn.ParseAside(line)
 			switch {

@@ -84,7 +84,7 @@ func (c *Call) finish(result rawjson.Value, err error) {
 	case err != nil:
 		c.Peer.Send(c.Peer.handler.Failure(id, err))
 	default:
-		_ = c.Peer.outbox.SendResult(context.Background(), id, result) // as in Send
+		_ = c.Peer.outbox.SendResult(context.Background(), id, result, c.Peer.handler.Herald) // as in Send
 	}
 }
 

@@ -33,6 +33,8 @@ type Handler struct {
 	Failure func(id rawjson.Value, err error) []byte
 	// Notification gets all but cancellations. The next message waits while it runs.
 	Notification func(context.Context, wire.Message)
+	// Herald, if not nil, makes the line that goes before a large reply of that size.
+	Herald func(size int) []byte
 	// Line, if not nil, may claim a line before it is taken for a message.
 	Line func([]byte) (claimed bool)
 }

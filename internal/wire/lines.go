@@ -56,6 +56,16 @@ func (r *LineReader) Next() ([]byte, error) {
 	}
 }
 
+// Known is Next for a line whose size is known. It is read straight into its place, and never comes back cut short.
+func (r *LineReader) Known(size int) ([]byte, error) {
+	if size > r.limit {
+		return nil, ErrTooLarge
+	}
+	line := make([]byte, size+len("\n"))
+	_, err := io.ReadFull(r.input, line)
+	return line[:size], err
+}
+
 // Pending returns a copy of what has been read of a line that has not ended. It may be called while Next
 // waits inside the input's Read, if that Read does the locking.
 func (r *LineReader) Pending() []byte {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"runtime"
+	"slices"
 	"sync"
 
 	"mcpbus/internal/rawjson"
@@ -35,12 +36,17 @@ func (o *Outbox) Send(ctx context.Context, message []byte) error {
 }
 
 // SendResult is Send of a Result. A large one is written from where it is, and so not in one piece.
-func (o *Outbox) SendResult(ctx context.Context, id, result rawjson.Value) error {
+// Right before it goes the line that herald, if not nil, makes of the message's size.
+func (o *Outbox) SendResult(ctx context.Context, id, result rawjson.Value, herald func(size int) []byte) error {
 	if len(result) <= outboxHighWater || bytes.IndexByte(result, '\n') >= 0 || bytes.IndexByte(result, '\r') >= 0 {
 		return o.Send(ctx, Result(id, result))
 	}
 	frame := Result(id, nil)
-	return o.send(ctx, frame[:len(frame)-1], result, frame[len(frame)-1:])
+	head, tail := frame[:len(frame)-1], frame[len(frame)-1:]
+	if herald != nil {
+		head = slices.Concat(herald(len(frame)+len(result)), []byte("\n"), head)
+	}
+	return o.send(ctx, head, result, tail)
 }
 
 func (o *Outbox) send(ctx context.Context, head, large, message []byte) error {
