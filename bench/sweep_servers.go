@@ -89,9 +89,7 @@ var serverRows = []sweepRow{
 	{"serve", 2000, "tools", func(b *bench, n int) *contender {
 		return answered("tools/list", "tools", sweptTool)(b, n).reads(b.write("requests.jsonl", handshake+request(1, "tools/list", "{}")))
 	}},
-	{"demo", 2000, "lines in a call", func(b *bench, n int) *contender {
-		return b.with().reads(b.write("call.jsonl", handshake+request(1, "tools/call", echoParams(eachWith(n, `\n`, "NAME TEXT")))))
-	}},
+	{"demo", 500, "calls", func(b *bench, n int) *contender { return b.with().reads(echoCalls(b, n)) }},
 	{"auth login", 100, "scopes", func(b *bench, n int) *contender { return b.with(login(b, n)[3:]...).prints("logged-in") }},
 	{"auth token", 100, "scopes", func(b *bench, n int) *contender {
 		command := login(b, n)

@@ -25,7 +25,7 @@ prints its URL and runs until interrupted.`,
 		Example: `  mcpbus tools list --brief -- mcpbus demo
   mcpbus call add a=0.1 b=0.2 --data -- mcpbus demo
   mcpbus demo --http 8931 &
-  mcpbus call http://127.0.0.1:8931/mcp counter --data`,
+  mcpbus call http://127.0.0.1:8931/mcp counter --data --retry 5`,
 		Args: cobra.NoArgs,
 		RunE: func(c *cobra.Command, _ []string) error {
 			if !c.Flags().Changed("http") {

@@ -38,7 +38,7 @@ var groups = []struct {
 	{"skill", "List and get the skills that servers offer", "  mcpbus skill list -o table", constructors{
 		newSkillList, newSkillGet,
 	}},
-	{"task", "Follow a call that runs as a task", "  mcpbus task wait builds 7f3a", constructors{
+	{"task", "Follow a call that runs as a task", `  mcpbus task wait lab "$id"`, constructors{
 		newTaskGet, newTaskWait, newTaskCancel,
 	}},
 	{"tools", "List, show and lock tools", "  mcpbus tools list --brief -- mcpbus demo", constructors{

@@ -4,14 +4,10 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"crypto/tls"
-	"crypto/x509"
-	"encoding/pem"
 	"fmt"
 	"io"
 	"log"
 	"maps"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -28,18 +24,19 @@ import (
 
 	"mcpbus/internal/demo"
 	"mcpbus/internal/rawjson"
+	"mcpbus/testscripts/mock"
 )
 
 func init() { commands["issuer"] = issuerVerb }
 
-// mockIssuers holds each script's mock.
-var mockIssuers sync.Map
+var mockIssuers perScript[mockIssuer]
 
 // mockIssuer is a strict authorization server with single-use refresh tokens and, at another origin, the
 // demo server behind a check of its tokens.
 type mockIssuer struct {
 	mu             sync.Mutex
 	origin, root   string // of the MCP server, and of the issuer
+	pem            []byte // their certificate and its key
 	demo           http.Handler
 	settings       map[string]string
 	answers        map[string][]string // by path: status, body, and headers
@@ -58,7 +55,7 @@ type mockClient struct{ secret, method, redirect string }
 //	issuer start tls           the same over mutual TLS, with the certificate and its key in $PEM
 //	issuer set KEY=VALUE…
 //	issuer answer PATH [STATUS BODY [HEADER…]]  answers PATH so, or normally again
-//	issuer forget access|refresh|clients…
+//	issuer forget access|clients…
 //	issuer log  prints the requests since it was last asked
 //
 // The keys: issuer.MEMBER, resource.MEMBER, client.MEMBER and token.MEMBER set JSON in those documents, or
@@ -66,12 +63,14 @@ type mockClient struct{ secret, method, redirect string }
 // its and the server's metadata are. challenge is the 401's header. guard=calls checks only tools/call, and
 // guard=off nothing. needs.TOOL is a scope, and delay holds back a token.
 // upstream is the URL of a server to guard in place of the demo. The client "preset" has the secret and method of those keys.
-func issuerVerb(ts *testscript.TestScript, _ bool, args []string) {
+func issuerVerb(ts *testscript.TestScript, neg bool, args []string) {
+	if neg || len(args) == 0 {
+		ts.Fatalf("usage: issuer VERB ARGS...")
+	}
 	if args[0] == "start" {
 		startIssuer(ts, slices.Contains(args, "tls"))
 	}
-	stored, _ := mockIssuers.Load(ts)
-	m := stored.(*mockIssuer)
+	m := mockIssuers.of(ts)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	switch args[0] {
@@ -85,9 +84,13 @@ func issuerVerb(ts *testscript.TestScript, _ bool, args []string) {
 		m.answers[args[1]] = args[2:]
 	case "forget":
 		for _, what := range args[1:] {
-			clear(map[string]map[string]string{"access": m.access, "refresh": m.renews}[what])
-			if what == "clients" {
+			switch what {
+			case "access":
+				clear(m.access)
+			case "clients":
 				clear(m.clients)
+			default:
+				ts.Fatalf("the issuer can't forget %q", what)
 			}
 		}
 	case "log":
@@ -99,13 +102,26 @@ func issuerVerb(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 func startIssuer(ts *testscript.TestScript, secure bool) {
+	m := newMockIssuer(secure, ts.Defer)
+	mockIssuers.set(ts, m)
+	if secure {
+		ts.Setenv("PEM", ts.MkAbs("issuer.pem"))
+		ts.Check(os.WriteFile(ts.Getenv("PEM"), m.pem, 0o600))
+	}
+	ts.Setenv("ORIGIN", m.origin)
+	ts.Setenv("PORT", m.origin[strings.LastIndex(m.origin, ":")+1:])
+	ts.Setenv("MCP", m.origin+demo.Path)
+	ts.Setenv("BROWSER", "browse")
+}
+
+// newMockIssuer starts the servers, and gives atEnd what stops them.
+func newMockIssuer(secure bool, atEnd func(func())) *mockIssuer {
 	m := &mockIssuer{
 		settings: map[string]string{}, answers: map[string][]string{}, clients: map[string]mockClient{},
 		codes: map[string]url.Values{}, access: map[string]string{}, renews: map[string]string{},
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	socket, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
-	ts.Check(err)
+	socket := httptest.NewUnstartedServer(nil).Listener
 	go func() { _ = demo.ServeHTTP(ctx, socket) }()
 	proxy := &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
 		m.mu.Lock()
@@ -117,25 +133,15 @@ func startIssuer(ts *testscript.TestScript, secure bool) {
 	m.demo = proxy
 	server, issuer := httptest.NewUnstartedServer(m), httptest.NewUnstartedServer(m)
 	for _, s := range []*httptest.Server{server, issuer} {
-		if !secure {
+		if s.Config.ErrorLog = log.New(io.Discard, "", 0); secure {
+			m.pem = mock.StartTLS(s, true)
+		} else {
 			s.Start()
-			continue
 		}
-		s.TLS, s.Config.ErrorLog = &tls.Config{ClientAuth: tls.RequireAnyClientCert}, log.New(io.Discard, "", 0)
-		s.StartTLS()
-		key, err := x509.MarshalPKCS8PrivateKey(s.TLS.Certificates[0].PrivateKey)
-		ts.Check(err)
-		ts.Setenv("PEM", ts.MkAbs("issuer.pem"))
-		ts.Check(os.WriteFile(ts.Getenv("PEM"), append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: s.Certificate().Raw}),
-			pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...), 0o600))
 	}
 	m.origin, m.root = server.URL, issuer.URL
-	mockIssuers.Store(ts, m)
-	ts.Defer(func() { stop(); server.Close(); issuer.Close(); mockIssuers.Delete(ts) })
-	ts.Setenv("ORIGIN", m.origin)
-	ts.Setenv("PORT", m.origin[strings.LastIndex(m.origin, ":")+1:])
-	ts.Setenv("MCP", m.origin+demo.Path)
-	ts.Setenv("BROWSER", "browse")
+	atEnd(func() { stop(); server.Close(); issuer.Close() })
+	return m
 }
 
 func (m *mockIssuer) name() string { return m.root + m.settings["path"] }

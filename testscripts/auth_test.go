@@ -105,10 +105,12 @@ func loginFile(ts *testscript.TestScript, neg bool, _ []string) {
 
 // newKey writes an EC private key as a Windows user might have it: after other blocks, with a BOM and CRLF.
 func newKey(ts *testscript.TestScript, _ bool, args []string) {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	ts.Check(err)
-	der, err := x509.MarshalECPrivateKey(key)
-	ts.Check(err)
-	text := fmt.Sprintf("\ufeff%s%s", pem.EncodeToMemory(&pem.Block{Type: "EC PARAMETERS"}), pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: der}))
+	text := fmt.Sprintf("\ufeff%s%s", pem.EncodeToMemory(&pem.Block{Type: "EC PARAMETERS"}), newPrivateKey())
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.ReplaceAll(text, "\n", "\r\n")), 0o600))
+}
+
+func newPrivateKey() []byte {
+	key, _ := ecdsa.GenerateKey(elliptic.P256(), rand.Reader) // neither call fails for this curve
+	der, _ := x509.MarshalECPrivateKey(key)
+	return pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: der})
 }

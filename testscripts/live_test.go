@@ -20,8 +20,7 @@ func init() {
 	commands["tty"] = tty
 }
 
-// terminals holds each script's pseudo-terminal.
-var terminals sync.Map
+var terminals perScript[terminal]
 
 type terminal struct {
 	keyboard *os.File
@@ -44,11 +43,10 @@ func tty(ts *testscript.TestScript, neg bool, args []string) {
 		ts.Fatalf("usage: tty start|see|type|exits ARGS...")
 	}
 	if args[0] == "start" {
-		terminals.Store(ts, startTerminal(ts, args[1:]))
+		terminals.set(ts, startTerminal(ts, args[1:]))
 		return
 	}
-	stored, _ := terminals.Load(ts)
-	t, _ := stored.(*terminal)
+	t := terminals.of(ts)
 	switch args[0] {
 	case "see":
 		t.see(ts, regexp.MustCompile(args[1]))
@@ -65,6 +63,8 @@ func tty(ts *testscript.TestScript, neg bool, args []string) {
 		if code := t.program.ProcessState.ExitCode(); strconv.Itoa(code) != args[1] {
 			ts.Fatalf("exit code %d, want %s", code, args[1])
 		}
+	default:
+		ts.Fatalf("tty has no verb %q", args[0])
 	}
 }
 

@@ -31,6 +31,7 @@ type words struct {
 	encoding, crashOn, silentOn, banner string
 	library, locations                  string
 	pull, flat, mute, terse, demanding  bool
+	implements                          bool
 	lazy, static                        bool
 	unhealthy                           string
 	indexing, computing, loading        time.Duration
@@ -55,6 +56,7 @@ func wordServer() {
 	flags.StringVar(&w.library, "library", "", "a folder outside the workspace that it reads, and asks to have watched")
 	flags.StringVar(&w.locations, "locations", "", "its answer to any request for a definition")
 	flags.BoolVar(&w.pull, "pull", false, "offer diagnostics for pulling, and push none")
+	flags.BoolVar(&w.implements, "implements", false, "offer implementations, which are the definitions")
 	flags.BoolVar(&w.flat, "flat", false, "give symbols as a list, and definitions as links")
 	flags.BoolVar(&w.mute, "mute", false, "push no diagnostics")
 	flags.BoolVar(&w.terse, "terse", false, "push no empty list after a change")
@@ -312,9 +314,10 @@ func (w *words) answer(method string, params rawjson.Value) string {
 			})
 		}
 		return fmt.Sprintf(`{"serverInfo":{"name":%q},"capabilities":{"positionEncoding":%q,"textDocumentSync":%s,"definitionProvider":true,"referencesProvider":{},
-			"hoverProvider":true,"documentSymbolProvider":true,"workspaceSymbolProvider":true%s}}`,
-			when(w.compiling > 0 || w.unhealthy != "", "rust-analyzer"), w.encoding, cmp.Or(when(w.static, `{"openClose":true}`), "1"), when(w.pull, `,"diagnosticProvider":{}`))
-	case "textDocument/definition":
+			"hoverProvider":true,"documentSymbolProvider":true,"workspaceSymbolProvider":true%s%s}}`,
+			when(w.compiling > 0 || w.unhealthy != "", "rust-analyzer"), w.encoding, cmp.Or(when(w.static, `{"openClose":true}`), "1"), when(w.pull, `,"diagnosticProvider":{}`),
+			when(w.implements, `,"implementationProvider":true`))
+	case "textDocument/definition", "textDocument/implementation":
 		if w.locations != "" {
 			return w.locations
 		}

@@ -5,8 +5,8 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"net"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,6 +14,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/rogpeppe/go-internal/txtar"
 )
 
 func init() {
@@ -33,17 +34,13 @@ func launched() {
 
 // fileServer serves the working folder on loopback, for the verb listening. /moved/PATH redirects to /PATH.
 func fileServer() {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		panic(err)
-	}
-	fmt.Printf("http://%s\n", listener.Addr())
 	mux := http.NewServeMux()
 	mux.Handle("/", http.FileServer(http.Dir(".")))
 	mux.HandleFunc("/moved/{path...}", func(w http.ResponseWriter, r *http.Request) {
 		http.Redirect(w, r, "/"+r.PathValue("path"), http.StatusFound)
 	})
-	_ = http.Serve(listener, mux)
+	fmt.Println(httptest.NewServer(mux).URL)
+	select {}
 }
 
 // zipFiles writes an archive that records no modes, as one packed on Windows: zip OUT NAME=FILE...
@@ -51,17 +48,23 @@ func zipFiles(ts *testscript.TestScript, neg bool, args []string) {
 	if neg || len(args) < 2 {
 		ts.Fatalf("usage: zip OUT NAME=FILE...")
 	}
-	var packed bytes.Buffer
-	writer := zip.NewWriter(&packed)
+	var files []txtar.File
 	for _, arg := range args[1:] {
 		name, file, _ := strings.Cut(arg, "=")
-		entry, err := writer.Create(name)
-		ts.Check(err)
-		_, err = entry.Write([]byte(ts.ReadFile(file)))
-		ts.Check(err)
+		files = append(files, txtar.File{Name: name, Data: []byte(ts.ReadFile(file))})
 	}
-	ts.Check(writer.Close())
-	ts.Check(os.WriteFile(ts.MkAbs(args[0]), packed.Bytes(), 0o600))
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), zipped(files), 0o600))
+}
+
+func zipped(files []txtar.File) []byte {
+	var packed bytes.Buffer
+	writer := zip.NewWriter(&packed)
+	for _, file := range files {
+		entry, _ := writer.Create(file.Name) // writing to memory can't fail
+		_, _ = entry.Write(file.Data)
+	}
+	_ = writer.Close()
+	return packed.Bytes()
 }
 
 // withEnv copies a file with the script's variables filled in, and makes its folder: withenv FROM TO

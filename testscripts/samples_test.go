@@ -1,127 +1,126 @@
+//go:build unix
+
 package testscripts
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
-	"runtime"
+	"slices"
 	"strings"
 	"testing"
-	"time"
+
+	"github.com/spf13/cobra"
+
+	"mcpbus/cmd"
 )
 
 var (
 	// samplePart matches a heading, a link, or a fenced block with the file name that may stand before it.
 	samplePart = regexp.MustCompile("(?m)^#+ (?P<heading>.*)$|`(?P<link>[^`\n]+)` links to `(?P<target>[^`\n]+)`|" +
-		"^(?:`(?P<file>[^`\n]+)`\n)?```(?P<language>\\w*)\n(?P<body>(?s:.*?))^```")
+		"^(?:`(?P<file>[^`\n]+)`\n)? *```(?P<language>.*)\n(?P<body>(?s:.*?))^ *```")
 	sampleCommand  = regexp.MustCompile(`(?m)^\$ ((?:.*\\\n)*.*)\n`)
 	sampleDuration = regexp.MustCompile(` *\b\d+(\.\d+)? ?(ms|s|µs)\b *`)
 )
 
-// TestSamples runs every console block of the README and the pages under docs/, as docs/development.md describes.
-// With UPDATE_SCRIPTS set, it rewrites the output that no longer matches.
+// TestSamples runs every block of the README and the pages under docs/, and the examples of every command, as
+// docs/development.md describes. With UPDATE_SCRIPTS set, it rewrites the output of console blocks that no longer matches.
 func TestSamples(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("the samples are for sh")
-	}
+	w := newWorld(t)
 	pages, _ := filepath.Glob("../docs/*.md")
-	readme, _ := filepath.Glob("../README.md")
-	for _, path := range append(pages, readme...) {
+	for _, path := range append(pages, "../README.md") {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
 			page, err := os.ReadFile(path)
 			must(t, err)
-			if updated := runSamples(t, string(page)); updated != string(page) && os.Getenv("UPDATE_SCRIPTS") != "" {
+			if updated := runSamples(t, w, filepath.Base(path), string(page)); updated != string(page) && os.Getenv("UPDATE_SCRIPTS") != "" {
 				must(t, os.WriteFile(path, []byte(updated), 0o600))
 			}
 		})
 	}
+	for left := []*cobra.Command{cmd.Tree()}; len(left) > 0; left = left[1:] {
+		command := left[0]
+		if left = append(left, command.Commands()...); command.Example != "" {
+			t.Run(command.CommandPath(), func(t *testing.T) {
+				t.Parallel()
+				w.runShell(t, command.CommandPath(), command.Example)
+			})
+		}
+	}
 }
 
 // runSamples returns the page with the output that its commands give now.
-func runSamples(t *testing.T, page string) string {
-	var section sampleSection
+func runSamples(t *testing.T, w *world, name, page string) string {
+	section := sampleSection{world: w}
+	endSection := func() {
+		if len(section.setup) > 0 {
+			t.Errorf("%s: a file is shown that no console block uses", section.name)
+		}
+	}
+	defer endSection()
 	return samplePart.ReplaceAllStringFunc(page, func(text string) string {
 		match := samplePart.FindStringSubmatch(text)
 		part := func(name string) string { return match[samplePart.SubexpIndex(name)] }
-		switch {
+		language, mark, _ := strings.Cut(part("language"), " ")
+		switch body := part("body"); {
 		case part("heading") != "":
-			section = sampleSection{heading: part("heading")}
+			endSection()
+			section = sampleSection{world: w, name: name + ": " + part("heading")}
 		case part("link") != "":
-			section.setup = append(section.setup, func() error { return os.Symlink(part("target"), section.place(t, part("link"))) })
-		case part("language") == "console":
-			return strings.TrimSuffix(text, part("body")+"```") + section.run(t, part("body")) + "```"
+			section.setup = append(section.setup, func() { must(t, os.Symlink(part("target"), section.home.place(t, part("link")))) })
 		case part("file") != "":
-			mode := os.FileMode(0o600)
-			if strings.HasPrefix(part("body"), "#!") {
-				mode = 0o700
-			}
-			section.setup = append(section.setup, func() error { return os.WriteFile(section.place(t, part("file")), []byte(part("body")), mode) })
+			section.setup = append(section.setup, func() { section.home.write(t, part("file"), body) })
+		case language == "console":
+			return strings.TrimSuffix(text, body+"```") + section.run(t, body) + "```"
+		case slices.Contains([]string{"diagram", "outline"}, mark), w.runsElsewhere(t, section.name, body):
+		case language == "sh":
+			w.runShell(t, section.name, body)
+		default:
+			w.runShown(t, section.name, language, body)
 		}
 		return text
 	})
 }
 
-// sampleSection is the text under one heading, whose samples share a home and a project folder.
+// sampleSection is the text under one heading, whose console blocks share a home and a project folder.
 type sampleSection struct {
-	heading, home string
-	setup         []func() error // makes the files that were shown since the last run
+	world *world
+	name  string
+	home  sampleHome
+	setup []func() // makes the files that were shown since the last run
 }
 
-// place returns where a file of the samples goes, and makes its folder.
-func (s *sampleSection) place(t *testing.T, name string) string {
-	path := filepath.Join(s.home, "project", name)
-	if rest, inHome := strings.CutPrefix(name, "~/"); inHome {
-		path = filepath.Join(s.home, rest)
-	}
-	must(t, os.MkdirAll(filepath.Dir(path), 0o700))
-	return path
-}
-
-// run runs the commands of a block in one shell, and returns the block with the output that they give now.
+// run runs the commands of a console block in one shell, and returns the block with the output that they give now.
 func (s *sampleSection) run(t *testing.T, block string) string {
 	if s.home == "" {
-		home, err := filepath.EvalSymlinks(t.TempDir())
-		must(t, err)
-		s.home = home
+		s.home = newSampleHome(t)
 	}
 	for ; len(s.setup) > 0; s.setup = s.setup[1:] {
-		must(t, s.setup[0]())
+		s.setup[0]()
 	}
 	commands, wanted := sampleCommand.FindAllStringSubmatch(block, -1), sampleCommand.Split(block, -1)
 	if len(commands) == 0 || wanted[0] != "" {
-		t.Fatalf("%s: a console block must start with \"$ \" and a command", s.heading)
+		t.Fatalf("%s: a console block must start with \"$ \" and a command", s.name)
 	}
 	var script, updated strings.Builder
 	for _, command := range commands {
 		script.WriteString(command[1] + "\nstatus=$?; printf '\\0'; (exit $status)\n")
 	}
-	outputs := strings.Split(s.shell(t, script.String()), "\x00")
+	output, _ := s.home.run(t, s.world.offline, "sh", "-c", script.String()) // a sample shows a status with "echo $?"
+	outputs := strings.Split(output, "\x00")
 	if len(outputs) <= len(commands) {
-		t.Fatalf("%s: the shell ended early: %s", s.heading, outputs[len(outputs)-1])
+		t.Fatalf("%s: the shell ended early: %s", s.name, outputs[len(outputs)-1])
 	}
 	for i, command := range commands {
 		want := wanted[i+1]
 		if got := outputs[i]; !sampleMatches(want, got) {
 			if want = got; os.Getenv("UPDATE_SCRIPTS") == "" {
-				t.Errorf("%s: the output is now:\n%s%s", s.heading, command[0], got)
+				t.Errorf("%s: the output is now:\n%s%s", s.name, command[0], got)
 			}
 		}
 		updated.WriteString(command[0] + want)
 	}
 	return updated.String()
-}
-
-// shell returns what a script prints, with the paths of this machine replaced.
-func (s *sampleSection) shell(t *testing.T, script string) string {
-	program, err := exec.LookPath("mcpbus")
-	must(t, err)
-	shell := exec.CommandContext(t.Context(), "sh", "-c", script)
-	shell.Dir, shell.WaitDelay = filepath.Dir(s.place(t, "any")), time.Second
-	shell.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.home, "MCPBUS_HOME=" + filepath.Join(s.home, ".mcpbus"), "GORACE=" + os.Getenv("GORACE")}
-	output, _ := shell.CombinedOutput() // a sample shows a status with "echo $?"
-	return strings.NewReplacer(s.home, "/home/me", filepath.Dir(program), "/home/me/go/bin").Replace(string(output))
 }
 
 // sampleMatches compares output with a page's. A duration stands for any other, … for any text within a line,

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -70,6 +71,23 @@ func exits(ts *testscript.TestScript, neg bool, args []string) {
 	if strconv.Itoa(code) != args[0] {
 		ts.Fatalf("exit code %d, want %s", code, args[0])
 	}
+}
+
+// perScript holds what a verb has started, for each script.
+type perScript[T any] struct{ values sync.Map }
+
+func (p *perScript[T]) set(ts *testscript.TestScript, value *T) {
+	p.values.Store(ts, value)
+	ts.Defer(func() { p.values.Delete(ts) })
+}
+
+func (p *perScript[T]) of(ts *testscript.TestScript) *T {
+	stored, _ := p.values.Load(ts)
+	value, ok := stored.(*T)
+	if !ok {
+		ts.Fatalf("the script has not started one")
+	}
+	return value
 }
 
 // commandIn returns a command that a verb runs itself, in the script's folder and with the variables that matter to it.

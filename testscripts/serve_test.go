@@ -10,7 +10,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -28,7 +27,7 @@ type host struct {
 	lastID  int
 }
 
-var hosts sync.Map // by script
+var hosts perScript[host]
 
 // hostCommand is the verb. What it waits for becomes stdout, and any requestState in that becomes $STATE.
 //
@@ -43,11 +42,10 @@ func hostCommand(ts *testscript.TestScript, neg bool, args []string) {
 		ts.Fatalf("usage: host VERB ARGS...")
 	}
 	if args[0] == "legacy" || args[0] == "modern" {
-		hosts.Store(ts, startHost(ts, args[0], args[1], args[2:]))
+		hosts.set(ts, startHost(ts, args[0], args[1], args[2:]))
 		return
 	}
-	stored, _ := hosts.Load(ts)
-	h, _ := stored.(*host)
+	h := hosts.of(ts)
 	switch args[0] {
 	case "send", "ask":
 		if h.send(ts, args[1], strings.Join(args[2:], "")); args[0] == "ask" {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"io/fs"
 	"os"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -59,46 +58,6 @@ func TestEveryCommandHasHelpWithExamples(t *testing.T) {
 		}
 		if !c.HasSubCommands() && !strings.Contains(c.Example, c.Name()) || c.Example == "" {
 			t.Errorf("%q lacks an example of its use", c.CommandPath())
-		}
-		checkSamples(t, "the help of "+c.CommandPath(), c.Example)
-	}
-}
-
-func TestDocsNameRealCommandsAndFlags(t *testing.T) {
-	paths, _ := fs.Glob(repo, "docs/*.md")
-	readme, _ := fs.Glob(repo, "README.md")
-	for _, path := range append(paths, readme...) {
-		text, err := fs.ReadFile(repo, path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, block := range shellBlock.FindAllString(string(text), -1) {
-			checkSamples(t, path, block)
-		}
-	}
-}
-
-var (
-	shellBlock = regexp.MustCompile("(?s)```(sh|bash|console)\n.*?```")
-	quoted     = regexp.MustCompile(`'[^'\n]*'|"[^"\n]*"`)
-	invocation = regexp.MustCompile(`(?m)(?:^|[|(;&$]| --) *mcpbus ([^|;&#)<>\n]*)`)
-)
-
-// checkSamples requires that each mcpbus command in some shell text exists, and has the flags that it is given.
-func checkSamples(t *testing.T, where, shell string) {
-	t.Helper()
-	shell = quoted.ReplaceAllString(strings.ReplaceAll(shell, "\\\n", " "), "TEXT")
-	for _, match := range invocation.FindAllStringSubmatch(shell, -1) {
-		own, _, _ := strings.Cut(match[1], " -- ")
-		root := cmd.Tree()
-		root.InitDefaultVersionFlag()
-		c, rest, _ := root.Find(strings.Fields(own))
-		c.InitDefaultHelpFlag()
-		c.FParseErrWhitelist.UnknownFlags = false
-		if err := c.ParseFlags(rest); err != nil && strings.HasPrefix(err.Error(), "unknown") {
-			t.Errorf("%s: mcpbus %s: %v", where, own, err)
-		} else if word := c.Flags().Arg(0); c.HasSubCommands() && word != "" && word != "help" && word != "completion" {
-			t.Errorf("%s: mcpbus %s: unknown command %q", where, own, word)
 		}
 	}
 }

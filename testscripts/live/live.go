@@ -15,6 +15,8 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"mcpbus/testscripts/mock"
 )
 
 var (
@@ -36,7 +38,7 @@ var (
 // Main runs the server.
 func Main() {
 	check(flags.Parse(os.Args[1:]))
-	appendLine(*pidFile, fmt.Sprint(os.Getpid()))
+	mock.AppendLine(*pidFile, fmt.Sprint(os.Getpid()))
 	if *overHTTP {
 		fmt.Println(httptest.NewServer(http.HandlerFunc(serveHTTP)).URL)
 		select {}
@@ -58,7 +60,7 @@ func Main() {
 
 func serveHTTP(w http.ResponseWriter, post *http.Request) {
 	session := post.Header.Get("Mcp-Session-Id")
-	appendLine(*logFile, fmt.Sprintf("%s session=%s name=%s", post.Method, session, post.Header.Get("Mcp-Name")))
+	mock.AppendLine(*logFile, fmt.Sprintf("%s session=%s name=%s", post.Method, session, post.Header.Get("Mcp-Name")))
 	if post.Method == http.MethodGet && *gapFile != "" {
 		serveStreamWithGap(w, post)
 		return
@@ -134,7 +136,7 @@ type request struct {
 }
 
 func parse(text []byte, send func(string)) *request {
-	appendLine(*logFile, strings.TrimSpace(string(text)))
+	mock.AppendLine(*logFile, strings.TrimSpace(string(text)))
 	r := &request{send: send}
 	check(json.Unmarshal(text, r))
 	if *heed && r.Method == "notifications/cancelled" {
@@ -212,17 +214,6 @@ func readJSON(path string) string {
 		return ""
 	}
 	return asJSON(json.RawMessage(text))
-}
-
-func appendLine(path, line string) {
-	if path == "" {
-		return
-	}
-	file, err := os.OpenFile(path, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
-	check(err)
-	_, err = fmt.Fprintln(file, line)
-	check(err)
-	check(file.Close())
 }
 
 func check(err error) {

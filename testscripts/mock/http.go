@@ -70,7 +70,11 @@ func serveHTTP() {
 		mux.ServeHTTP(w, r)
 	}))
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
-	start(server)
+	if *secure == "" {
+		server.Start()
+	} else {
+		check(os.WriteFile(*secure, StartTLS(server, *mutual), 0o600))
+	}
 	if *serve == "ws" {
 		server.URL = "ws" + strings.TrimPrefix(server.URL, "http")
 	}
@@ -78,19 +82,16 @@ func serveHTTP() {
 	sleep(600_000)
 }
 
-func start(server *httptest.Server) {
-	if *secure == "" {
-		server.Start()
-		return
-	}
-	if *mutual {
+// StartTLS starts a server, which may require a client certificate, and returns its certificate and key as PEM.
+func StartTLS(server *httptest.Server, mutual bool) []byte {
+	if mutual {
 		server.TLS = &tls.Config{ClientAuth: tls.RequireAnyClientCert}
 	}
 	server.StartTLS()
 	key, err := x509.MarshalPKCS8PrivateKey(server.TLS.Certificates[0].PrivateKey)
 	check(err)
-	check(os.WriteFile(*secure, append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),
-		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...), 0o600))
+	return append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),
+		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...)
 }
 
 func readMessage(r *http.Request) message {

@@ -9,7 +9,6 @@ import (
 	"os"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -105,7 +104,7 @@ func handle(m message, p peer) {
 		r.meetModern()
 	case !r.modern && speaks == "modern":
 		r.fail(-32022, "Unsupported protocol version", `{"supported":["2026-07-28"]}`)
-	default:
+	case !r.replyCanned():
 		r.serve()
 	}
 }
@@ -210,17 +209,16 @@ func (r request) respond(member string) {
 	r.send(text)
 }
 
-var logMu sync.Mutex
+func record(line string) { AppendLine(*logFile, strings.TrimSpace(line)) }
 
-func record(line string) {
-	if *logFile == "" {
+// AppendLine adds a line to a file in one write. Without a path it does nothing.
+func AppendLine(path, line string) {
+	if path == "" {
 		return
 	}
-	logMu.Lock()
-	defer logMu.Unlock()
-	file, err := os.OpenFile(*logFile, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
+	file, err := os.OpenFile(path, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
 	check(err)
-	_, err = fmt.Fprintln(file, strings.TrimSpace(line))
+	_, err = fmt.Fprintln(file, line)
 	check(err)
 	check(file.Close())
 }
