@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"mcpbus/internal/fault"
+	"mcpbus/internal/safefile"
 	"mcpbus/internal/wire"
 )
 
@@ -73,7 +74,7 @@ func ReadFile(path string) ([]byte, error) {
 
 // ReadNamed is ReadFile for a path that the user gave, which may be a pipe.
 func ReadNamed(path string) ([]byte, error) {
-	file, err := os.Open(path)
+	file, err := safefile.Open(path)
 	if err != nil {
 		return nil, unreadable(path, err)
 	}

@@ -131,4 +131,3 @@ func (d *Document) partAfter(at int, text []byte) Node {
 	at += bytes.IndexByte(d.json[at:], text[0])
 	return Node{d, at, at + len(text)}
 }
-

@@ -98,7 +98,7 @@ func (d *Document) tooWideAt() int {
 		return -1
 	}
 	const maxDepth = 10_000 // past which the decoder refuses
-	var commas []int // of each open container
+	var commas []int        // of each open container
 	for at := 0; at < len(d.json) && len(commas) <= maxDepth; at++ {
 		switch c, innermost := d.json[at], len(commas)-1; {
 		case c == '"':

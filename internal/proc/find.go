@@ -39,6 +39,9 @@ func Find(command, dir string, environ []string) (string, error) {
 		if info, statErr := os.Stat(candidate); refused == nil && statErr == nil && (!onPath || !info.IsDir()) {
 			refused = fault.New(fault.Unreachable, "command_not_executable", "%s is not an executable file", candidate).
 				WithHint("run chmod +x on it, or make its interpreter the command")
+			if runtime.GOOS == "windows" {
+				refused.Hint = "its extension is not in PATHEXT: make its interpreter the command"
+			}
 		}
 	}
 	if refused != nil {

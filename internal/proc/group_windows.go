@@ -17,7 +17,8 @@ type group struct {
 }
 
 func startGroup(command *exec.Cmd) (*group, error) {
-	command.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP}
+	// It stays suspended until it is in the job, or what it starts at once would be outside.
+	command.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_SUSPENDED}
 	line, viaShell, err := cmdLine(command.Path, command.Args[1:])
 	if err != nil {
 		return nil, err
@@ -40,9 +41,26 @@ func startGroup(command *exec.Cmd) (*group, error) {
 		g.release()
 		return nil, err
 	}
-	// This fails only for a child that has already exited.
-	_ = command.Process.WithHandle(func(handle uintptr) { _ = windows.AssignProcessToJobObject(job, windows.Handle(handle)) })
+	_ = command.Process.WithHandle(func(handle uintptr) {
+		if err = windows.AssignProcessToJobObject(job, windows.Handle(handle)); err == nil {
+			err = resume(handle)
+		}
+	})
+	if err != nil {
+		_ = command.Process.Kill()
+		_ = command.Wait()
+		g.release()
+		return nil, err
+	}
 	return g, nil
+}
+
+// resume goes by the process, since os/exec keeps no handle of its first thread.
+func resume(process uintptr) error {
+	if status, _, _ := windows.NewLazySystemDLL("ntdll.dll").NewProc("NtResumeProcess").Call(process); status != 0 {
+		return windows.NTStatus(status)
+	}
+	return nil
 }
 
 // jobAccounting is JOBOBJECT_BASIC_ACCOUNTING_INFORMATION.

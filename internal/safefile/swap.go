@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+
+	"github.com/rogpeppe/go-internal/robustio"
 )
 
 var errChanged = errors.New("the file changed")
@@ -16,7 +18,7 @@ func Swap(path string, old, data []byte, perm fs.FileMode) (swapped bool, err er
 		if err := temp.Sync(); err != nil {
 			return err
 		}
-		current, err := os.ReadFile(path)
+		current, err := robustio.ReadFile(path)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
