@@ -11,27 +11,22 @@ import (
 	"mcpbus/internal/wire"
 )
 
-var everyList = conn.Subscriptions{Tools: true, Prompts: true, Resources: true}
+var everyList = []string{"tools", "prompts", "resources"}
 
 // announce tells the host that lists have changed.
-func (g *gateway) announce(changed conn.Subscriptions) {
+func (g *gateway) announce(lists ...string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	tell := func(wanted conn.Subscriptions, params rawjson.Value) {
-		for _, list := range [...]struct {
-			name string
-			due  bool
-		}{{"tools", changed.Tools && wanted.Tools}, {"prompts", changed.Prompts && wanted.Prompts}, {"resources", changed.Resources && wanted.Resources}} {
-			if list.due {
-				g.host.Announce(wire.Notification("notifications/"+list.name+"/list_changed", params))
+	for _, list := range lists {
+		method := "notifications/" + list + "/list_changed"
+		if s := g.service.Load(); s != nil && !s.modern {
+			g.host.Announce(wire.Notification(method, nil))
+		}
+		for call, wanted := range g.listeners {
+			if list == "tools" && wanted.Tools || list == "prompts" && wanted.Prompts || list == "resources" && wanted.Resources {
+				g.host.Announce(wire.Notification(method, call.MarkAsOwn(nil)))
 			}
 		}
-	}
-	if s := g.service.Load(); s != nil && !s.modern {
-		tell(everyList, nil)
-	}
-	for call, wanted := range g.listeners {
-		tell(wanted, call.MarkAsOwn(nil))
 	}
 }
 

@@ -172,7 +172,7 @@ func (g *gateway) startServers(call *relay.Call) {
 		Join:   func(ctx context.Context, server watch.Server) func() { return g.join(ctx, s, server) },
 		Stayed: func(server watch.Server) {
 			if m := g.member(server.Name); m != nil && m.takeRules(server.Target) {
-				g.announce(conn.Subscriptions{Tools: true})
+				g.announce("tools")
 			}
 		},
 		Left:   func(watch.Server, *watch.Server) {},
@@ -211,7 +211,7 @@ func (g *gateway) join(ctx context.Context, s *service, server watch.Server) (ru
 			return slices.DeleteFunc(all, func(other *member) bool { return other == m })
 		})
 		if g.life.Err() == nil {
-			g.announce(everyList)
+			g.announce(everyList...)
 		}
 		m.close()
 	}

@@ -61,12 +61,11 @@ func newShelves() map[string]*shelf {
 	return shelves
 }
 
-func (m *member) markStale(changed conn.Subscriptions) {
+func (m *member) markStale(lists ...string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for method, shelf := range m.shelves {
-		if method == conn.Tools.Method && changed.Tools || method == conn.Prompts.Method && changed.Prompts ||
-			method != conn.Tools.Method && method != conn.Prompts.Method && changed.Resources {
+		if slices.Contains(lists, relay.ListOf(method)) {
 			shelf.changes++
 		}
 	}

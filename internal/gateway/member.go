@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -99,7 +98,7 @@ func (m *member) keepConnected() {
 		wasDown := m.setFailure(err)
 		// The host's first list waits for the first try of the servers that were there from the start.
 		if settle(); announce && (err == nil || !wasDown) {
-			m.gateway.announce(everyList)
+			m.gateway.announce(everyList...)
 		}
 		announce = true
 		if isRecursion(err) {
@@ -149,7 +148,7 @@ func (m *member) connect(ctx context.Context, met, ended func()) (context.Contex
 		})
 	}
 	if err == nil {
-		m.markStale(everyList) // whatever changed before now went unheard
+		m.markStale(everyList...) // whatever changed before now went unheard
 		_, err = m.listing(ctx, conn.Tools, 0)
 	}
 	if conn.RPCCode(err) != 0 && !isRecursion(err) {
@@ -211,10 +210,9 @@ func (m *member) down(ctx context.Context) error {
 }
 
 func (m *member) changed(notification wire.Message) {
-	list, _, _ := strings.Cut(strings.TrimPrefix(notification.Method, "notifications/"), "/")
-	changed := conn.Subscriptions{Tools: list == "tools", Prompts: list == "prompts", Resources: list != "tools" && list != "prompts"}
-	m.markStale(changed)
-	m.gateway.announce(changed)
+	list := relay.ListOf(notification.Method)
+	m.markStale(list)
+	m.gateway.announce(list)
 }
 
 func (m *member) tellLegacy(ctx context.Context, notification wire.Message) {

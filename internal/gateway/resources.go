@@ -40,7 +40,8 @@ func claims() []claim {
 	return []claim{
 		{conn.Resources, func(it *item, uri string) bool { return it.own == uri }},
 		{conn.Skills, func(it *item, uri string) bool {
-			return strings.HasPrefix(uri+"/", it.own[:strings.LastIndexByte(it.own, '/')+1]) && strings.HasSuffix(it.own, "/SKILL.md")
+			folder, isSkill := strings.CutSuffix(it.own, "/SKILL.md")
+			return isSkill && strings.HasPrefix(uri+"/", folder+"/")
 		}},
 		{conn.Templates, func(it *item, uri string) bool {
 			return it.own == uri || it.pattern() != nil && it.pattern().MatchString(uri)

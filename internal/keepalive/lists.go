@@ -3,7 +3,6 @@ package keepalive
 import (
 	"context"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -14,8 +13,9 @@ import (
 
 const (
 	maxCachedBytes = 4 << 20
-	// remoteTTL holds for a remote server that gives none, and may be replaced without a word.
-	remoteTTL = time.Minute
+	// unsureTTL holds where a server gives none and a change may go unannounced: it promises no announcement,
+	// or it is remote and may be replaced without a word.
+	unsureTTL = time.Minute
 )
 
 // listCache keeps pages of lists until the server announces a change, or their time is up.
@@ -77,14 +77,15 @@ func timeToLive(ctx context.Context, session *conn.Session, method string, resul
 		return time.Duration(max(min(ms, float64(never.Milliseconds())), 0)) * time.Millisecond
 	}
 	info, err := session.Info(ctx)
-	ofResources := !strings.HasPrefix(method, "tools/") && !strings.HasPrefix(method, "prompts/")
+	list := relay.ListOf(method)
+	announced := info.Declares(list, "listChanged")
 	switch {
 	case err != nil || info.Modern:
 		return 0
-	case ofResources && !info.Declares("resources", "listChanged"): // such lists mirror files and tables
+	case list == "resources" && !announced: // such lists mirror files and tables
 		return 0
-	case session.Target().Entry().Remote():
-		return remoteTTL
+	case !announced || session.Target().Entry().Remote():
+		return unsureTTL
 	}
 	return never
 }

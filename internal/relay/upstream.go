@@ -227,6 +227,15 @@ func WithoutSubscription(params rawjson.Value) rawjson.Value {
 	return withMeta(params, rawjson.Field{Name: mcp.MetaKeySubscriptionID})
 }
 
+// ListOf returns "tools", "prompts" or "resources": the list whose list_changed covers a list method, or that such
+// a notification is about. Templates and skills go with resources.
+func ListOf(method string) string {
+	if list, _, _ := strings.Cut(strings.TrimPrefix(method, "notifications/"), "/"); list == "tools" || list == "prompts" {
+		return list
+	}
+	return "resources"
+}
+
 func (u *Upstream) noteChange(m wire.Message) (isChange bool) {
 	if isChange = strings.HasSuffix(m.Method, "/list_changed"); isChange {
 		u.setup.Changed(m)
