@@ -3,7 +3,6 @@ package gateway
 import (
 	"bytes"
 	"context"
-	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,14 +12,8 @@ import (
 	"mcpbus/internal/rawjson"
 	"mcpbus/internal/relay"
 	"mcpbus/internal/resolve"
+	"mcpbus/internal/watch"
 	"mcpbus/internal/wire"
-)
-
-const (
-	firstBackOff   = 250 * time.Millisecond
-	longestBackOff = 15 * time.Second
-	// A connection that lasted this long starts the back-off anew.
-	stableAfter = 10 * time.Second
 )
 
 // member is one of the gateway's servers.
@@ -91,7 +84,7 @@ func (m *member) keepConnected() {
 	defer settle()
 	meet := sync.OnceFunc(func() { close(m.met) })
 	defer meet()
-	for pause := firstBackOff; m.life.Err() == nil; pause = min(2*pause, longestBackOff) {
+	for backOff := (watch.BackOff{First: 250 * time.Millisecond, Longest: 15 * time.Second}); m.life.Err() == nil; {
 		watching, stop := context.WithCancel(m.life)
 		connection, err := m.connect(watching, meet, stop)
 		meet()
@@ -107,25 +100,17 @@ func (m *member) keepConnected() {
 			<-m.life.Done()
 			return
 		}
-		if err == nil && m.follow(watching, connection) > stableAfter {
-			pause = firstBackOff
+		var connectedFor time.Duration
+		if err == nil {
+			connectedFor = m.follow(watching, connection)
 		}
 		stop()
 		select {
-		case <-time.After(max(pause, askedPause(err))):
+		case <-time.After(backOff.After(err, connectedFor)):
 		case <-m.wake:
 		case <-m.life.Done():
 		}
 	}
-}
-
-// askedPause returns how long a server that turned us away wants to be left alone.
-func askedPause(err error) time.Duration {
-	const longest = 3600
-	if failure, ok := errors.AsType[*fault.Error](err); ok && failure.RetryAfter != nil {
-		return time.Duration(min(*failure.RetryAfter, longest)) * time.Second
-	}
-	return 0
 }
 
 // connect returns once changes will be heard of and the tools are known. It calls met after the handshake,

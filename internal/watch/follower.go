@@ -16,10 +16,6 @@ import (
 )
 
 const (
-	firstBackOff   = 500 * time.Millisecond
-	longestBackOff = 30 * time.Second
-	// A connection that lasted this long starts the back-off anew.
-	stableAfter    = 10 * time.Second
 	heartbeatEvery = 15 * time.Second
 	// listEvery folds a flood of list_changed into few listings.
 	listEvery = 100 * time.Millisecond
@@ -45,19 +41,13 @@ func (f *follower) report(ctx context.Context, event Event) {
 }
 
 func (f *follower) run(ctx context.Context) {
-	for pause := firstBackOff; ; pause = min(2*pause, longestBackOff) {
+	for backOff := (BackOff{First: 500 * time.Millisecond, Longest: 30 * time.Second}); ; {
 		connectedFor, err := f.connectAndFollow(ctx)
 		if ctx.Err() != nil {
 			return
 		}
-		if connectedFor > stableAfter {
-			pause = firstBackOff
-		}
 		failure := fault.From(err)
-		wait, standing := pause, status.Pending
-		if failure.RetryAfter != nil {
-			wait = max(pause, time.Duration(min(*failure.RetryAfter, 3600))*time.Second)
-		}
+		wait, standing := backOff.After(failure, connectedFor), status.Pending
 		if failure.Kind == fault.NeedsLogin {
 			standing = status.NeedsAuth
 		}
