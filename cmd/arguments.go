@@ -20,12 +20,13 @@ func (f *argumentFlags) declare(c *cobra.Command) {
 }
 
 func (f *argumentFlags) parse(pairs []string, stdin io.Reader) (*arguments.Parsed, error) {
-	object, err := arguments.ReadObject(f.object, stdin)
-	if err != nil {
-		return nil, err
+	return arguments.Parse(arguments.Input{Pairs: pairs, Files: f.files, Object: f.object, Stdin: stdin})
+}
+
+// freeStdin returns stdin, or nil if the configuration has taken it: read again, it would pass for an empty file.
+func (a *app) freeStdin() io.Reader {
+	if a.configReadsStdin() {
+		return nil
 	}
-	if f.object == "-" {
-		stdin = nil
-	}
-	return arguments.Parse(arguments.Input{Pairs: pairs, Files: f.files, Object: object, Stdin: stdin})
+	return a.In
 }

@@ -79,7 +79,7 @@ func (call *caller) run(c *cobra.Command, args []string) error {
 	if err := call.batch.check(c); err != nil {
 		return err
 	}
-	if call.configReadsStdin() && (call.batch.on || call.given.object == "-") {
+	if call.configReadsStdin() && call.batch.on {
 		return usageError("stdin cannot hold both the configuration and the arguments").WithHint("give the configuration as --config <(...)")
 	}
 	target, words, err := call.serverAndTool(c, args)
@@ -93,7 +93,7 @@ func (call *caller) run(c *cobra.Command, args []string) error {
 	if len(words) == 0 {
 		return usageError("name a tool of server %q", target.Name()).WithHint("'mcpbus tools list --brief' shows them")
 	}
-	parsed, err := call.given.parse(words[1:], call.In)
+	parsed, err := call.given.parse(words[1:], call.freeStdin())
 	if err != nil {
 		return err
 	}

@@ -41,9 +41,6 @@ func (f *batchFlags) check(c *cobra.Command) error {
 
 // runBatch calls a tool for each line. Arguments on the command line go to every call, and override a line's.
 func (call *caller) runBatch(ctx context.Context, target *resolve.Target, words []string) error {
-	if call.given.object == "-" {
-		return usageError("--batch reads stdin, so --args cannot")
-	}
 	name := ""
 	if len(words) > 0 {
 		name, words = words[0], words[1:]

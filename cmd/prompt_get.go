@@ -30,7 +30,7 @@ func newPromptGet(a *app) *cobra.Command {
 			if len(words) == 0 {
 				return usageError("name a prompt of server %q", target.Name()).WithHint("'mcpbus prompt list' shows them")
 			}
-			parsed, err := given.parse(words[1:], a.In)
+			parsed, err := given.parse(words[1:], a.freeStdin())
 			if err != nil {
 				return err
 			}

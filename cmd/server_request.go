@@ -32,7 +32,7 @@ notifications/ is sent as a notification, and nothing is printed.`,
 				return usageError("name a method, such as tools/list")
 			}
 			request := conn.Request{Method: words[0], AnyResult: true}
-			if request.Params, err = arguments.Params(words[1:], a.In); err != nil {
+			if request.Params, err = arguments.Params(words[1:], a.freeStdin()); err != nil {
 				return err
 			}
 			if request.Method == "tools/call" {

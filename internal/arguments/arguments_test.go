@@ -16,7 +16,7 @@ import (
 )
 
 func built(schema, base string, pairs ...string) (string, error) {
-	parsed, err := Parse(Input{Pairs: pairs, Object: rawjson.Value(base)})
+	parsed, err := Parse(Input{Pairs: pairs, Object: base})
 	if err != nil {
 		return "", err
 	}
@@ -104,6 +104,8 @@ func TestKeysNestRepeatAndOverride(t *testing.T) {
 		{``, `a:=[1,x]`, `the value of a:= is not JSON: line 1, column 4: invalid character 'x' at start of value`},
 		{``, "a=\xff", `argument "a" is not UTF-8 text`},
 		{`[1]`, ``, `--args is a JSON array, not an object`},
+		{"\n\n{\"a\":x}", ``, `--args is not JSON: line 3, column 6: invalid character 'x' at start of value`},
+		{"{\"a\":\"\xe9\"}", ``, `--args is not UTF-8 text`},
 		{`{"a":`, ``, `--args is not JSON: it ends too soon`},
 	} {
 		got, err := built(schema, c[0], strings.Fields(c[1])...)
@@ -141,7 +143,7 @@ func TestFilesGiveTheirText(t *testing.T) {
 }
 
 func TestPromptArgumentsAreStrings(t *testing.T) {
-	parsed, _ := Parse(Input{Object: rawjson.Value(`{"n":1,"a.b":"old"}`), Pairs: []string{"a.b=007", "list:=[1]"}})
+	parsed, _ := Parse(Input{Object: `{"n":1,"a.b":"old"}`, Pairs: []string{"a.b=007", "list:=[1]"}})
 	if got, err := parsed.Strings(); string(got) != `{"n":"1","a.b":"007","list":"[1]"}` {
 		t.Errorf("got %s, %v", got, err)
 	}
@@ -269,4 +271,44 @@ func TestANumberTooLargeToCheckIsLeftToTheServer(t *testing.T) {
 	if err := validator.Validate(rawjson.Value(`{"n":1e99999999}`)); err != nil {
 		t.Error(err)
 	}
+}
+
+func TestStdinIsReadOnce(t *testing.T) {
+	for _, in := range []Input{{Object: "-", Files: []string{"v=-"}}, {Object: "@-", Files: []string{"v=-"}}, {Files: []string{"v=-", "100%d=-"}}} {
+		in.Stdin = strings.NewReader("{}")
+		if _, err := Parse(in); err == nil || !strings.Contains(err.Error(), "stdin is already used") {
+			t.Errorf("%+v: %v", in, err)
+		}
+	}
+}
+
+func TestAnOutlineIsJudgedAsTheWholeValueIs(t *testing.T) {
+	long := strings.Repeat("(", worthOutlining)
+	var schemaOf, valueOf func(t *rapid.T, depth int) string
+	schemaOf = func(t *rapid.T, depth int) string {
+		keywords := []string{`"type":"object"`, `"required":["a"]`, `"maxLength":5`, `"minItems":1`, `"format":"regex"`, `"$schema":"http://json-schema.org/draft-07/schema#"`}
+		if depth > 0 {
+			keywords = append(keywords, `"properties":{"a":`+schemaOf(t, depth-1)+`}`, `"additionalProperties":`+schemaOf(t, depth-1), `"items":`+schemaOf(t, depth-1))
+		}
+		if rapid.IntRange(0, 9).Draw(t, "false") == 9 {
+			return "false"
+		}
+		return "{" + strings.Join(rapid.SliceOfNDistinct(rapid.SampledFrom(keywords), 0, 3, rapid.ID).Draw(t, "keywords"), ",") + "}"
+	}
+	valueOf = func(t *rapid.T, depth int) string {
+		if depth == 0 {
+			return rapid.SampledFrom([]string{`"` + long + `"`, `"a"`}).Draw(t, "text")
+		}
+		return fmt.Sprintf(rapid.SampledFrom([]string{`%s`, `[%s]`, `{"a":%s}`, `{"b":%s}`, `{"a":%s,"b":%[1]s}`}).Draw(t, "form"), valueOf(t, depth-1))
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		schema, value := rawjson.Value(schemaOf(t, 2)), rawjson.Value(valueOf(t, 2))
+		v, err := Compile(schema)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if whole, outline := v.schema.Validate(rawjson.Decode(value, nil)), v.schema.Validate(decodeFor(schema, value)); (whole == nil) != (outline == nil) {
+			t.Fatalf("whole: %.100v; outline: %.100v", whole, outline)
+		}
+	})
 }

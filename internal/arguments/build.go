@@ -46,13 +46,21 @@ func (p *Parsed) Strings() (rawjson.Value, error) {
 		if slices.ContainsFunc(fields, func(f rawjson.Field) bool { return f.Name == a.key }) {
 			return nil, badArgument("argument %q is given more than once", a.key).WithHint("a prompt takes one string for each argument")
 		}
-		value := rawjson.Quote(a.text)
+		value := a.asString()
 		if a.source == fromJSON {
 			value = asString(rawjson.Value(a.text))
 		}
 		fields = append(fields, rawjson.Field{Name: a.key, Value: value})
 	}
 	return rawjson.Object(fields...), nil
+}
+
+// asString returns the text of a word or a file as a JSON string.
+func (a assignment) asString() rawjson.Value {
+	if a.source == fromFile {
+		return a.quoted
+	}
+	return rawjson.Quote(a.text)
 }
 
 func asString(value rawjson.Value) rawjson.Value {
@@ -88,6 +96,9 @@ func build(base rawjson.Value, assignments []assignment, s shape) (rawjson.Value
 }
 
 func buildObject(base rawjson.Value, assignments []assignment, s shape) (rawjson.Value, error) {
+	if len(assignments) == 0 && base.Kind() == '{' {
+		return base, nil
+	}
 	var fields []rawjson.Field
 	groups := map[string][]assignment{}
 	for _, a := range assignments {
@@ -168,14 +179,17 @@ func typed(a assignment, s shape, depth int) rawjson.Value {
 	if a.source == fromJSON {
 		return rawjson.Value(a.text)
 	}
-	quoted := rawjson.Quote(a.text)
-	word := strings.TrimSpace(a.text)
+	quoted := a.asString()
 	if s.anyText {
 		if a.source == fromWord && losesNothing(a.text, s) {
 			return rawjson.Value(a.text)
 		}
 		return quoted
 	}
+	if a.source == fromFile {
+		a.text = rawjson.String(quoted)
+	}
+	word := strings.TrimSpace(a.text)
 	if slices.ContainsFunc(s.choices(), func(choice rawjson.Value) bool { return choice[0] == '"' && rawjson.String(choice) == a.text }) {
 		return quoted
 	}

@@ -2,6 +2,7 @@
 package arguments
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"io"
@@ -20,14 +21,17 @@ import (
 const (
 	maxFileSize = 256 << 20
 	maxKeyDepth = 100
+	readSize    = 64 << 10
 )
+
+const convertHint = "convert it with iconv, or encode it with base64 if the tool takes that"
 
 // Input is what the command line says about the arguments.
 type Input struct {
-	Pairs  []string      // KEY=VALUE and KEY:=JSON
-	Files  []string      // KEY=PATH
-	Object rawjson.Value // what the others override
-	Stdin  io.Reader     // the file named "-"; nil if something else reads it
+	Pairs  []string  // KEY=VALUE and KEY:=JSON
+	Files  []string  // KEY=PATH
+	Object string    // what the others override: JSON, @FILE, or - for stdin
+	Stdin  io.Reader // the file named "-"; nil if something else reads it
 }
 
 // Parsed holds arguments that still lack their types.
@@ -49,16 +53,15 @@ type assignment struct {
 	key    string // as it was typed
 	path   []string
 	text   string
+	quoted rawjson.Value // a file's text, which may be too large to keep in both forms
 	source source
 }
 
 // Parse does all that can fail without a schema, so that it fails before a server is started.
-func Parse(in Input) (*Parsed, error) {
-	parsed := &Parsed{base: bytes.TrimSpace(in.Object)}
-	if len(in.Object) > 0 {
-		if err := checkObject("--args", parsed.base); err != nil {
-			return nil, err
-		}
+func Parse(in Input) (parsed *Parsed, err error) {
+	parsed = &Parsed{}
+	if parsed.base, err = in.readObject("--args", in.Object); err != nil {
+		return nil, err
 	}
 	for _, pair := range in.Pairs {
 		a, err := parsePair(pair)
@@ -72,22 +75,14 @@ func Parse(in Input) (*Parsed, error) {
 		if err != nil || a.source != fromWord {
 			return nil, badArgument("--file takes KEY=PATH, not %q", pair).WithHint("for example --file content=notes.txt")
 		}
-		text, err := readText("--file "+a.key, a.text, in.Stdin)
+		text, err := in.readText("--file "+a.key, a.text)
 		if err != nil {
 			return nil, err
 		}
-		if a.text == "-" {
-			in.Stdin = nil
-		}
-		a.text, a.source = string(text), fromFile
+		a.text, a.quoted, a.source = "", rawjson.QuoteLong(text), fromFile
 		parsed.assignments = append(parsed.assignments, a)
 	}
 	return parsed, nil
-}
-
-// ReadObject returns the object that --args names: JSON, @FILE, or - for stdin. It is nil for "".
-func ReadObject(flag string, stdin io.Reader) (rawjson.Value, error) {
-	return readObject("--args", flag, stdin)
 }
 
 // Params returns a request's parameters from one word as --args takes it, or from KEY=VALUE words. It is nil for none.
@@ -96,7 +91,7 @@ func Params(words []string, stdin io.Reader) (rawjson.Value, error) {
 		return nil, nil
 	}
 	if first := strings.TrimSpace(words[0]); len(words) == 1 && (strings.IndexAny(first, "{[@") == 0 || !strings.Contains(first, "=")) {
-		return readObject("PARAMS", first, stdin)
+		return (&Input{Stdin: stdin}).readObject("PARAMS", first)
 	}
 	parsed, err := Parse(Input{Pairs: words})
 	if err != nil {
@@ -105,30 +100,28 @@ func Params(words []string, stdin io.Reader) (rawjson.Value, error) {
 	return parsed.Build(nil)
 }
 
-func readObject(label, flag string, stdin io.Reader) (rawjson.Value, error) {
+func (in *Input) readObject(label, flag string) (rawjson.Value, error) {
 	if flag == "" {
 		return nil, nil
 	}
 	text := []byte(flag)
+	if !utf8.Valid(text) && flag[0] != '@' {
+		return nil, badArgument("%s is not UTF-8 text", label).WithHint(convertHint)
+	}
 	if path, isFile := strings.CutPrefix(flag, "@"); isFile || flag == "-" {
 		var err error
-		if text, err = readText(label, path, stdin); err != nil {
+		if text, err = in.readText(label, path); err != nil {
 			return nil, err
 		}
 	}
-	text = bytes.TrimSpace(text)
-	return text, checkObject(label, text)
-}
-
-func checkObject(label string, text rawjson.Value) error {
 	const hint = `give an object such as '{"path": "."}', @FILE, or - for stdin`
 	if err := rawjson.Validate(text); err != nil {
-		return badArgument("%s is not JSON: %s", label, rawjson.Explain(text, err)).WithHint(hint)
+		return nil, badArgument("%s is not JSON: %s", label, rawjson.Explain(text, err)).WithHint(hint)
 	}
-	if text[0] != '{' {
-		return badArgument("%s is %s, not an object", label, kindOf(text)).WithHint(hint)
+	if text = bytes.TrimSpace(text); text[0] != '{' {
+		return nil, badArgument("%s is %s, not an object", label, kindOf(text)).WithHint(hint)
 	}
-	return nil
+	return text, nil
 }
 
 func parsePair(pair string) (assignment, error) {
@@ -141,7 +134,7 @@ func parsePair(pair string) (assignment, error) {
 	case !found || key == "":
 		return a, badArgument("%q is not KEY=VALUE", pair).WithHint("write KEY=VALUE or KEY:=JSON, and quote a value that has spaces")
 	case !utf8.ValidString(pair):
-		return a, badArgument("argument %q is not UTF-8 text", key).WithHint("convert it with iconv, or encode it with base64 if the tool takes that")
+		return a, badArgument("argument %q is not UTF-8 text", key).WithHint(convertHint)
 	case len(a.path) > maxKeyDepth:
 		return a, badArgument("a key nests more than %d levels deep", maxKeyDepth).WithHint("give the value as JSON, with --args")
 	}
@@ -169,11 +162,11 @@ func splitKey(key string) []string {
 }
 
 // readText returns a file's text as UTF-8, without a byte-order mark.
-func readText(flag, path string, stdin io.Reader) ([]byte, error) {
+func (in *Input) readText(flag, path string) ([]byte, error) {
 	unreadable := func(format string, args ...any) *fault.Error {
-		return fault.New(fault.BadFile, "bad_argument_file", flag+": "+format, args...)
+		return fault.New(fault.BadFile, "bad_argument_file", "%s: "+format, append([]any{flag}, args...)...)
 	}
-	content := stdin
+	content := in.Stdin
 	if path != "-" {
 		file, err := os.Open(path)
 		if err != nil {
@@ -181,17 +174,17 @@ func readText(flag, path string, stdin io.Reader) ([]byte, error) {
 		}
 		defer file.Close()
 		content = file
-	} else if stdin == nil {
+	} else if in.Stdin = nil; content == nil {
 		return nil, badArgument("%s: stdin is already used for something else", flag).WithHint("name a file instead of -")
 	}
-	text, err := wire.ReadAll(transform.NewReader(content, unicode.BOMOverride(transform.Nop)), maxFileSize)
+	text, err := wire.ReadAll(transform.NewReader(bufio.NewReaderSize(content, readSize), unicode.BOMOverride(transform.Nop)), maxFileSize)
 	switch {
 	case errors.Is(err, wire.ErrTooLarge):
 		return nil, unreadable("%s is larger than the limit of %d MiB", path, maxFileSize>>20).WithHint("send it in parts, or give the tool its path")
 	case err != nil:
 		return nil, unreadable("%w", err).WithHint("name a file that you can read, or - for stdin")
 	case !utf8.Valid(text):
-		return nil, unreadable("%s is not UTF-8 text", path).WithHint("convert it with iconv, or encode it with base64 if the tool takes that")
+		return nil, unreadable("%s is not UTF-8 text", path).WithHint(convertHint)
 	}
 	return text, nil
 }

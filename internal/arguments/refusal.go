@@ -106,7 +106,7 @@ type place struct {
 func placeOf(path []string, value rawjson.Value, s shape) place {
 	for _, name := range path {
 		if index, err := strconv.Atoi(name); err == nil && value.Kind() == '[' {
-			value, s = elementAt(value, index), s.element(index)
+			value, s = rawjson.Element(value, index), s.element(index)
 		} else {
 			value, s = rawjson.Get(value, name), s.property(name)
 		}

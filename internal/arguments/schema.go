@@ -1,10 +1,8 @@
 package arguments
 
 import (
-	"net/url"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"mcpbus/internal/rawjson"
@@ -90,7 +88,7 @@ type member struct {
 
 // reader reads the schemas of one document, each once and only when it is needed.
 type reader struct {
-	root  rawjson.Value
+	refs  rawjson.Refs
 	nodes map[*byte]*node
 }
 
@@ -104,7 +102,7 @@ type shape struct {
 }
 
 func shapeOf(schema rawjson.Value) shape {
-	r := &reader{root: schema, nodes: map[*byte]*node{}}
+	r := &reader{refs: rawjson.Refs{Root: schema}, nodes: map[*byte]*node{}}
 	return r.shape(schema)
 }
 
@@ -157,7 +155,7 @@ func (r *reader) node(schema rawjson.Value, depth int) *node {
 	}
 	required := slices.Collect(rawjson.Elements(n.keyword("allOf")))
 	if ref := n.keyword("$ref"); ref != nil {
-		required = append(required, r.resolve(rawjson.String(ref)))
+		required = append(required, r.refs.Follow(rawjson.String(ref)))
 	}
 	for _, schema := range required {
 		part := r.node(schema, depth+1)
@@ -210,33 +208,6 @@ func declaredKinds(keyword rawjson.Value) (declared kinds) {
 	return declared
 }
 
-// resolve follows a JSON pointer into the document. Any other reference leads nowhere: none is fetched.
-func (r *reader) resolve(ref string) rawjson.Value {
-	pointer, err := url.PathUnescape(ref)
-	if err != nil || pointer != "#" && !strings.HasPrefix(pointer, "#/") {
-		return nil
-	}
-	target := r.root
-	for _, token := range strings.Split(pointer, "/")[1:] {
-		if index, err := strconv.Atoi(token); err == nil && target.Kind() == '[' {
-			target = elementAt(target, index)
-		} else {
-			target = rawjson.Get(target, strings.ReplaceAll(strings.ReplaceAll(token, "~1", "/"), "~0", "~"))
-		}
-	}
-	return target
-}
-
-func elementAt(array rawjson.Value, index int) rawjson.Value {
-	for element := range rawjson.Elements(array) {
-		if index == 0 {
-			return element
-		}
-		index--
-	}
-	return nil
-}
-
 // keyword returns each value that the schemas have at a path of keywords.
 func (s shape) keyword(name string, path ...string) (values []rawjson.Value) {
 	for _, n := range s.nodes {
@@ -284,7 +255,7 @@ func (s shape) element(index int) shape {
 		if rest.Kind() == '[' { // how drafts before 2020-12 write a tuple
 			tuple, rest = rest, n.keyword("additionalItems")
 		}
-		if schema := elementAt(tuple, index); schema != nil {
+		if schema := rawjson.Element(tuple, index); schema != nil {
 			rest = schema
 		}
 		schemas = append(schemas, rest)

@@ -84,8 +84,10 @@ func Strays(schema, arguments rawjson.Value) (warnings []string) {
 	if len(names) == 0 || open || len(s.keyword("patternProperties")) > 0 {
 		return nil
 	}
+	sorted := slices.Sorted(slices.Values(names))
 	for quoted := range rawjson.Members(arguments) {
-		if name := rawjson.String(quoted); len(warnings) < maxShown && !slices.Contains(names, name) {
+		name := rawjson.String(quoted)
+		if _, declared := slices.BinarySearch(sorted, name); !declared && len(warnings) < maxShown {
 			warning := fmt.Sprintf("the tool declares no argument %q", name)
 			if nearest := fault.Nearest(name, names); nearest != "" {
 				warning += fmt.Sprintf("; did you mean %q?", nearest)

@@ -30,7 +30,7 @@ func ExpandURI(template string, pairs []string) (string, error) {
 				WithHint("'mcpbus resource templates' lists the templates").Suggest(a.key, names)
 		}
 		if a.source == fromJSON {
-			a.text = rawjson.String(asString(rawjson.Value(a.text)))
+			a.text = rawjson.Plain(rawjson.Value(a.text))
 		}
 		if slices.Contains(reserved, a.key) {
 			a.text = escapeForReserved(a.text)

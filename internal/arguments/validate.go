@@ -78,7 +78,7 @@ func (v *Validator) problems(value rawjson.Value) []problem {
 	}
 	// A number that the library cannot hold is left for the server to judge.
 	defer func() { _ = recover() }()
-	failure, failed := errors.AsType[*jsonschema.ValidationError](v.schema.Validate(rawjson.Decode(value, nil)))
+	failure, failed := errors.AsType[*jsonschema.ValidationError](v.schema.Validate(decodeFor(v.text, value)))
 	if !failed {
 		return nil
 	}

@@ -263,10 +263,11 @@ func (l *link) encode(c *call, modernVersion string) outgoing {
 	if request.OnProgress != nil || mcp.MethodRequiresNameHeader(mcp.MCPMethod(request.Method)) {
 		meta = append(meta, rawjson.Field{Name: "progressToken", Value: id})
 	}
+	var added []rawjson.Field
 	if len(meta) > 0 && params.Kind() != '[' {
-		params = rawjson.With(params, rawjson.Field{Name: "_meta", Value: rawjson.With(rawjson.Get(params, "_meta"), meta...)})
+		added = []rawjson.Field{{Name: "_meta", Value: rawjson.With(rawjson.Get(params, "_meta"), meta...)}}
 	}
-	message := outgoing{text: wire.Request(id, request.Method, params), call: c}
+	message := outgoing{text: wire.Request(id, request.Method, params, added...), call: c}
 	if _, overHTTP := l.carrier.(*streamable); overHTTP && modernVersion != "" {
 		message.header = http.Header{mcp.HeaderProtocolVersion: {modernVersion}}
 		s.addMirrorHeaders(message.header, modernVersion, request)

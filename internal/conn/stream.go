@@ -22,8 +22,9 @@ type stream struct {
 // streamEnds are what a kind of stream supplies.
 type streamEnds struct {
 	read    func() ([]byte, error) // the next frame, which the link keeps
-	write   io.Writer              // gets whole lines
-	explain func(err error) error  // says why the stream ended, given a read or write error
+	write   io.Writer              // gets whole lines, unless it is a plain stream
+	plain   bool
+	explain func(err error) error // says why the stream ended, given a read or write error
 	hangUp  func()
 }
 
@@ -62,7 +63,11 @@ func (c *stream) Write(lines []byte) (int, error) {
 }
 
 func (c *stream) send(ctx context.Context, message outgoing) error {
-	if c.outbox.Send(ctx, message.text) == nil {
+	send := (*wire.Outbox).Send
+	if c.ends.plain {
+		send = (*wire.Outbox).SendKept
+	}
+	if send(c.outbox, ctx, message.text) == nil {
 		return nil
 	}
 	select {
@@ -111,6 +116,7 @@ func (l *link) openStdio() error {
 	l.openStream(streamEnds{
 		read:  l.framing.lines.Next,
 		write: child.Stdin,
+		plain: true,
 		explain: func(err error) error {
 			if l.alive.Err() != nil {
 				return err

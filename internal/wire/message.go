@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"mcpbus/internal/bulk"
 	"mcpbus/internal/rawjson"
 )
 
@@ -104,9 +105,12 @@ func (p *parser) value(text []byte) (rawjson.Value, error) {
 }
 
 // Request encodes a request, or a notification if id is empty. Like every encoded message it is one line.
-func Request(id rawjson.Value, method string, params rawjson.Value) []byte {
-	text := rawjson.AppendQuote(append(begin(id, len(method)+len(params)), `,"method":`...), method)
-	if len(params) > 0 {
+// Any fields are set in params, as rawjson.With would, without a further copy.
+func Request(id rawjson.Value, method string, params rawjson.Value, fields ...rawjson.Field) []byte {
+	text := rawjson.AppendQuote(append(begin(id, len(method)+rawjson.SizeWith(params, fields...)), `,"method":`...), method)
+	if len(fields) > 0 {
+		text = oneLine(rawjson.AppendWith(append(text, `,"params":`...), params, fields...))
+	} else if len(params) > 0 {
 		text = appendOneLine(append(text, `,"params":`...), params)
 	}
 	return append(text, '}')
@@ -145,23 +149,23 @@ func ErrorCode(errorObject rawjson.Value) int {
 func Number(n int64) rawjson.Value { return strconv.AppendInt(nil, n, 10) }
 
 func begin(id rawjson.Value, size int) []byte {
-	text := append(make([]byte, 0, len(id)+size+48), `{"jsonrpc":"2.0"`...)
+	text := append(bulk.Make(len(id)+size+48), `{"jsonrpc":"2.0"`...)
 	if len(id) > 0 {
 		text = append(append(text, `,"id":`...), id...)
 	}
 	return text
 }
 
-// appendOneLine appends value with its line breaks as spaces. Valid JSON has none inside a string.
-func appendOneLine(dst []byte, value rawjson.Value) []byte {
-	start := len(dst)
-	dst = append(dst, value...)
-	if bytes.IndexByte(value, '\n') >= 0 || bytes.IndexByte(value, '\r') >= 0 {
-		for i := start; i < len(dst); i++ {
-			if dst[i] == '\n' || dst[i] == '\r' {
-				dst[i] = ' '
+func appendOneLine(dst []byte, value rawjson.Value) []byte { return oneLine(append(dst, value...)) }
+
+// oneLine turns the line breaks of text into spaces. Valid JSON has none inside a string.
+func oneLine(text []byte) []byte {
+	if bytes.IndexByte(text, '\n') >= 0 || bytes.IndexByte(text, '\r') >= 0 {
+		for i, c := range text {
+			if c == '\n' || c == '\r' {
+				text[i] = ' '
 			}
 		}
 	}
-	return dst
+	return text
 }

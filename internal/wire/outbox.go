@@ -27,12 +27,20 @@ type Outbox struct {
 	failure error
 }
 
-// NewOutbox returns an Outbox that gives out whole lines in each write, but for those of SendResult.
+// NewOutbox returns an Outbox that gives out whole lines in each write, but for those of SendKept and SendResult.
 func NewOutbox(out io.Writer) *Outbox { return &Outbox{out: out} }
 
 // Send queues a message. An error means that it was not queued.
 func (o *Outbox) Send(ctx context.Context, message []byte) error {
 	return o.send(ctx, nil, nil, message)
+}
+
+// SendKept is Send of a message that won't change. A large one is written from where it is, and so not in one piece.
+func (o *Outbox) SendKept(ctx context.Context, message []byte) error {
+	if len(message) <= outboxHighWater {
+		return o.Send(ctx, message)
+	}
+	return o.send(ctx, nil, message, nil)
 }
 
 // SendResult is Send of a Result. A large one is written from where it is, and so not in one piece.
