@@ -1,7 +1,6 @@
 package auth
 
 import (
-	"bytes"
 	"crypto/rand"
 	"encoding/pem"
 	"fmt"
@@ -12,8 +11,8 @@ import (
 
 	"github.com/golang-jwt/jwt/v5"
 
-	"mcpbus/internal/document"
 	"mcpbus/internal/fault"
+	"mcpbus/internal/web"
 )
 
 // signingKey is a private key, with the JWT algorithms that it can sign with, the usual one first.
@@ -23,7 +22,7 @@ type signingKey struct {
 }
 
 func readSigningKey(path string) (signingKey, error) {
-	text, err := document.ReadNamed(path)
+	text, err := web.ReadPEM(path)
 	if err != nil {
 		return signingKey{}, fault.New(fault.BadFile, "bad_private_key", "--private-key: %w", err).
 			WithHint("--private-key names a PEM file, which is read again for each new token")
@@ -43,7 +42,7 @@ func readSigningKey(path string) (signingKey, error) {
 
 // privateBlock returns the private key among a file's PEM blocks: a certificate or curve parameters may come first.
 func privateBlock(text []byte) []byte {
-	block, rest := pem.Decode(bytes.TrimPrefix(text, []byte("\ufeff")))
+	block, rest := pem.Decode(text)
 	for block != nil && !strings.HasSuffix(block.Type, "PRIVATE KEY") {
 		block, rest = pem.Decode(rest)
 	}

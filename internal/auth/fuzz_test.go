@@ -2,6 +2,7 @@ package auth
 
 import (
 	"mime"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -20,6 +21,21 @@ func FuzzChallengesAgreeWithMediaTypes(f *testing.F) {
 			if got[name] != value {
 				t.Fatalf("%q gave %q, want %q", param, got, want)
 			}
+		}
+	})
+}
+
+func FuzzPastedQuery(f *testing.F) {
+	f.Add("a/b?#'", "s")
+	f.Fuzz(func(t *testing.T, code, state string) { pastesBack(t, code, state) })
+}
+
+func FuzzCovers(f *testing.F) {
+	f.Add("https://A.test:443/team/")
+	f.Fuzz(func(t *testing.T, resource string) {
+		if u := canonical(resource); covers(resource, canonical("https://a.test/team/mcp")) &&
+			(rootOf(u) != "https://a.test" || !slices.Contains([]string{"", "/team", "/team/mcp"}, strings.TrimSuffix(u.Path, "/"))) {
+			t.Fatalf("%q covers it", resource)
 		}
 	})
 }

@@ -2,6 +2,7 @@ package auth
 
 import (
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 	"testing"
@@ -118,4 +119,28 @@ func TestPastedQuery(t *testing.T) {
 			t.Errorf("%q: got %v", line, query)
 		}
 	}
+}
+
+func TestAResourceCoversOnlyWholeSegmentsFromTheStart(t *testing.T) {
+	segments := rapid.SliceOfN(rapid.SampledFrom([]string{"/a", "/ab", "/A"}), 0, 3)
+	rapid.Check(t, func(t *rapid.T) {
+		resource, server := segments.Draw(t, "resource"), segments.Draw(t, "server")
+		address := func(path []string) string {
+			return "https://a.test" + strings.Join(path, "") + rapid.SampledFrom([]string{"", "/"}).Draw(t, "end")
+		}
+		if want := len(resource) <= len(server) && slices.Equal(resource, server[:len(resource)]); covers(address(resource), canonical(address(server))) != want {
+			t.Fatalf("want %v", want)
+		}
+	})
+}
+
+func pastesBack(t rapid.TB, code, state string) {
+	line := " 'http://localhost:1/callback?" + url.Values{"code": {code}, "state": {state}}.Encode() + "#_'\r"
+	if query := pastedQuery(line); query.Get("code") != code || query.Get("state") != state {
+		t.Fatalf("%q gave %q", line, query)
+	}
+}
+
+func TestAnyCodeSurvivesPasting(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) { pastesBack(t, rapid.String().Draw(t, "code"), rapid.String().Draw(t, "state")) })
 }

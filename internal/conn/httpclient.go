@@ -85,6 +85,8 @@ func (s *Session) Headers(ctx context.Context) (http.Header, error) {
 		failure := failed("exited with status %d", output.Status.Code)
 		failure.ExitStatus, failure.Stderr = &output.Status.Code, lastLines(s.Redact(output.Stderr))
 		return nil, failure
+	} else if len(bytes.TrimSpace(output.Stdout)) == 0 {
+		return nil, failed("printed nothing")
 	} else if rawjson.Unmarshal(bytes.TrimPrefix(output.Stdout, []byte("\ufeff")), &printed) != nil {
 		return nil, failed("printed something else than headers")
 	}

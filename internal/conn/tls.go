@@ -1,11 +1,13 @@
 package conn
 
 import (
+	"bytes"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 
-	"mcpbus/internal/document"
 	"mcpbus/internal/fault"
+	"mcpbus/internal/web"
 )
 
 // TLSFiles are PEM files: further authorities to trust, and a client certificate with its key.
@@ -20,7 +22,7 @@ func (f TLSFiles) Load() (*tls.Config, error) {
 	}
 	settings := &tls.Config{MinVersion: tls.VersionTLS12}
 	if f.CA != "" {
-		authorities, err := document.ReadNamed(f.CA)
+		authorities, err := web.ReadPEM(f.CA)
 		if err != nil {
 			return nil, fault.New(fault.BadFile, "bad_certificate", "--cacert: %w", err).WithHint("name a PEM file that you can read")
 		}
@@ -47,13 +49,16 @@ func (f TLSFiles) Load() (*tls.Config, error) {
 }
 
 func (f TLSFiles) keyPair() (tls.Certificate, error) {
-	certificate, err := document.ReadNamed(f.Cert)
+	certificate, err := web.ReadPEM(f.Cert)
 	key := certificate
 	if err == nil && f.Key != "" {
-		key, err = document.ReadNamed(f.Key)
+		key, err = web.ReadPEM(f.Key)
 	}
 	if err != nil {
 		return tls.Certificate{}, err
+	}
+	if bytes.Contains(key, []byte("BEGIN ENCRYPTED")) || bytes.Contains(key, []byte(",ENCRYPTED")) {
+		return tls.Certificate{}, errors.New("its key is encrypted; 'openssl pkey -in KEY' decrypts it")
 	}
 	return tls.X509KeyPair(certificate, key)
 }

@@ -5,6 +5,9 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"unicode/utf8"
+
+	"pgregory.net/rapid"
 
 	"mcpbus/internal/fault"
 	"mcpbus/internal/rawjson"
@@ -68,4 +71,26 @@ func TestMisleadingAddressesAreFlagged(t *testing.T) {
 			t.Errorf("%s: %q", address, doubts(page))
 		}
 	}
+}
+
+// readsSoundly fails if a line gives any field a value that is no JSON, or changes the text of a text field.
+func readsSoundly(t rapid.TB, line string) {
+	f, _ := newForm(question{params: rawjson.Value(everyKind)})
+	for _, field := range f.fields {
+		value, problem := field.read(line)
+		if problem == "" && value != nil && (rawjson.Validate(value) != nil || field.name == "name" && utf8.ValidString(line) && rawjson.String(value) != line) {
+			t.Fatalf("%q gave %s the value %s", line, field.name, value)
+		}
+	}
+}
+
+func TestWhateverIsTypedGivesJSON(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		readsSoundly(t, rapid.StringMatching(`(Red|[-0-9e., "\\{\[y]){0,6}`).Draw(t, "line"))
+	})
+}
+
+func FuzzTypedLines(f *testing.F) {
+	f.Add("2, Red")
+	f.Fuzz(func(t *testing.T, line string) { readsSoundly(t, line) })
 }

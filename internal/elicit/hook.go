@@ -58,6 +58,9 @@ func (h Hook) fill(ctx context.Context, q question, f *form) (rawjson.Value, err
 	}
 	var given []rawjson.Field
 	for name, value := range rawjson.Members(content) {
+		if value.Kind() == 'n' { // as jq gives for what it lacks; no form takes it
+			continue
+		}
 		given = append(given, rawjson.Field{Name: rawjson.String(name), Value: value})
 		if field := f.field(rawjson.String(name)); field != nil {
 			if problem := field.check(value); problem != "" {
