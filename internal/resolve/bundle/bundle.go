@@ -92,6 +92,9 @@ func (b *Bundle) unpack(file *os.File, size int64, cache state.Dir, memo memo) e
 }
 
 func (b *Bundle) reuse(dir string) bool {
+	if !hold(dir) {
+		return false
+	}
 	text, err := os.ReadFile(filepath.Join(dir, manifestName))
 	if err == nil {
 		b.Dir = dir

@@ -10,6 +10,7 @@ import (
 	"crypto/x509/pkix"
 	"encoding/binary"
 	"fmt"
+	"io"
 	"io/fs"
 	"math/big"
 	"os"
@@ -207,6 +208,34 @@ func TestRacingOpensShareOneWholeFolder(t *testing.T) {
 	}
 	if !mustOpen(t, path, cache).Holds("marker") {
 		t.Error("it was unpacked again")
+	}
+}
+
+func TestUnpackingRemovesWhatIsLongUnusedAndNotRunning(t *testing.T) {
+	path, cache := save(t, pack(sound))
+	dirs := map[string]string{}
+	for _, name := range []string{"recent", "unused", "running", "used again"} {
+		other, _ := save(t, pack(sound, item{name: name}))
+		dirs[name] = mustOpen(t, other, cache).Dir
+		if name != "recent" {
+			_ = os.Chtimes(dirs[name], time.Time{}, time.Now().Add(-keptFor-time.Hour))
+		}
+		if name == "used again" {
+			mustOpen(t, other, cache)
+		}
+	}
+	for _, name := range []string{"recent", "unused", "used again"} {
+		lock, _ := held.LoadAndDelete(dirs[name])
+		_ = lock.(io.Closer).Close() // as when its process ends
+	}
+	mustOpen(t, path, cache)
+	for name, dir := range dirs {
+		if _, err := os.Stat(filepath.Join(dir, name)); (err != nil) != (name == "unused") {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+	if _, err := os.Stat(filepath.Join(string(cache), layout, partialName)); err == nil {
+		t.Error("what was removed still lies in the cache")
 	}
 }
 

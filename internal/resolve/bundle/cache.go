@@ -14,8 +14,14 @@ import (
 	"mcpbus/internal/state"
 )
 
-// layout names the folder of this cache format. Another format takes another name.
-const layout = "bundles-v1"
+const (
+	// layout names the folder of this cache format. Another format takes another name.
+	layout    = "bundles-v1"
+	memosName = "seen"
+	// partialName serves every bundle that is half unpacked or half removed, so what a killed command left goes
+	// with the next unpacking.
+	partialName = "partial"
+)
 
 // DownloadPath returns where the bundle at url is kept once it has been fetched.
 func DownloadPath(cache state.Dir, url string) (string, error) {
@@ -31,7 +37,7 @@ type memo struct {
 
 func newMemo(cache state.Dir, archive string) memo {
 	stamp := filestamp.Of(archive)
-	return memo{filepath.Join(string(cache), layout, "seen", digestOf(archive)), fmt.Sprint(stamp), stamp.Settled()}
+	return memo{filepath.Join(string(cache), layout, memosName, digestOf(archive)), fmt.Sprint(stamp), stamp.Settled()}
 }
 
 func (m memo) recall() (digest string, ok bool) {

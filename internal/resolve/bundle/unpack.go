@@ -14,14 +14,13 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"mcpbus/internal/fault"
-	"mcpbus/internal/fspath"
 	"mcpbus/internal/safefile"
 )
 
 // unpackOnce makes dir hold the archive. dir appears whole or not at all, so its existence is proof
 // that it is complete, and of several commands that race only one does the work.
 func (a *archive) unpackOnce(dir string) error {
-	if fspath.Taken(dir) {
+	if hold(dir) {
 		return nil
 	}
 	unlock, err := safefile.Lock(context.Background(), filepath.Join(filepath.Dir(dir), "unpack.lock"))
@@ -29,11 +28,11 @@ func (a *archive) unpackOnce(dir string) error {
 		return err
 	}
 	defer unlock()
-	if fspath.Taken(dir) {
+	if hold(dir) {
 		return nil
 	}
-	// One name serves every bundle, so what a killed command left goes with the next unpacking.
-	partial := filepath.Join(filepath.Dir(dir), "partial")
+	removeUnused(filepath.Dir(dir))
+	partial := filepath.Join(filepath.Dir(dir), partialName)
 	if err = os.RemoveAll(partial); err == nil {
 		err = a.unpack(partial)
 	}
@@ -41,6 +40,7 @@ func (a *archive) unpackOnce(dir string) error {
 		err = os.Rename(partial, dir)
 	}
 	if err == nil {
+		hold(dir)
 		return nil
 	}
 	_ = os.RemoveAll(partial)
