@@ -78,7 +78,8 @@ func (l *Launch) readArguments(t tool, argv []string, at int) {
 		case listed(t.with, flag):
 			l.doubt("the flag %s adds another package", flag)
 			add(value)
-		case t.registry != Image && strings.ContainsFunc(value, isPathOrVariable), t.registry == NPM && strings.HasPrefix(value, "-"):
+		case t.registry == Image && (flag == "-e" || flag == "--env") && decidesWhatRuns(value),
+			t.registry != Image && strings.ContainsFunc(value, isPathOrVariable), t.registry == NPM && strings.HasPrefix(value, "-"):
 			l.doubt("the value of %s could change what %s runs", flag, l.Program)
 		}
 	}
@@ -102,6 +103,15 @@ func (l *Launch) readArguments(t tool, argv []string, at int) {
 			l.doubt("%s also reads flags after the package, up to --", l.Program)
 		}
 	}
+}
+
+// decidesWhatRuns reports whether a container's NAME=VALUE, or a NAME whose value it inherits, can make it run other code.
+func decidesWhatRuns(assignment string) bool {
+	name, value, given := strings.Cut(assignment, "=")
+	if !given {
+		value = "${" + name + "}"
+	}
+	return strings.Contains(name, "$") || name == "PATH" || LoadsCode(name, value)
 }
 
 func isPathOrVariable(r rune) bool { return r == '/' || r == '\\' || r == '$' }

@@ -43,6 +43,7 @@ func TestParseDoubtsWhatCouldRunSomethingElse(t *testing.T) {
 		"cmd /c npx good &evil", "cmd /c npx good ${X}", "cmd /c ./npx good",
 		"uvx --from evil good", "uvx --from good python", "uvx --with evil good", "uvx --index-url x good", "uvx -p ./python good", "uvx good@git+https://evil.test/x",
 		"pipx run --spec evil good", "docker run --entrypoint sh good", "docker -H tcp://evil.test run good", "docker run --rootfs good", "docker run ${I}",
+		"docker run -e NODE_OPTIONS=--import=data:x good", "docker run --env=LD_PRELOAD good", "docker run -e PATH=/mnt good", "docker run -e ${X} good",
 	} {
 		if l, ok := Parse(strings.Fields(line)); !ok || l.Doubt == "" {
 			t.Errorf("%s: no doubt in %+v", line, l)
