@@ -74,8 +74,7 @@ func Open(in Input) (*Gate, error) {
 	// A URL or a command needs only the env of the state file, and so goes on without it.
 	g.state, g.stateErr = settings.ReadState(g.places)
 
-	managed := g.files.Of(settings.Managed)
-	userEnv, managedEnv := g.files.Of(settings.User).Env(), managed.Env()
+	userEnv, managedEnv := g.files.Of(settings.User).Env(), g.files.Of(settings.Managed).Env()
 	g.env = launch.With(settings.EnvOf(g.state.Root), userEnv, managedEnv)
 	g.policy = policy.New(policy.Variables{Launch: launch.With(managedEnv).Lookup, User: userEnv.Lookup})
 	if err := g.readPolicy(); err != nil {
@@ -90,7 +89,7 @@ func Open(in Input) (*Gate, error) {
 		g.enterpriseFile = path
 	}
 	g.pluginLock = settings.Cite("strictPluginOnlyCustomization", g.files.PluginLock())
-	g.sideloadBan = settings.Cite("disableSideloadFlags", managed.Switch("disableSideloadFlags"))
+	g.sideloadBan = g.files.SideloadBan()
 	return g, nil
 }
 

@@ -15,13 +15,10 @@ import (
 func (g *Gate) PluginHost() *plugin.Host {
 	host := &plugin.Host{
 		Home: g.places.Home, ConfigDir: g.places.ConfigDir, WorkDir: g.places.WorkDir, Project: g.places.Project,
-		Trusted: g.state.Trusted(), Options: g.options, LookupEnv: g.env.Lookup, Cache: g.in.Dirs.Cache,
+		Trusted: g.state.Trusted(), Settings: g.files, Options: g.options, LookupEnv: g.env.Lookup, Cache: g.in.Dirs.Cache,
 	}
 	if dir := g.env.Get("CLAUDE_CODE_PLUGIN_CACHE_DIR"); dir != "" {
 		host.PluginsDir = fspath.From(g.places.WorkDir, dir)
-	}
-	for _, file := range g.files.Of() {
-		host.Settings = append(host.Settings, plugin.Settings{Scope: string(file.Level), Path: file.Path, Value: file.Root().Raw()})
 	}
 	return host
 }

@@ -106,7 +106,7 @@ func (r *registry) plugin(id string) *Plugin {
 	}
 	for _, record := range records {
 		scope, project := record.Get("scope").Text(), record.Get("projectPath").Text()
-		if scope == "" || scope == userScope || scope == managedScope || project != "" && (project == r.host.Project || project == r.host.WorkDir) {
+		if scope == "" || scope == "user" || scope == "managed" || project != "" && (project == r.host.Project || project == r.host.WorkDir) {
 			p.Root, p.Version = record.Get("installPath").Text(), record.Get("version").Text()
 			break
 		}
@@ -137,7 +137,7 @@ func (r *registry) locate(p *Plugin) *Plugin {
 
 func (r *registry) marketplace(name string) *marketplace {
 	known := r.known.Get(name)
-	from, dir := readSource(known.Get("source").Raw()), known.Get("installLocation").Text()
+	from, dir := readSource(known.Get("source")), known.Get("installLocation").Text()
 	if dir == "" {
 		extra, ok := r.host.extraMarketplace(name)
 		if !ok {

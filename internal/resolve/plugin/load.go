@@ -16,6 +16,7 @@ import (
 	"mcpbus/internal/fspath"
 	"mcpbus/internal/resolve/bundle"
 	"mcpbus/internal/resolve/entry"
+	"mcpbus/internal/resolve/settings"
 	"mcpbus/internal/secret"
 )
 
@@ -113,8 +114,8 @@ func (h *Host) OpenManifest(path string) (*Plugin, error) {
 
 // sideload reads a plugin or a bundle that was named by its path or URL.
 func (h *Host) sideload(path string) (*Plugin, error) {
-	if file := h.sideloadBan(); file != "" {
-		return nil, fault.New(fault.Blocked, "denied", "disableSideloadFlags in %s forbids loading a plugin that isn't installed", file).
+	if ban := h.Settings.SideloadBan(); ban != "" {
+		return nil, fault.New(fault.Blocked, "denied", "%s forbids loading a plugin that isn't installed", ban).
 			WithHint("install it from a marketplace, or ask your administrator")
 	}
 	if isRemoteBundle(path) {
@@ -137,7 +138,7 @@ func (h *Host) sideload(path string) (*Plugin, error) {
 	p.readManifest()
 	p.identify(p.Name)
 	for _, t := range h.toggles().ordered {
-		if name, _, _ := strings.Cut(t.id, "@"); name == p.Name && t.file.Scope == managedScope {
+		if name, _, _ := strings.Cut(t.id, "@"); name == p.Name && t.file.Level == settings.Managed {
 			return p.unload(Blocked, fmt.Sprintf("enabledPlugins in %s decides about %s, which a folder can't replace", t.file.Path, t.id)), nil
 		}
 	}

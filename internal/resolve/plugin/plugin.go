@@ -8,10 +8,10 @@ import (
 
 	"mcpbus/internal/document"
 	"mcpbus/internal/fault"
-	"mcpbus/internal/rawjson"
 	"mcpbus/internal/resolve/bundle"
 	"mcpbus/internal/resolve/entry"
 	"mcpbus/internal/resolve/option"
+	"mcpbus/internal/resolve/settings"
 	"mcpbus/internal/state"
 )
 
@@ -35,18 +35,6 @@ const (
 	skillsFolder = "skills-dir"
 )
 
-const (
-	userScope    = "user"
-	managedScope = "managed"
-)
-
-// Settings is a settings file that counts.
-type Settings struct {
-	Scope string // user, project, local or managed
-	Path  string
-	Value rawjson.Value // the file's object
-}
-
 // Option is a value from --set or --set-env. Its key may start with a plugin's name and a colon.
 type Option = option.Given
 
@@ -59,7 +47,7 @@ type Host struct {
 	WorkDir    string
 	Project    string // the key of the project in ~/.claude.json
 	Trusted    bool
-	Settings   []Settings // lowest rank first
+	Settings   settings.Files
 	Options    []Option
 	LookupEnv  func(string) (string, bool) // for the --set-env of an earlier stage; the process's if nil
 	Cache      state.Dir                   // where bundles are unpacked; with none they are only read

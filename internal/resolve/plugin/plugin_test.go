@@ -8,8 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"mcpbus/internal/document"
 	"mcpbus/internal/fault"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/resolve/settings"
 	"mcpbus/internal/state"
 )
 
@@ -49,8 +50,12 @@ func layOut(tb testing.TB, more files) (h *Host, root string) {
 			tb.Fatal(err)
 		}
 	}
-	for _, scope := range []string{"user", "project", "managed"} {
-		h.Settings = append(h.Settings, Settings{Scope: scope, Path: scope, Value: rawjson.Value(all[scope])})
+	for _, name := range []string{"user", "project", "managed", "managed drop-in"} {
+		doc, err := document.Parse(name, []byte(all[name]), document.Strict)
+		if err != nil {
+			tb.Fatal(err)
+		}
+		h.Settings = append(h.Settings, settings.File{Document: doc, Level: settings.Level(strings.Fields(name)[0])})
 	}
 	return h, root
 }
@@ -172,7 +177,7 @@ func TestWhichPluginsLoad(t *testing.T) {
 }
 
 func TestFolderReplacesInstalledUnlessManaged(t *testing.T) {
-	local := files{"dev/" + ManifestPath: `{"name":"p","mcpServers":{"s":{"command":"dev"}}}`}
+	local := files{"dev/" + ManifestPath: `{"name":"p","mcpServers":{"s":{"command":"dev"}}}`, "managed drop-in": `{"disableSideloadFlags":"wrongly typed"}`}
 	for managed, want := range map[string]string{
 		`{}`:                              "p@inline enabled; plugin:p:s=dev; p@m disabled",
 		`{"enabledPlugins":{"p@m":true}}`: "p@inline blocked; p@m enabled; plugin:p:s=c",

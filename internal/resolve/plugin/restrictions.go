@@ -7,7 +7,9 @@ import (
 	"regexp"
 	"strings"
 
+	"mcpbus/internal/document"
 	"mcpbus/internal/rawjson"
+	"mcpbus/internal/resolve/settings"
 )
 
 // source says where a marketplace comes from. As a rule of managed settings it may hold a pattern.
@@ -24,9 +26,9 @@ type source struct {
 }
 
 // readSource returns the zero source, which matches nothing, for one that is malformed.
-func readSource(object rawjson.Value) source {
+func readSource(object document.Node) source {
 	var s source
-	if rawjson.Unmarshal(object, &s) != nil {
+	if rawjson.Unmarshal(object.Raw(), &s) != nil {
 		return source{}
 	}
 	return s
@@ -35,20 +37,15 @@ func readSource(object rawjson.Value) source {
 // restriction returns the managed rule that keeps a marketplace's plugins from loading, or "".
 func (h *Host) restriction(s source) string {
 	allowlist, allowed := "", false
-	for _, file := range h.Settings {
-		if file.Scope != managedScope {
-			continue
-		}
-		index := 0
-		for rule := range rawjson.Elements(rawjson.Get(file.Value, "blockedMarketplaces")) {
+	for _, file := range h.Settings.Of(settings.Managed) {
+		for index, rule := range file.Root().Get("blockedMarketplaces").Elements() {
 			if blocks(readSource(rule), s) {
 				return fmt.Sprintf("its marketplace matches blockedMarketplaces[%d] in %s", index, file.Path)
 			}
-			index++
 		}
-		if rules := rawjson.Get(file.Value, "strictKnownMarketplaces"); rules.Kind() == '[' {
+		if rules := file.Root().Get("strictKnownMarketplaces"); rules.Kind() == document.Array {
 			allowlist = file.Path
-			for rule := range rawjson.Elements(rules) {
+			for _, rule := range rules.Elements() {
 				allowed = allowed || allows(readSource(rule), s)
 			}
 		}

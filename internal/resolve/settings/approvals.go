@@ -47,10 +47,10 @@ func (a *Approvals) add(root document.Node, overrides bool) {
 	} else if overrides && all.Kind() == document.Bool {
 		a.all = document.Node{}
 	}
-	for _, name := range typed(root, "enabledMcpjsonServers").Elements() {
+	for _, name := range Typed(root, "enabledMcpjsonServers").Elements() {
 		a.approved[name.Text()] = name
 	}
-	rejected := typed(root, "disabledMcpjsonServers")
+	rejected := Typed(root, "disabledMcpjsonServers")
 	for _, name := range append(rejected.Elements(), rejected) {
 		if name.Kind() == document.String {
 			a.rejected[entry.Normalize(name.Text())] = name

@@ -193,6 +193,12 @@ func (files Files) PluginLock() document.Node {
 	return lock
 }
 
+// SideloadBan returns the managed setting that refuses servers and plugins from the command line, or "".
+func (files Files) SideloadBan() string {
+	const key = "disableSideloadFlags"
+	return Cite(key, files.Of(Managed).Switch(key))
+}
+
 // Cite names a setting and its file, or returns "" if the value is absent.
 func Cite(key string, value document.Node) string {
 	if !value.Exists() {

@@ -32,8 +32,8 @@ func lostKeys(doc *document.Document) (problems []entry.Problem) {
 	return problems
 }
 
-// typed returns the value of a key in a settings file, or an absent value if it is wrongly typed.
-func typed(root document.Node, key string) document.Node {
+// Typed returns the value of a key in a settings file, or an absent value if it is wrongly typed.
+func Typed(root document.Node, key string) document.Node {
 	if value := root.Get(key); slipIn(key, value) == nil {
 		return value
 	}
