@@ -31,15 +31,33 @@ func TestNewTextIsLaidOutAsTheFileIs(t *testing.T) {
 		{`{"\u0061":{"l":["\u0078"]}}`, `{"\u0061":{"l":["\u0078"]}}`},
 	} {
 		text := newText("f", []byte(c.before))
-		if err := text.Include("x", "a", "l"); err != nil || string(text.bytes) != c.after {
+		if err := text.Include([]string{"x"}, "a", "l"); err != nil || string(text.bytes) != c.after {
 			t.Errorf("%q became %q, %v", c.before, text.bytes, err)
 		}
 	}
 }
 
+func TestManyItemsGoInAsEachWouldAlone(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		content := rapid.SampledFrom([]string{"", `{"l": []}`, `{"l":[1,""]}`, `{"l": ["a"]}`, "{\r\n\t\"l\": [\r\n\t]\r\n}"}).Draw(t, "content")
+		items := rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b", "c", ""}), 0, 5).Draw(t, "items")
+		together, singly := newText("f", []byte(content)), newText("f", []byte(content))
+		err := together.Include(items, "l")
+		for i := range items {
+			err = errors.Join(err, singly.Include(items[i:i+1], "l"))
+		}
+		if err != nil || !bytes.Equal(together.bytes, singly.bytes) {
+			t.Fatalf("%q, but one by one %q, %v", together.bytes, singly.bytes, err)
+		}
+		if err := together.Exclude(items, "l"); err != nil || slices.ContainsFunc(items, func(item string) bool { return bytes.Contains(together.Get("l"), rawjson.Quote(item)) }) {
+			t.Fatalf("left %q, %v", together.bytes, err)
+		}
+	})
+}
+
 func TestValuesOfAnotherKindAreNotReplaced(t *testing.T) {
 	for _, content := range []string{`[]`, `{"a":null}`, `{"a":{"l":"x"}}`} {
-		if err := newText("f", []byte(content)).Include("x", "a", "l"); !fault.HasCode(err, "wrong_type") {
+		if err := newText("f", []byte(content)).Include([]string{"x"}, "a", "l"); !fault.HasCode(err, "wrong_type") {
 			t.Errorf("%s gave %v", content, err)
 		}
 	}

@@ -31,9 +31,9 @@ func FuzzEditsAgreeWithEditingAMap(f *testing.F) {
 			inner[name] = []any{"x"}
 			expect(text.Set(rawjson.Value(`["x"]`), "a", name))
 			inner[name] = []any{"x", "y"}
-			expect(text.Include("y", "a", name))
+			expect(text.Include([]string{"y"}, "a", name))
 			inner[name] = []any{"y"}
-			expect(text.Exclude("x", "a", name))
+			expect(text.Exclude([]string{"x"}, "a", name))
 			delete(inner, name)
 			expect(text.Delete("a", name))
 		}

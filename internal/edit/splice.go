@@ -109,34 +109,35 @@ func (s style) render(value rawjson.Value, margin []byte) []byte {
 	return bytes.ReplaceAll(value, []byte("\n"), []byte(s.newline))
 }
 
-// insert adds a last part to c, spaced as its neighbour is. quotedName is empty for an element.
-func (t *Text) insert(c container, s style, quotedName, value rawjson.Value) {
-	label := ""
-	if len(quotedName) > 0 {
-		label = string(quotedName) + s.colon
+// insertFirst gives an empty container a part. The label is a member's name and colon.
+func (t *Text) insertFirst(c container, s style, label string, value rawjson.Value) {
+	var lead, trail, margin []byte
+	if s.newline != "" {
+		trail = append([]byte(s.newline), t.margin(c.start)...)
+		lead = slices.Concat(trail, []byte(s.indent))
+		margin = lead[len(s.newline):]
 	}
-	if len(c.parts) == 0 {
-		var lead, trail, margin []byte
-		if s.newline != "" {
-			trail = append([]byte(s.newline), t.margin(c.start)...)
-			lead = slices.Concat(trail, []byte(s.indent))
-			margin = lead[len(s.newline):]
-		}
-		if inside := t.bytes[c.start+1 : c.end-1]; len(inside) > 0 && (s.newline == "" || bytes.ContainsAny(inside, "\r\n")) {
-			trail = inside
-		}
-		t.replace(span{c.start + 1, c.end - 1}, lead, []byte(label), s.render(value, margin), trail)
-		return
+	if inside := t.bytes[c.start+1 : c.end-1]; len(inside) > 0 && (s.newline == "" || bytes.ContainsAny(inside, "\r\n")) {
+		trail = inside
 	}
+	t.replace(span{c.start + 1, c.end - 1}, lead, []byte(label), s.render(value, margin), trail)
+}
+
+// insertLast adds parts after a container's last, spaced as that is.
+func (t *Text) insertLast(c container, s style, label string, values ...rawjson.Value) {
 	last := c.parts[len(c.parts)-1]
-	lead := t.bytes[len(bytes.TrimRight(t.bytes[:last.start], space)):last.start]
+	lead, margin := t.bytes[len(bytes.TrimRight(t.bytes[:last.start], space)):last.start], t.margin(last.start)
 	if !bytes.ContainsAny(lead, "\r\n") {
 		s.newline = ""
 		if len(c.parts) == 1 && s.colon != ":" {
 			lead = []byte(" ")
 		}
 	}
-	t.replace(span{last.end, last.end}, []byte(","), lead, []byte(label), s.render(value, t.margin(last.start)))
+	var added [][]byte
+	for _, value := range values {
+		added = append(added, []byte(","), lead, []byte(label), s.render(value, margin))
+	}
+	t.replace(span{last.end, last.end}, added...)
 }
 
 // remove takes out the parts of c that doomed picks, each with one comma.

@@ -76,7 +76,11 @@ func (t *Text) Set(value rawjson.Value, path ...string) error {
 	for _, name := range slices.Backward(rest[1:]) {
 		value = rawjson.Object(rawjson.Field{Name: name, Value: value})
 	}
-	t.insert(parent, s, rawjson.Quote(rest[0]), value)
+	if label := string(rawjson.Quote(rest[0])) + s.colon; len(parent.parts) == 0 {
+		t.insertFirst(parent, s, label, value)
+	} else {
+		t.insertLast(parent, s, label, value)
+	}
 	return nil
 }
 
@@ -89,31 +93,48 @@ func (t *Text) Delete(path ...string) error {
 	return err
 }
 
-// Include adds item to the list of strings at path, unless it is there.
-func (t *Text) Include(item string, path ...string) error {
+// Include adds to the list of strings at path the items that are not there.
+func (t *Text) Include(items []string, path ...string) error {
 	list, s, err := t.list(path)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	present := map[string]bool{}
+	for element := range rawjson.Elements(t.Get(path...)) {
+		if element.Kind() == '"' {
+			present[rawjson.String(element)] = true
+		}
+	}
+	var missing []rawjson.Value
+	for _, item := range items {
+		if !present[item] {
+			present[item], missing = true, append(missing, rawjson.Quote(item))
+		}
+	}
+	switch {
+	case missing == nil:
 	case list == nil:
-		return t.Set(rawjson.Array([]rawjson.Value{rawjson.Quote(item)}), path...)
-	case !slices.ContainsFunc(list.parts, t.holds(item)):
-		t.insert(*list, s, nil, rawjson.Quote(item))
+		return t.Set(rawjson.Array(missing), path...)
+	case len(list.parts) == 0:
+		t.insertFirst(*list, s, "", missing[0])
+		return t.Include(items, path...)
+	default:
+		t.insertLast(*list, s, "", missing...)
 	}
 	return nil
 }
 
-// Exclude takes item out of the list of strings at path, if it is there.
-func (t *Text) Exclude(item string, path ...string) error {
+// Exclude takes items out of the list of strings at path, if they are there.
+func (t *Text) Exclude(items []string, path ...string) error {
 	list, _, err := t.list(path)
 	if list != nil {
-		t.remove(*list, t.holds(item))
+		sorted := slices.Sorted(slices.Values(items))
+		t.remove(*list, func(p part) bool {
+			_, found := slices.BinarySearch(sorted, rawjson.String(t.slice(p.span)))
+			return found && t.bytes[p.start] == '"'
+		})
 	}
 	return err
-}
-
-func (t *Text) holds(item string) func(part) bool {
-	return func(p part) bool { return t.bytes[p.start] == '"' && rawjson.String(t.slice(p.span)) == item }
 }
 
 // list returns the array at path, or nil if nothing is there.

@@ -54,12 +54,7 @@ func (r *Resolution) Switch(ctx context.Context, names []string, on bool) error 
 		if on {
 			change = text.Exclude
 		}
-		for _, name := range names {
-			if err := change(name, append(path, "disabledMcpServers")...); err != nil {
-				return err
-			}
-		}
-		return nil
+		return change(names, append(path, "disabledMcpServers")...)
 	})
 }
 
