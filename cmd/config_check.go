@@ -48,7 +48,7 @@ can't be read.`,
 	a.addPolicyFlag(c)
 	a.addManagedDirFlag(c)
 	c.Flags().StringVar(&flags.failOn, "fail-on", "error", "exit 1 on a finding that is at least an `error|warning|note`")
-	c.Flags().StringVar(&flags.Baseline, "baseline", "", "excuse the findings in `FILE`, an earlier run's JSON, except breaches of the policy")
+	c.Flags().StringVar(&flags.Baseline, "baseline", "", "excuse the findings in `FILE`, an earlier run's JSON, except credentials and breaches of the policy")
 	c.Flags().BoolVar(&flags.Inventory, "inventory", false, "print every server that was judged, as records, in place of the findings")
 	c.Flags().BoolVar(&flags.Tracked, "tracked", false, "run git to leave out the working folder's untracked files")
 	c.Flags().BoolVar(&flags.rules, "rules", false, "print the rules, and check nothing")

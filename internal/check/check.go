@@ -113,7 +113,8 @@ func (result *Result) settle(all []found, g *gate, known baseline) {
 	firm := map[finding.Finding]bool{}
 	findings := make([]finding.Finding, len(all))
 	for i, f := range all {
-		if findings[i] = f.Finding; f.firm {
+		// A finding can't tell one key from the next in that place, and so listing one would excuse them all.
+		if findings[i] = f.Finding; f.firm || f.Rule == ruleSecret && f.Severity == finding.Error {
 			firm[f.Finding] = true
 		}
 	}

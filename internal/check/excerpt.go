@@ -65,7 +65,7 @@ func openExcerpter(path string) excerpter {
 	var known []string
 	for t := range texts(parsed.Document.Root()) {
 		spans := t.credentials()
-		if (t.isHeader() || t.parent == "env" && !secret.Harmless(t.key, t.value) || t.key == "default") && !onlyRefers(t.value) {
+		if (t.isHeader() || t.isVariable() && !secret.Harmless(t.key, t.value) || t.key == "default") && !onlyRefers(t.value) {
 			spans = append(spans, secret.Span{End: len(t.value)})
 		}
 		for _, span := range spans {
@@ -87,7 +87,7 @@ func openExcerpter(path string) excerpter {
 }
 
 var syntax = sync.OnceValue(func() (s struct{ reference, token, literal *regexp.Regexp }) {
-	s.reference = regexp.MustCompile(`^(?:(?:Bearer |Basic )?(?:\$\{[\w.]+\}|\$\{(?:env|input):[\w.-]+\}|\$[A-Z_]+))?$`)
+	s.reference = regexp.MustCompile(`^(?:(?:Bearer |Basic )?(?:\$\{[\w.]+\}|\$?\{(?:env|input):[\w.-]+\}|\$[A-Z_]+))?$`)
 	s.token = regexp.MustCompile(`"(?:[^"\\]|\\.)*"?|'[^']*'?|(?://|/\*|#).*|[\s{}\[\],:=]+|[^\s{}\[\],:="]+(?:[:=][^\s,\]}"]+)*`)
 	s.literal = regexp.MustCompile(`^(?:true|false|null|-|\d{1,3})$`)
 	return s

@@ -180,7 +180,7 @@ func (r *report) readOtherHost(parsed *hosts.File) []*server {
 			s.idle, s.idleReason = resolve.Disabled, l.Disabled
 		}
 		if servers[i] = s.noteFatal(); r.gate.active && s.skipped == "" {
-			s.defaults = []entry.Entry{l.Expand(hosts.Environment{Lookup: settings.Env{}.Lookup}).Entry}
+			s.defaults = []entry.Entry{l.Expand(hosts.Environment{Lookup: settings.Env{}.Lookup, ReadFile: r.readInside}).Entry}
 		}
 	}
 	return servers

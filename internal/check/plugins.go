@@ -1,125 +1,17 @@
 package check
 
 import (
-	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"mcpbus/internal/document"
-	"mcpbus/internal/fspath"
 	"mcpbus/internal/resolve"
 	"mcpbus/internal/resolve/entry"
 	"mcpbus/internal/resolve/hosts"
 	"mcpbus/internal/resolve/plugin"
 	"mcpbus/internal/resolve/policy"
 )
-
-// findPlugins returns the folders that have a manifest or that a catalog lists, wherever they lie, and judges
-// the plugins that a catalog defines itself.
-func (r *report) findPlugins(files []file) []file {
-	roots, catalogs := map[string]string{}, map[string]bool{}
-	for _, f := range files {
-		switch folder := filepath.Dir(filepath.Dir(f.path)); {
-		case f.kind == pluginManifest && fspath.Taken(filepath.Join(folder, plugin.ManifestPath)):
-			roots[folder] = ""
-		case f.kind == catalogFile:
-			catalogs[folder] = true
-		}
-	}
-	markets := r.marketplaces()
-	for _, folders := range markets {
-		for _, folder := range folders {
-			if folder != "" {
-				catalogs[folder] = true
-			}
-		}
-	}
-	local := map[[2]string]bool{}
-	for _, folder := range slices.Sorted(maps.Keys(catalogs)) {
-		for _, listing := range r.readCatalog(folder) {
-			key := [2]string{folder, listing.Name}
-			if _, repeated := local[key]; !repeated || listing.Root == "" {
-				local[key] = listing.Root != "" && fspath.IsDir(listing.Root)
-			}
-			switch {
-			case listing.Root == "":
-			case r.escapes(listing.Root):
-				r.add("", outsideLink(listing.Root))
-			case fspath.Taken(filepath.Join(listing.Root, plugin.ManifestPath)):
-				roots[listing.Root] = ""
-			case !listing.Node.Get("mcpServers").Exists() && fspath.Taken(filepath.Join(listing.Root, ".mcp.json")):
-				roots[listing.Root] = listing.Name
-			}
-		}
-	}
-	r.checkEnabled(markets, local)
-
-	var found []file
-	for _, root := range slices.Sorted(maps.Keys(roots)) {
-		found = append(found, file{path: root, listedAs: roots[root]})
-	}
-	return found
-}
-
-// marketplaces returns where the settings say each marketplace is: a folder of the repository, or "" for elsewhere.
-func (r *report) marketplaces() map[string][]string {
-	markets := map[string][]string{}
-	for _, doc := range r.settings.docs {
-		for _, member := range doc.Root().Get("extraKnownMarketplaces").Members() {
-			source := member.Value.Get("source")
-			folder := source.Get("path").Text()
-			if !filepath.IsAbs(folder) {
-				folder = filepath.Join(settingsFolder(doc), folder)
-			}
-			if _, inside := r.target(filepath.Join(folder, plugin.CatalogPath)); source.Get("source").Text() != "directory" || !inside {
-				folder = ""
-			}
-			markets[member.Name()] = append(markets[member.Name()], folder)
-		}
-	}
-	return markets
-}
-
-func (r *report) readCatalog(folder string) []plugin.Listing {
-	r.files++
-	listings, err := plugin.Listings(folder)
-	if err != nil {
-		r.add("", plugin.ProblemOf(filepath.Join(folder, plugin.CatalogPath), err))
-	}
-	if len(listings) == 0 {
-		return nil
-	}
-	var defined []*plugin.Plugin
-	if slices.ContainsFunc(listings, func(l plugin.Listing) bool { return l.Node.Get("mcpServers").Exists() }) {
-		defined, _ = (&plugin.Host{}).OpenCatalog(folder)
-	}
-	var servers []*server
-	catalog := listings[0].Node.Document().Root()
-	for _, p := range defined {
-		catalog, p.Documents = p.Documents[0].Root(), p.Documents[1:]
-		servers = append(servers, r.checkOpened(p, "")...)
-	}
-	r.findSecrets(catalog, servers)
-	return listings
-}
-
-// checkEnabled reports each plugin that settings switch on and whose servers the repository doesn't show.
-func (r *report) checkEnabled(markets map[string][]string, local map[[2]string]bool) {
-	for _, doc := range r.settings.docs {
-		for _, member := range doc.Root().Get("enabledPlugins").Members() {
-			id := member.Name()
-			name, market, _ := strings.Cut(id, "@")
-			elsewhere := len(markets[market]) == 0 && market != "skills-dir" ||
-				slices.ContainsFunc(markets[market], func(folder string) bool { return !local[[2]string{folder, name}] })
-			if member.Value.IsTrue() && elsewhere {
-				r.addAt(id, ruleRemotePlugin, member.Key, fmt.Sprintf("the plugin %q is not in the repository, so the servers that it brings were not judged", id),
-					"check its own repository, and then list an exception in the policy")
-			}
-		}
-	}
-}
 
 func (r *report) checkPlugin(f file) {
 	p, err := (&plugin.Host{}).Open(f.path)
@@ -128,6 +20,9 @@ func (r *report) checkPlugin(f file) {
 		return
 	}
 	r.checkOpened(p, f.listedAs)
+	if len(p.Dependencies) > 0 && (r.only != "" || !r.escapes(p.Documents[0].Path)) {
+		r.checkDependencies(p.Dependencies, r.catalogs.listings[f.path])
+	}
 }
 
 func (r *report) checkBundle(f file) {

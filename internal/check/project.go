@@ -29,6 +29,7 @@ type project struct {
 	// boundary is the real path of the repository, beyond which no link is followed.
 	boundary func() string
 	settings projectSettings
+	catalogs catalogs
 	reports  []*report
 
 	mayRunNPM atomic.Bool // it has a server that an .npmrc could redirect
@@ -86,6 +87,15 @@ func (p *project) findBoundary() string {
 func (p *project) target(path string) (string, bool) {
 	target, err := filepath.EvalSymlinks(path)
 	return target, err == nil && fspath.Holds(p.boundary(), target)
+}
+
+// readInside reads a file that another names. One outside the repository counts as missing.
+func (p *project) readInside(path string) ([]byte, error) {
+	target, inside := p.target(path)
+	if !inside {
+		return nil, os.ErrNotExist
+	}
+	return document.ReadFile(target)
 }
 
 // escapes reports whether a link takes a path, which need not exist, out of the repository or nowhere.

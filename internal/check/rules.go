@@ -53,7 +53,7 @@ var catalog = sync.OnceValue(func() []rule {
 		fails(ruleDenied, "The policy forbids the server."),
 		fails(ruleBypass, "Something beside the command or URL decides what an allowed server runs or reaches."),
 		warns(ruleVariableTarget, "A variable decides what runs or is dialled, so a denylist can't judge it."),
-		hiding(notes(ruleRemotePlugin, "Settings switch on a plugin whose files are not in the repository.")),
+		hiding(notes(ruleRemotePlugin, "Settings switch on, or a plugin depends on, a plugin whose files are not in the repository.")),
 
 		hiding(fails(entry.RuleSyntax, "The file does not parse.")),
 		hiding(fails(entry.RuleUnreadable, "A file or folder can't be read.")),

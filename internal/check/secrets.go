@@ -26,7 +26,7 @@ func (r *report) findSecrets(root document.Node, servers []*server) {
 		if spans == nil {
 			continue
 		}
-		name, configures := "", t.parent == "env"
+		name, configures := "", t.isVariable()
 		if at := sort.Search(len(servers), func(i int) bool { return servers[i].written.Offset() > t.offset }) - 1; at >= 0 {
 			if s := servers[at]; t.offset < s.written.Offset()+len(s.written.Raw()) {
 				name, configures = s.name, t.key != "description" && !strings.Contains(t.key, "comment") && !strings.Contains(t.key, "note")
@@ -46,7 +46,7 @@ func (r *report) findSecrets(root document.Node, servers []*server) {
 			kind = "a credential"
 		}
 		field := secret.Redact(t.key)
-		if t.parent == "env" || t.isHeader() {
+		if t.isVariable() || t.isHeader() {
 			field = t.parent + "." + field
 		}
 		message, fix := fmt.Sprintf("%s holds %s", cmp.Or(field, "the file"), kind), revoke

@@ -26,7 +26,8 @@ type projectSettings struct {
 	below map[string][]map[string]string // the same for every folder at or under the key
 }
 
-func settingsFolder(doc *document.Document) string { return filepath.Dir(filepath.Dir(doc.Path)) }
+// ownerOf returns the folder whose .claude or .claude-plugin holds a file.
+func ownerOf(doc *document.Document) string { return filepath.Dir(filepath.Dir(doc.Path)) }
 
 func (s *projectSettings) merge() {
 	if len(s.docs) == 0 {
@@ -35,7 +36,7 @@ func (s *projectSettings) merge() {
 	slices.SortFunc(s.docs, func(a, b *document.Document) int { return strings.Compare(a.Path, b.Path) })
 	s.own, s.at, s.below = map[string]*policy.Policy{}, map[string][]map[string]string{}, map[string][]map[string]string{}
 	for _, doc := range s.docs {
-		folder := settingsFolder(doc)
+		folder := ownerOf(doc)
 		if _, void := settings.Voids(doc); !void {
 			if s.own[folder] == nil {
 				s.own[folder] = policy.New(policy.Variables{})

@@ -61,6 +61,8 @@ func texts(root document.Node) iter.Seq[text] {
 
 func (t text) isHeader() bool { return t.parent == "headers" || t.parent == "http_headers" }
 
+func (t text) isVariable() bool { return t.parent == "env" || t.parent == "environment" }
+
 // credentials returns the places in the text that hold a credential, or stand where one would.
 func (t text) credentials() []secret.Span {
 	spans := secret.Find(t.value)

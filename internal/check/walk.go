@@ -71,7 +71,7 @@ func classify(dir, name string) kind {
 		}
 	case folder == ".vscode" && name == "settings.json", strings.HasSuffix(name, ".code-workspace"), strings.HasSuffix(name, "devcontainer.json"):
 		return possibleFile
-	case name == "managed-mcp.json", (isHostFolder(folder) || strings.HasSuffix(name, ".json")) && hosts.At(folder+"/"+name) != "":
+	case name == "managed-mcp.json", name == "opencode.jsonc", (isHostFolder(folder) || strings.HasSuffix(name, ".json")) && hosts.At(folder+"/"+name) != "":
 		return serversFile
 	case name == "mcp.json", name == "mcp_config.json", name == "mcp-config.json":
 		return possibleFile
@@ -84,7 +84,7 @@ func fold(name string) string { return strings.ReplaceAll(strings.ToLower(name),
 
 func isHostFolder(name string) bool {
 	switch name {
-	case ".claude", ".claude-plugin", ".vscode", ".cursor", ".gemini", ".codex", ".devcontainer":
+	case ".claude", ".claude-plugin", ".vscode", ".cursor", ".gemini", ".codex", ".opencode", ".devcontainer":
 		return true
 	}
 	return false

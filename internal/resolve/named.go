@@ -79,7 +79,7 @@ func (g *Gate) readConfig(config Config, inputs []option.Given, ofRecord func(do
 // foreignServer returns the server of another host's file. Inputs answer what VS Code would ask for.
 func (g *Gate) foreignServer(definition *hosts.Server, inputs []option.Given) *server {
 	var used []option.Given
-	launch := definition.Expand(hosts.Environment{Dir: g.places.WorkDir, Home: g.places.Home, Lookup: g.env.Lookup, Inputs: func(id string) (string, bool) {
+	launch := definition.Expand(hosts.Environment{Dir: g.places.WorkDir, Home: g.places.Home, Lookup: g.env.Lookup, ReadFile: document.ReadFile, Inputs: func(id string) (string, bool) {
 		for _, given := range slices.Backward(inputs) {
 			if given.Key == id {
 				used = append(used, given)

@@ -26,6 +26,7 @@ const (
 	ClaudeDesktop Host = "Claude Desktop"
 	Gemini        Host = "Gemini CLI"
 	Codex         Host = "Codex"
+	OpenCode      Host = "OpenCode"
 )
 
 // At returns the host that keeps servers in a file of that name and folder, or "".
@@ -45,6 +46,8 @@ func At(path string) Host {
 		return Gemini
 	case folder == ".codex" && name == "config.toml":
 		return Codex
+	case name == "opencode.json", name == "opencode.jsonc":
+		return OpenCode
 	}
 	return ""
 }
@@ -129,7 +132,9 @@ func hostByContent(doc *document.Document) Host {
 	servers := root.Get("mcpServers")
 	hasHTTPURL := func(member document.Member) bool { return member.Value.Get("httpUrl").Exists() }
 	switch {
-	case doc != nil && !servers.Exists() && vscodeSection(doc).Get("servers").Kind() == document.Object:
+	case !servers.Exists() && strings.Contains(root.Get("$schema").Text(), "opencode.ai/"):
+		return OpenCode
+	case !servers.Exists() && (root.Get("servers").Kind() == document.Object || root.Get("mcp", "servers").Kind() == document.Object || root.Get("mcp.servers").Exists()):
 		return VSCode
 	case root.Get("mcp", "allowed").Exists(), root.Get("mcp", "excluded").Exists(),
 		bytes.Contains(servers.Raw(), []byte(`"httpUrl"`)) && slices.ContainsFunc(servers.AllMembers(), hasHTTPURL):
@@ -138,22 +143,24 @@ func hostByContent(doc *document.Document) Host {
 	return ClaudeCode
 }
 
-// vscodeSection returns what holds "servers" and "inputs". Where the file's name says which that is, no
-// other key can pass for it.
-func vscodeSection(doc *document.Document) document.Node {
+// vscodeSection returns what holds "servers" and "inputs", and the settings, if any, in which they may also be
+// written as "mcp.servers" and "mcp.inputs". Where the file's name says which those are, no other key can pass for them.
+func vscodeSection(doc *document.Document) (section, settings document.Node) {
 	root, name := doc.Root(), filepath.Base(doc.Path)
 	container := root.Get("customizations", "vscode")
 	switch known := At(doc.Path) == VSCode; {
 	case known && name == "mcp.json", !known && root.Get("servers").Exists():
-		return root
+		return root, document.Node{}
 	case filepath.Ext(name) == ".code-workspace":
-		return root.Get("settings", "mcp")
+		settings = root.Get("settings")
 	case !known, name == "settings.json":
-		return root.Get("mcp")
+		settings = root
 	case container.Get("mcp").Exists():
-		return container.Get("mcp")
+		return container.Get("mcp"), container.Get("settings")
+	default:
+		settings = container.Get("settings")
 	}
-	return container.Get("settings", "mcp")
+	return settings.Get("mcp"), settings
 }
 
 // Servers returns the servers of another host's file, in order, and the problems of the file itself. A Fatal
@@ -161,11 +168,15 @@ func vscodeSection(doc *document.Document) document.Node {
 func (f *File) Servers() ([]*Server, []entry.Problem) {
 	root := f.Document.Root()
 	section, key, mistaken := root, "mcpServers", "servers"
+	var dotted document.Node
 	switch f.Host {
 	case VSCode:
-		section, key, mistaken = vscodeSection(f.Document), "servers", "mcpServers"
+		section, dotted = vscodeSection(f.Document)
+		key, mistaken = "servers", "mcpServers"
 	case Codex:
 		key, mistaken = "mcp_servers", "mcpServers"
+	case OpenCode:
+		key, mistaken = "mcp", "mcpServers"
 	}
 	all := section.Get(key)
 	noServers := func(at document.Node, message, fix string) ([]*Server, []entry.Problem) {
@@ -180,22 +191,26 @@ func (f *File) Servers() ([]*Server, []entry.Problem) {
 		return noServers(section.Member(mistaken).Key, fmt.Sprintf("%s does not read %q", f.Host, mistaken), fmt.Sprintf("rename it to %q", key))
 	}
 	shared := &settings{File: f, inputs: map[string]document.Node{}}
-	for _, input := range section.Get("inputs").Elements() {
+	for _, input := range slices.Concat(section.Get("inputs").Elements(), dotted.Get("mcp.inputs").Elements()) {
 		shared.inputs[input.Get("id").Text()] = input
 	}
 	switchedOff := func(string) string { return "" }
 	if f.Host == Gemini {
 		switchedOff = geminiLists(root.Get("mcp"))
 	}
+	members, problems := slices.Concat(all.Members(), dotted.Get("mcp.servers").Members()), append(entry.Repeats(section, 0), entry.Repeats(all, 0)...)
+	if f.Host == OpenCode {
+		members, problems = openCodeServers(all), append(problems, openCodeProblems(root)...)
+	}
 	var servers []*Server
-	for _, member := range all.Members() {
+	for _, member := range members {
 		server := translate(shared, member)
 		if reason := switchedOff(server.Name); reason != "" {
 			server.Disabled = reason
 		}
 		servers = append(servers, server)
 	}
-	return servers, append(entry.Repeats(section, 0), entry.Repeats(all, 0)...)
+	return servers, problems
 }
 
 // settings is what a file's servers share.

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"pgregory.net/rapid"
 
@@ -20,7 +21,7 @@ func lookup(values map[string]string) entry.Lookup {
 }
 
 var environment = hosts.Environment{
-	Dir: "/cwd", Home: "/home/u",
+	Dir: "/cwd", Home: "/home/u", ReadFile: os.ReadFile,
 	Lookup: lookup(map[string]string{"A": "a", "NPM_TOKEN": "hunter2", "NESTED": "${A}$A${env:A}"}),
 	Inputs: lookup(map[string]string{"pin": "1234"}),
 }
@@ -53,6 +54,9 @@ func TestWhichHost(t *testing.T) {
 		{"/p/claude_desktop_config.json", `{}`, hosts.ClaudeDesktop},
 		{"-", `{"mcpServers":{"a":{"httpUrl":""}}}`, hosts.Gemini},
 		{"-", "model = 'x'\n[mcp_servers.a]", hosts.Codex},
+		{"/p/opencode.jsonc", `{} // note`, hosts.OpenCode},
+		{"-", `{"$schema":"https://opencode.ai/config.json","mcp":{"servers":{}}}`, hosts.OpenCode},
+		{"-", `{"mcp.servers":{}}`, hosts.VSCode},
 		{"-", "mcpServers: {}", hosts.ClaudeCode},
 		{"-", `[{"name":"mcp_servers"}]`, hosts.ClaudeCode},
 	} {
@@ -82,6 +86,13 @@ func TestEachHostsRules(t *testing.T) {
 		{gemini, `{"mcpServers":{"s":{"httpUrl":"https://a.test/sse","url":"https://b.test/"}}}`, `{"type":"http","url":"https://a.test/sse"}`, "/cwd", ""},
 		{codex, "[mcp_servers.s]\nurl='https://a.test/'\nbearer_token_env_var='NPM_TOKEN'\ntool_timeout_sec=1.5\nhttp_headers={L='$A'}\nenv_http_headers={X='A',Y='NONE'}",
 			`{"type":"http","url":"https://a.test/","headers":{"Authorization":"Bearer hunter2","L":"$A","X":"a"},"timeout":1500}`, "/cwd", ""},
+		{"/p/.vscode/settings.json", `{"mcp.inputs":[{"id":"c","default":"x"}],"mcp.servers":{"s":{"command":"${input:c}"}}}`, `{"type":"stdio","command":"x"}`, "/p", ""},
+		{"/p/opencode.json", `{"mcp":{"off":{"enabled":false},"s":{"type":"local","command":["x","{env:A}{env:NESTED}"],"environment":{"K":"${A}"},"timeout":2000}}}`,
+			`{"type":"stdio","command":"x","args":["a${A}$A${env:A}"],"env":{"K":"${A}"},"timeout":2000}`, "/cwd", "write {env:A}"},
+		{"/p/opencode.json", `{"mcp":{"timeout":{"startup":1},"servers":{"s":{"type":"remote","url":"https://{env:A}.test/","oauth":{"client_id":"c","scope":"r w"},"timeout":{"execution":3000}}}}}`,
+			`{"type":"http","url":"https://a.test/","oauth":{"clientId":"c","scopes":"r w"},"timeout":3000}`, "/cwd", ""},
+		{"/p/opencode.json", `{"mcp":{"servers":{"type":"local","command":"x"}}}`, `{"type":"stdio","command":"x"}`, "/cwd", "command is a string, not an array"},
+		{"/p/opencode.json", `{"mcp":{"s":{"type":"stdio","command":["x"]}}}`, `{"type":"stdio","command":"x"}`, "/cwd", "local or remote"},
 		{codex, "[mcp_servers.s]\ncommand='sh'\nargs=['-c','echo ${A}']\ncwd='/tmp'", `{"type":"stdio","command":"sh","args":["-c","echo ${A}"]}`, "/tmp", ""},
 		{codex, "[mcp_servers.s]\ncommand='x'\nargs=[1]", `{"type":"stdio","command":"x","args":[""]}`, "/p", "config.toml:3:7: args[0] is a number"},
 		{codex, "[mcp_servers.s]\nurl='https://a.test/'\ncwd='.'", `{"type":"http","url":"https://a.test/"}`, "/cwd", `Codex refuses "cwd"`},
@@ -123,16 +134,33 @@ func TestEnvFile(t *testing.T) {
 }
 
 // Policy relies on this: a text in which check sees no variable is the very text that would run.
+func checkVariablesShow(t rapid.TB, text string) {
+	quoted := string(rawjson.Quote(text))
+	servers := `{"s":{"command":"x","args":[` + quoted + `]}}`
+	for path, source := range map[string]string{
+		"/p/.vscode/mcp.json": `{"servers":` + servers + `}`, "/p/cursor.json": `{"mcpServers":` + servers + `}`, "/p/gemini.json": `{"mcpServers":` + servers + `}`,
+		"/p/opencode.json": `{"mcp":{"s":{"type":"local","command":["x",` + quoted + `]}}}`,
+	} {
+		server := first(t, path, source)
+		if got := server.Expand(environment).Entry.Args[0]; !entry.HasReference(server.Entry.Args[0]) && got != text {
+			t.Fatalf("%s: %q became %q, but is spelled %q", path, text, got, server.Entry.Args[0])
+		}
+	}
+}
+
 func TestEveryVariableShowsInEntry(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{"$", "{", "}", "${", "A", "env:", "input:", "pin", ":-", "userHome", "1", "-", "x", "${env:A}", "$A"})
 	rapid.Check(t, func(t *rapid.T) {
-		text := strings.Join(rapid.SliceOfN(pieces, 1, 8).Draw(t, "text"), "")
-		servers := `{"s":{"command":"x","args":[` + string(rawjson.Quote(text)) + `]}}`
-		for path, key := range map[string]string{"/p/.vscode/mcp.json": "servers", "/p/cursor.json": "mcpServers", "/p/gemini.json": "mcpServers"} {
-			server := first(t, path, `{"`+key+`":`+servers+`}`)
-			if got := server.Expand(environment).Entry.Args[0]; !entry.HasReference(server.Entry.Args[0]) && got != text {
-				t.Fatalf("%s: %q became %q, but is spelled %q", path, text, got, server.Entry.Args[0])
-			}
+		checkVariablesShow(t, strings.Join(rapid.SliceOfN(pieces, 1, 8).Draw(t, "text"), ""))
+	})
+}
+
+func FuzzVariables(f *testing.F) {
+	f.Add("a${env:A}$A{env:A}${input:pin}${N:-d}")
+	f.Fuzz(func(t *testing.T, text string) {
+		// The fuzzer must not choose files to read, and the editors fill in ~ and ${/} without any variable.
+		if utf8.ValidString(text) && !strings.Contains(text, "file:") && !strings.HasPrefix(text, "~") && !strings.Contains(text, "${/") && !strings.Contains(text, "pathSeparator") {
+			checkVariablesShow(t, text)
 		}
 	})
 }

@@ -21,6 +21,8 @@ type Environment struct {
 	Lookup    entry.Lookup
 	// Inputs answers what VS Code would ask for, by the input's id. It may be nil.
 	Inputs entry.Lookup
+	// ReadFile reads the files that an entry names.
+	ReadFile func(path string) ([]byte, error)
 }
 
 // Launch is a server as its host would start it.
@@ -60,7 +62,7 @@ func (s *Server) Expand(env Environment) Launch {
 	// A project's file is for that project, wherever we stand. The user's own is for every project.
 	if path := s.settings.Document.Path; filepath.Ext(path) == ".code-workspace" || filepath.Base(path) == ".devcontainer.json" {
 		l.workspace = filepath.Dir(path)
-	} else if owner := filepath.Dir(filepath.Dir(path)); At(path) != "" && s.settings.Host != ClaudeDesktop && owner != filepath.Clean(env.Home) {
+	} else if owner := filepath.Dir(filepath.Dir(path)); At(path) != "" && s.settings.Host != ClaudeDesktop && s.settings.Host != OpenCode && owner != filepath.Clean(env.Home) {
 		l.workspace = owner
 	}
 	written := l.withoutUnsetHeaders(s.written)
@@ -136,6 +138,8 @@ func (l *launcher) value(field entry.Field, v variable) (value string, sensitive
 		return l.editorValue(v.name), false
 	case fromUser:
 		return l.input(field, v)
+	case fromFile:
+		return l.fileText(field, v), true
 	}
 	return v.written, false
 }
@@ -191,6 +195,20 @@ func (l *launcher) input(field entry.Field, v variable) (value string, sensitive
 	return v.written, false
 }
 
+// fileText returns the trimmed text of a file, whose path starts at the home folder or beside the host's file.
+func (l *launcher) fileText(field entry.Field, v variable) string {
+	path := fspath.From(filepath.Dir(l.settings.Document.Path), v.name)
+	if below, atHome := strings.CutPrefix(v.name, "~/"); atHome {
+		path = filepath.Join(l.env.Home, below)
+	}
+	text, err := l.env.ReadFile(path)
+	if err != nil {
+		l.refuse(field, "unreadable_file", fmt.Sprintf("%s: %v", field, err), "create the file, or correct the path")
+		return v.written
+	}
+	return strings.TrimSpace(strings.TrimPrefix(string(text), "\uFEFF"))
+}
+
 // maxWarnings bounds the warnings of one server, each of which costs a search for its position.
 const maxWarnings = 100
 
@@ -222,7 +240,7 @@ func (l *launcher) path(name string, written document.Node) string {
 }
 
 func (l *launcher) readEnvFile() map[string]string {
-	text, err := document.ReadFile(l.path("envFile", l.envFile))
+	text, err := l.env.ReadFile(l.path("envFile", l.envFile))
 	if err != nil {
 		l.refuse(entry.Field{Name: "envFile"}, "unreadable_file", "envFile: "+secret.NewRedactor(l.secrets...).Redact(err.Error()), "create the file, or correct the path")
 	}

@@ -69,6 +69,8 @@ func translate(shared *settings, member document.Member) *Server {
 			t.gemini()
 		case Codex:
 			t.codex()
+		case OpenCode:
+			t.openCode()
 		default:
 			t.desktop()
 		}
@@ -84,7 +86,8 @@ func translate(shared *settings, member document.Member) *Server {
 	}
 	written, problems := entry.Parse(t.Node, entry.Options{})
 	problems = slices.DeleteFunc(problems, func(p entry.Problem) bool {
-		return p.Rule == entry.RuleVariableSyntax || p.Rule == entry.RuleBlanked || p.Rule == entry.RulePluginVariable
+		return p.Rule == entry.RuleVariableSyntax || p.Rule == entry.RuleBlanked || p.Rule == entry.RulePluginVariable ||
+			p.Rule == entry.RuleInvalidURL && shared.Host == OpenCode && openCodeLike().MatchString(written.URL)
 	})
 	t.written, t.Problems = written, append(problems, t.Problems...)
 	t.Entry = written.Map(t.respell)
@@ -179,9 +182,10 @@ func (t *translator) putType(url document.Node) {
 	}
 }
 
-// putOAuth writes the parts of a login that mcpbus can use. Scopes come as a list.
+// putOAuth writes the parts of a login that mcpbus can use. Scopes come as a list, or as one string.
 func (t *translator) putOAuth(clientID document.Member, scopes document.Node) {
 	names, _ := scopes.Strings()
+	names = append(names, strings.Fields(scopes.Text())...)
 	if !clientID.Value.Exists() && len(names) == 0 {
 		return
 	}

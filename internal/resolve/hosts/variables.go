@@ -16,6 +16,7 @@ const (
 	fromEnvironment source = iota
 	fromEditor             // a folder or separator that the editor knows
 	fromUser               // an input, or something else that only a running editor could answer
+	fromFile               // the text of a file
 	fromNowhere            // looks like a variable, but the host leaves it as text
 )
 
@@ -31,6 +32,7 @@ type variable struct {
 var (
 	braced       = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{([^{}]+)\}`) })
 	shellLike    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$(?:(\w+)|\{(\w+(?::-[^{}]*)?)\})`) })
+	openCodeLike = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{(?:env|file):[^}]+\}|\$\{\w+\}`) })
 	variableName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z_]\w*$`) })
 )
 
@@ -38,18 +40,21 @@ func isVariableName(name string) bool { return variableName().MatchString(name) 
 
 // replace returns a field's text with each variable replaced, in one pass.
 func (s *Server) replace(field entry.Field, text string, value func(variable) string) string {
-	if !strings.Contains(text, "$") {
+	if !strings.ContainsAny(text, "${") {
 		return text
 	}
-	pattern := braced()
-	if s.settings.Host == Gemini {
-		pattern = shellLike()
+	pattern := braced
+	switch s.settings.Host {
+	case Gemini:
+		pattern = shellLike
+	case OpenCode:
+		pattern = openCodeLike
 	}
 	var out strings.Builder
 	at := 0
-	for _, match := range pattern.FindAllStringIndex(text, -1) {
+	for _, match := range pattern().FindAllStringIndex(text, -1) {
 		v := s.classify(field, text[match[0]:match[1]])
-		if bare := text[match[0]+1] != '{'; bare {
+		if bare := !strings.HasSuffix(v.written, "}"); bare {
 			inWord := match[0] > 0 && isVariableName("_"+text[match[0]-1:match[0]])
 			v.incidental = inWord || v.name != strings.ToUpper(v.name) || !isVariableName(v.name)
 		}
@@ -70,9 +75,13 @@ func (s *Server) classify(field entry.Field, written string) variable {
 		if v.source, v.name = fromEnvironment, prefix; prefixed {
 			v.fallback = new(strings.TrimPrefix(rest, "-"))
 		}
-	case host != VSCode && host != Cursor:
+	case host != VSCode && host != Cursor && host != OpenCode:
 	case prefixed && prefix == "env":
 		v.source, v.name = fromEnvironment, rest
+	case host == OpenCode:
+		if prefixed {
+			v.source, v.name = fromFile, rest
+		}
 	case isEditorVariable(prefix):
 		v.source, v.name = fromEditor, prefix
 	case host == VSCode && prefixed && prefix == "input":
@@ -116,6 +125,8 @@ func (s *Server) respell(field entry.Field, text string) string {
 				warn(fmt.Sprintf("%s uses %s, which is not declared", field, v.written), `add it to "inputs"`)
 			}
 			name = "input_" + name
+		case v.source == fromFile:
+			name = "file_" + name
 		case v.fallback != nil:
 			name += ":-" + *v.fallback
 		}
@@ -130,6 +141,8 @@ func (s *Server) howToPass(name string) string {
 	switch s.settings.Host {
 	case VSCode, Cursor:
 		return "write ${env:" + name + "}"
+	case OpenCode:
+		return "write {env:" + name + "}"
 	case Codex:
 		return `name the variable in "env_vars", "env_http_headers" or "bearer_token_env_var"`
 	}

@@ -12,18 +12,27 @@ import (
 	"mcpbus/internal/resolve/entry"
 )
 
-// dependency is another plugin that one needs.
-type dependency struct {
-	name, marketplace, versions string
-	written                     document.Node
+// Dependency is another plugin that one needs, and that the host installs with it.
+type Dependency struct {
+	Name, Marketplace string // without a marketplace, it is in that of the plugin that needs it
+	Written           document.Node
+	versions          string
 }
 
-func readDependency(value document.Node) dependency {
+// Dependencies returns those of a manifest, or of a catalog's entry.
+func Dependencies(manifest document.Node) (all []Dependency) {
+	for _, element := range manifest.Get("dependencies").Elements() {
+		all = append(all, readDependency(element))
+	}
+	return all
+}
+
+func readDependency(value document.Node) Dependency {
 	if value.Kind() == document.String {
 		name, marketplace, _ := strings.Cut(value.Text(), "@")
-		return dependency{name: name, marketplace: marketplace, written: value}
+		return Dependency{Name: name, Marketplace: marketplace, Written: value}
 	}
-	return dependency{value.Get("name").Text(), value.Get("marketplace").Text(), value.Get("version").Text(), value}
+	return Dependency{value.Get("name").Text(), value.Get("marketplace").Text(), value, value.Get("version").Text()}
 }
 
 // voidUnmet voids each plugin whose dependency is not loaded, and then those that needed it in turn.
@@ -33,30 +42,30 @@ func voidUnmet(all []*Plugin) {
 	var queue []*Plugin
 	for _, p := range all {
 		byName[p.listedAs] = append(byName[p.listedAs], p)
-		for _, d := range p.dependencies {
-			dependents[d.name] = append(dependents[d.name], p)
+		for _, d := range p.Dependencies {
+			dependents[d.Name] = append(dependents[d.Name], p)
 		}
-		if len(p.dependencies) > 0 {
+		if len(p.Dependencies) > 0 {
 			queue = append(queue, p)
 		}
 	}
 	for ; len(queue) > 0; queue = queue[1:] {
 		p := queue[0]
-		for _, d := range p.dependencies {
-			if why := d.unmet(p, byName[d.name]); why != "" && p.State == Enabled {
-				p.void(entry.Problem{Rule: RuleDependency, Position: d.written.Position(), Message: why, Fix: "install and enable that plugin"})
+		for _, d := range p.Dependencies {
+			if why := d.unmet(p, byName[d.Name]); why != "" && p.State == Enabled {
+				p.void(entry.Problem{Rule: RuleDependency, Position: d.Written.Position(), Message: why, Fix: "install and enable that plugin"})
 				queue = append(queue, dependents[p.listedAs]...)
 			}
 		}
 	}
 }
 
-func (d dependency) unmet(of *Plugin, namesakes []*Plugin) string {
-	marketplace := d.marketplace
+func (d Dependency) unmet(of *Plugin, namesakes []*Plugin) string {
+	marketplace := d.Marketplace
 	if marketplace == "" && of.Marketplace != inline && of.Marketplace != skillsFolder {
 		marketplace = of.Marketplace
 	}
-	why := fmt.Sprintf("it depends on the plugin %q, which is not installed and enabled", d.name)
+	why := fmt.Sprintf("it depends on the plugin %q, which is not installed and enabled", d.Name)
 	for _, p := range namesakes {
 		if p.State != Enabled || cmp.Or(marketplace, p.Marketplace) != p.Marketplace && p.Marketplace != inline {
 			continue
@@ -64,7 +73,7 @@ func (d dependency) unmet(of *Plugin, namesakes []*Plugin) string {
 		if satisfies(p.Version, d.versions) {
 			return ""
 		}
-		why = fmt.Sprintf("it depends on the plugin %q at version %s, and %s is installed", d.name, d.versions, p.Version)
+		why = fmt.Sprintf("it depends on the plugin %q at version %s, and %s is installed", d.Name, d.versions, p.Version)
 	}
 	return why
 }

@@ -44,7 +44,7 @@ func (h *Host) allInstalled() []*Plugin {
 func (h *Host) find(word string, isPath bool, installed func() []*Plugin) (*Plugin, error) {
 	if isPath {
 		p, err := h.sideload(word)
-		if err == nil && len(p.dependencies) > 0 {
+		if err == nil && len(p.Dependencies) > 0 {
 			h.discover([]*Plugin{p})
 		}
 		return p, err

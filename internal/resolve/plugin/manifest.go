@@ -92,12 +92,11 @@ func (p *Plugin) readField(name string, value document.Node) {
 		}
 	case "dependencies":
 		p.require(document.Array, name, value)
-		for _, element := range value.Elements() {
-			d := readDependency(element)
-			if d.name == "" {
-				p.refuse(element, "a dependency has no name", `write "NAME" or {"name": "NAME"}`)
+		p.Dependencies = Dependencies(p.manifest)
+		for _, d := range p.Dependencies {
+			if d.Name == "" {
+				p.refuse(d.Written, "a dependency has no name", `write "NAME" or {"name": "NAME"}`)
 			}
-			p.dependencies = append(p.dependencies, d)
 		}
 	}
 }

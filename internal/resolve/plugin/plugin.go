@@ -78,11 +78,12 @@ type Plugin struct {
 	Reason                string
 	NeedsApproval         bool // it comes with the project, so its servers are approved one by one
 
-	Servers   []Server // in the host's order
-	Problems  []entry.Problem
-	Documents []*document.Document // the files that were read
-	Bundles   []*bundle.Bundle
-	Downloads []string // the URLs of its bundles, which may hold credentials
+	Servers      []Server // in the host's order
+	Problems     []entry.Problem
+	Documents    []*document.Document // the files that were read
+	Bundles      []*bundle.Bundle
+	Downloads    []string // the URLs of its bundles, which may hold credentials
+	Dependencies []Dependency
 	// Err is why the manifest, or a file or bundle that it names, could not be used.
 	Err error
 
@@ -95,7 +96,6 @@ type Plugin struct {
 	options      []option.Declaration
 	declared     map[string]option.Declaration   // options, by key
 	channels     map[string][]option.Declaration // by server
-	dependencies []dependency
 	definitions  []definition
 	given        []Option // those of the host that are meant for this plugin, by bare key
 }
