@@ -11,6 +11,7 @@ import (
 	"sync"
 	"syscall"
 
+	"mcpbus/internal/bulk"
 	"mcpbus/internal/fault"
 	"mcpbus/internal/safefile"
 	"mcpbus/internal/wire"
@@ -96,7 +97,7 @@ func readAll(name string, stream io.Reader, size int64) ([]byte, error) {
 	case size == 0: // as it is for a pipe or a device
 		content, err = wire.ReadAll(stream, MaxSize)
 	case size <= MaxSize:
-		buffer := bytes.NewBuffer(newBuffer(int(size) + bytes.MinRead))
+		buffer := bytes.NewBuffer(bulk.Make(int(size) + bytes.MinRead))
 		_, err = buffer.ReadFrom(io.LimitReader(stream, MaxSize+1))
 		content = buffer.Bytes()
 	}

@@ -3,6 +3,7 @@ package resolve_test
 import (
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"golang.org/x/sync/errgroup"
@@ -33,6 +34,14 @@ func TestAnApprovalIsPinnedToTheEntryAndItsFile(t *testing.T) {
 	w.decide("a", true)
 	if record := w.admit("a").Record(); record.Source != w.path("project/sub/.mcp.json") {
 		t.Errorf("approving again chose %s", record.Source)
+	}
+}
+
+func TestAMaskHidesNoLoaderFromAReviewer(t *testing.T) {
+	w := newWorld(t, files{projectFile: `{"mcpServers":{"a":{"command":"x","env":{"NODE_OPTIONS":"--require ./x","TOKEN":"t","HOME":"/h"}}}}`})
+	w.pipe()
+	if warnings := w.resolve().Records[0].Warnings; len(warnings) != 1 || !strings.HasPrefix(warnings[0], "env.NODE_OPTIONS can change what runs") {
+		t.Error(warnings)
 	}
 }
 

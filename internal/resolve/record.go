@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"mcpbus/internal/resolve/entry"
+	"mcpbus/internal/resolve/launcher"
 	"mcpbus/internal/resolve/option"
 	"mcpbus/internal/resolve/plugin"
 	"mcpbus/internal/secret"
@@ -86,6 +87,17 @@ func QualifiedName(server, item string) string {
 	return "mcp__" + entry.Normalize(server) + "__" + entry.Normalize(item)
 }
 
+// hiddenLoaders warns whoever reviews a masked entry that its command is not all that it runs.
+func hiddenLoaders(written, masked entry.Entry) (warnings []string) {
+	for name, value := range written.Env {
+		if masked.Env[name] == secret.Mask && value != "${"+name+"}" && (launcher.LoadsCode(name, value) || launcher.Redirects(name)) {
+			warnings = append(warnings, "env."+name+" can change what runs; before approving, read it with --show-secrets")
+		}
+	}
+	slices.Sort(warnings)
+	return warnings
+}
+
 // record returns what is printed of s.
 func (g *Gate) record(s *server) Record {
 	r := Record{
@@ -96,11 +108,14 @@ func (g *Gate) record(s *server) Record {
 		r.HostState, r.HostReason = s.host.state, s.host.reason
 	}
 	if s.expansion.Entry.HeadersHelper != "" && !s.helperAllowed && s.ours.state == Active {
-		r.Warnings = append(r.Warnings[:len(r.Warnings):len(r.Warnings)], helperWithheld(s))
+		r.Warnings = append(slices.Clip(r.Warnings), helperWithheld(s))
 	}
 	if !g.in.ShowSecrets {
 		r.Config, r.Masked = s.expansion.Masked(s.secrets...)
 		r.Reason, r.HostReason = secret.Redact(r.Reason), secret.Redact(r.HostReason)
+		if s.ours.state == Pending && s.needsApproval {
+			r.Warnings = append(slices.Clip(r.Warnings), hiddenLoaders(s.written, r.Config)...)
+		}
 	}
 	if s.carriedMasks != nil {
 		r.Masked = slices.Compact(slices.Sorted(slices.Values(append(r.Masked, s.carriedMasks...))))
