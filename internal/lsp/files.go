@@ -189,9 +189,6 @@ func (s *Session) announce(changes []change, wanted map[string]*text) {
 		if !source && !slices.ContainsFunc(patterns, func(pattern string) bool { return watches(pattern, s.spec.Root, c.path) }) {
 			continue
 		}
-		if delete(s.gone, c.path); c.kind == deleted {
-			s.gone[c.path] = true
-		}
 		events = append(events, event{fspath.URI(c.path), c.kind})
 		if s.open[c.path] == nil && wanted[c.path] == nil && source && c.kind != deleted && manner != byBlocking && len(sources) < maxOpenFiles {
 			sources = append(sources, c.path)

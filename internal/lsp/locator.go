@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 
 	"mcpbus/internal/document"
+	"mcpbus/internal/fspath"
 )
 
 // locator turns the server's locations into places, reading each file once.
@@ -28,6 +29,11 @@ func (l *locator) place(at location) Place {
 		l.session.doubtful[path] = true
 	}
 	return Place{path, t.span(at.Range, l.session.encoding)}
+}
+
+// gone reports whether a file of the workspace has been removed. clangd keeps those in its index, also between runs.
+func (l *locator) gone(path string) bool {
+	return l.text(path) == nil && fspath.Holds(l.session.spec.Root, path) && !fspath.Exists(path)
 }
 
 func (l *locator) text(path string) *text {

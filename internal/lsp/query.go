@@ -38,8 +38,6 @@ func (s *Session) Ask(ctx context.Context, q Query) (Answer, error) {
 		}
 		a, err = s.dispatch(ctx, q)
 	}
-	a.Places = slices.DeleteFunc(a.Places, func(p Place) bool { return s.gone[p.File] })
-	a.Symbols = slices.DeleteFunc(a.Symbols, func(found Symbol) bool { return s.gone[found.File] })
 	if s.unloaded(ctx, q, a, err) {
 		err = cmp.Or(s.workspaceError(ctx, q), err)
 	}
@@ -135,7 +133,9 @@ func (s *Session) locate(ctx context.Context, q Query) ([]Place, error) {
 			if l.URI == "" {
 				return nil, s.malformed(errors.New("a location has no uri"))
 			}
-			places = append(places, locator.place(l.location))
+			if p := locator.place(l.location); !locator.gone(p.File) {
+				places = append(places, p)
+			}
 		}
 	}
 	return places, nil

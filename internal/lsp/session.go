@@ -67,7 +67,6 @@ type Session struct {
 	queries   int
 	dismissed bool            // it has been told to exit
 	languages map[string]bool // of the files that it has been asked about
-	gone      map[string]bool // the files that have been seen to go, which clangd keeps in its index
 
 	mu             sync.Mutex
 	changed        chan struct{} // closed and replaced whenever anything below changes
@@ -84,7 +83,7 @@ const defaultStartupTimeout = 30 * time.Second
 // Start starts a server and shakes hands with it. The caller must Close the session.
 func Start(ctx context.Context, spec Spec, options Options) (*Session, error) {
 	s := &Session{
-		spec: spec, options: options, changed: make(chan struct{}), languages: map[string]bool{}, gone: map[string]bool{},
+		spec: spec, options: options, changed: make(chan struct{}), languages: map[string]bool{},
 		activity: activity{progress: map[string]string{}, troubles: map[string]string{}}, registered: map[string]registration{}, open: map[string]*openFile{},
 		standingPushes: map[string]rawjson.Value{},
 	}

@@ -70,6 +70,9 @@ func (l *locator) appendSymbols(all []Symbol, uri, container string, symbols []s
 			whole = l.place(*written.Location)
 			found.Container, found.Place = written.Container, Place{whole.File, l.text(whole.File).nameIn(whole.Span, written.Name)}
 		}
+		if l.gone(whole.File) {
+			continue
+		}
 		if whole != found.Place {
 			found.Extent = &whole.Span
 		}
