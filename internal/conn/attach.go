@@ -36,10 +36,12 @@ func ErrorObject(err error) rawjson.Value {
 
 // failureIn returns the error of a reply.
 func (l *link) failureIn(m wire.Message) *fault.Error {
-	if l.attachment != nil {
-		if carried := fault.Decode(rawjson.Text(rawjson.Get(m.Text, carriedMember))); carried != nil {
-			return carried
-		}
+	carried := fault.Decode(rawjson.Text(rawjson.Get(m.Text, carriedMember)))
+	switch {
+	case carried != nil && l.attachment != nil:
+		return carried
+	case carried != nil && l.child != nil && replayable(carried):
+		return l.replayed(carried, l.callWithID(m.ID))
 	}
 	return RPCFailure(m.Error)
 }

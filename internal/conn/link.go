@@ -103,21 +103,25 @@ func (l *link) carry(c carrier) {
 }
 
 // exchange sends a request once and waits for its reply. Every error it returns has an outcome.
-func (l *link) exchange(ctx context.Context, request *Request, modernVersion string, limit *clock) (rawjson.Value, error) {
+func (l *link) exchange(ctx context.Context, request *Request, modernVersion string, limit *clock) (_ rawjson.Value, err error) {
 	c := &call{id: l.session.lastID.Add(1), request: request, clock: limit, reply: make(chan reply, 1)}
 	c.ctx, c.fail = context.WithCancelCause(ctx)
 	defer c.fail(nil)
 	l.mu.Lock()
 	l.calls[c.id] = c
 	l.mu.Unlock()
-	defer l.forget(c)
+	defer func() {
+		if l.forget(c); err != nil {
+			l.session.observeFailure(c.ctx, wire.Number(c.id), err)
+		}
+	}()
 	for _, precondition := range []context.Context{ctx, l.alive} {
 		if precondition.Err() != nil {
 			return nil, withDefaultOutcome(context.Cause(precondition), fault.NotSent)
 		}
 	}
 
-	err := l.send(c.ctx, l.encode(c, modernVersion))
+	err = l.send(c.ctx, l.encode(c, modernVersion))
 	sent := err == nil
 	if sent {
 		select {

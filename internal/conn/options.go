@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"time"
 
+	"mcpbus/internal/fault"
 	"mcpbus/internal/rawjson"
 	"mcpbus/internal/state"
 	"mcpbus/internal/wire"
@@ -82,6 +83,7 @@ const (
 	Stderr   EventKind = "stderr"   // a line, with its ending
 	Closed   EventKind = "closed"   // a child's stdin, while it still ran
 	Exited   EventKind = "exited"   // a child, with ExitStatus
+	Failed   EventKind = "failed"   // the request whose id is Text, or with none the connection, with Failure
 )
 
 // Event is something that passed between us and a server. Text is only valid during the callback.
@@ -90,6 +92,7 @@ type Event struct {
 	Text       []byte
 	PID        int
 	ExitStatus int
+	Failure    *fault.Error // not yet masked
 }
 
 // Info is what a server said of itself when the connection opened.

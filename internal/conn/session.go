@@ -166,6 +166,7 @@ func (s *Session) link(ctx context.Context, mayAssume bool) (*link, error) {
 		}
 		failure := fault.From(err).WithOutcome(fault.NotSent)
 		if !transient(failure) || !s.backOff(ctx, attempt, s.options.Retries, failure) {
+			s.observeFailure(ctx, nil, failure)
 			return nil, failure
 		}
 	}

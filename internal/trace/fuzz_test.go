@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -55,6 +56,19 @@ func FuzzAnyTraceShowsAndLoads(f *testing.F) {
 		}
 		if recording, err := Load(source(), ""); err == nil {
 			recording.Serve(t.Context(), strings.NewReader(""), io.Discard, io.Discard)
+		}
+	})
+}
+
+func FuzzQuickLinesAreReadAsAnyOther(f *testing.F) {
+	f.Add(`"run":7,"server":"é\",\"kind\":\"message\"","direction":"in"`, `{"jsonrpc":"2.0","id":1,"result":{"a":[1, 2]}}`)
+	f.Add(`"run":7,"direction":"out"`, `{"jsonrpc":"2.0","method":"m"},"text":"{\n}"`)
+	f.Fuzz(func(t *testing.T, head, message string) {
+		text := []byte(`{"v":1,"time":"2027-01-02T10:00:00.5Z",` + head + `,"kind":"message","message":` + message + `}`)
+		if quick, ok := (heads{}).messageLine(text); ok {
+			if line, err := decodeLine(text); err != nil || !reflect.DeepEqual(quick, line) {
+				t.Fatalf("got %+v, want %+v, %v", quick, line, err)
+			}
 		}
 	})
 }

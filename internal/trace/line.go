@@ -6,7 +6,11 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"slices"
 	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"mcpbus/internal/fault"
 	"mcpbus/internal/rawjson"
@@ -31,6 +35,7 @@ const (
 	KindStart   = "start"
 	KindClose   = "close" // the client closed the server's stdin
 	KindExit    = "exit"
+	KindFailure = "failure" // what the client made of a request or a connection that got no reply
 )
 
 // Line is one line of a trace.
@@ -42,6 +47,11 @@ type Line struct {
 	Direction string    `json:"direction"`
 	Kind      string    `json:"kind"`
 	Detail
+
+	Request rawjson.Value `json:"request,omitzero"` // the id of the one that failed
+	Failure rawjson.Value `json:"failure,omitzero"`
+
+	parsed wire.Message // empty unless the line has a message
 }
 
 // Detail is what a line of each kind adds.
@@ -63,8 +73,12 @@ type Detail struct {
 	ExitStatus *int     `json:"exitStatus,omitzero"`
 }
 
-// maxLineBytes leaves room for the largest message, with its spelling.
-const maxLineBytes = 4 * wire.DefaultMaxMessageBytes
+const (
+	// maxLineBytes leaves room for the largest message. No longer line is written.
+	maxLineBytes = wire.DefaultMaxMessageBytes + 1<<20
+	// maxTextBytes is the longest text that is sure to fit in a line when it is escaped, even beside a message of its size.
+	maxTextBytes = wire.DefaultMaxMessageBytes / 8
+)
 
 // Source is a trace to read.
 type Source struct {
@@ -77,7 +91,8 @@ type Source struct {
 // that isn't JSON at all silently: --trace - shares stderr with other output.
 func (s Source) lines() iter.Seq2[Line, error] {
 	return func(yield func(Line, error) bool) {
-		input := wire.NewLineReader(s.From, maxLineBytes)
+		input := wire.NewLineReader(transform.NewReader(s.From, unicode.BOMOverride(transform.Nop)), maxLineBytes)
+		known := heads{}
 		ours, foreign := 0, 0
 		for number := 1; ; number++ {
 			text, err := input.Next()
@@ -92,9 +107,11 @@ func (s Source) lines() iter.Seq2[Line, error] {
 				yield(Line{}, fault.New(fault.BadFile, "bad_trace", "%s:%d: %w", s.Name, number, err))
 				return
 			}
-			var line Line
 			text = bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\ufeff")))
-			err = rawjson.Unmarshal(text, &line)
+			line, quick := known.messageLine(text)
+			if !quick {
+				line, err = decodeLine(text)
+			}
 			switch {
 			case line.Version > Version:
 				yield(Line{}, fault.New(fault.BadFile, "bad_trace", "%s:%d: the trace has format %d, and this mcpbus reads up to %d", s.Name, number, line.Version, Version).
@@ -113,9 +130,43 @@ func (s Source) lines() iter.Seq2[Line, error] {
 		}
 		if ours == 0 && foreign > 0 {
 			yield(Line{}, fault.New(fault.BadFile, "bad_trace", "%s is not a trace: no line of it is a whole record", s.Name).
-				WithHint("record one with --trace FILE, and keep it as UTF-8 with one object on each line"))
+				WithHint("record one with --trace FILE, and keep one object on each line"))
 		}
 	}
+}
+
+func decodeLine(text []byte) (line Line, err error) {
+	if err = rawjson.Unmarshal(text, &line); line.Message != nil {
+		line.parsed, _, _ = wire.Parse(line.Message)
+	}
+	return line, err
+}
+
+// heads holds, decoded, what lines say between their time and their kind.
+type heads map[string]Line
+
+// messageLine is decodeLine for a message's line as we write it, which nearly every line is. It reads the message
+// once, and copies nothing.
+func (h heads) messageLine(text []byte) (line Line, ok bool) {
+	const most = 1000
+	rest, ours := bytes.CutPrefix(text, []byte(`{"v":1,"time":"`))
+	stamp, rest, _ := bytes.Cut(rest, []byte(`",`))
+	head, rest, found := bytes.Cut(rest, []byte(`,"kind":"message","message":`))
+	if !ours || !found {
+		return Line{}, false
+	}
+	if line, ok = h[string(head)]; !ok {
+		if rawjson.Unmarshal(slices.Concat([]byte(`{"v":1,`), head, []byte(`,"kind":"message"}`)), &line) != nil || !line.Time.IsZero() {
+			return Line{}, false
+		}
+		if len(h) == most {
+			clear(h)
+		}
+		h[string(head)] = line
+	}
+	m, rest, err := wire.Parse(rest)
+	line.Message, line.parsed = m.Text, m
+	return line, err == nil && string(rest) == "}" && line.Time.UnmarshalText(stamp) == nil
 }
 
 // stream tells apart the conversations of a trace.
@@ -125,12 +176,6 @@ type stream struct {
 }
 
 func (l Line) stream() stream { return stream{l.Run, l.Server} }
-
-// parsed returns the line's message. It is empty for a line of another kind.
-func (l Line) parsed() wire.Message {
-	m, _, _ := wire.Parse(l.Message)
-	return m
-}
 
 // idKey spells an id so that a reply under the string "1" still finds the request 1.
 func idKey(id rawjson.Value) string { return string(bytes.Trim(id, `"`)) }

@@ -84,7 +84,10 @@ func (m *masker) message(text []byte, outgoing bool) []byte {
 		}
 		start := at + found
 		at = rawjson.StringEnd(text, start)
-		if rest := bytes.TrimLeft(text[at:min(at+8, len(text))], " \t\r\n"); len(rest) > 0 && rest[0] == ':' {
+		if bytes.IndexByte(text[start-found:start], '}') >= 0 {
+			name = nil // its object has ended
+		}
+		if rest := bytes.TrimLeft(text[at:], " \t\r\n"); len(rest) > 0 && rest[0] == ':' {
 			name = text[start+1 : at-1]
 		} else if hidden, changed := m.value(name, text[start:at], outgoing); changed {
 			masked, copied = rawjson.AppendQuote(append(masked, text[copied:start]...), hidden), at
@@ -98,8 +101,12 @@ func (m *masker) message(text []byte, outgoing bool) []byte {
 
 func (m *masker) value(name, quoted []byte, outgoing bool) (hidden string, changed bool) {
 	switch string(name) {
-	case "method", "type", "resultType", "protocolVersion", "io.modelcontextprotocol/protocolVersion":
+	case "protocolVersion", "io.modelcontextprotocol/protocolVersion", "workDoneToken":
 		return "", false
+	case "method", "type", "resultType": // where a password such as "object" would break the message
+		if !bytes.ContainsAny(quoted, "0123456789") {
+			return "", false
+		}
 	}
 	if len(quoted) < shortestSecret+2 {
 		return "", false

@@ -15,6 +15,7 @@ import (
 	"mcpbus/internal/fspath"
 	"mcpbus/internal/rawjson"
 	"mcpbus/internal/resolve"
+	"mcpbus/internal/wire"
 )
 
 const (
@@ -154,21 +155,43 @@ func (c *Channel) writeDetail(direction, kind string, detail Detail) {
 // Message records a JSON-RPC message, which must be valid JSON.
 func (c *Channel) Message(direction string, text []byte) {
 	text = c.mask.message(text, direction == Out)
-	if bytes.IndexByte(text, '\n') >= 0 || bytes.IndexByte(text, '\r') >= 0 {
+	switch {
+	case len(text) > wire.DefaultMaxMessageBytes:
+		c.Stray(direction, []byte(tooLong))
+	case bytes.IndexByte(text, '\n') < 0 && bytes.IndexByte(text, '\r') < 0:
+		c.write(direction, KindMessage, []byte(`,"message":`), text)
+	case len(text) > maxTextBytes:
+		c.writeDetail(direction, KindMessage, Detail{Message: text})
+	default:
 		c.writeDetail(direction, KindMessage, Detail{Message: text, Text: string(text)})
-		return
 	}
-	c.write(direction, KindMessage, []byte(`,"message":`), text)
+}
+
+const tooLong = "(a line too long to record)"
+
+// text masks before it cuts, so that no half of a secret shows.
+func (c *Channel) text(text []byte) string {
+	masked := c.mask.text(string(text))
+	return masked[:min(len(masked), maxTextBytes)]
+}
+
+// failure records why a request, or with no id a connection, came to nothing.
+func (c *Channel) failure(id rawjson.Value, cause *fault.Error) {
+	masked := *cause
+	masked.Message, masked.Hint, masked.Stderr = c.mask.text(cause.Message), c.mask.text(cause.Hint), c.mask.text(cause.Stderr)
+	masked.RPC = c.mask.message(cause.RPC, false)
+	members := rawjson.Object(rawjson.Field{Name: "request", Value: id}, rawjson.Field{Name: "failure", Value: fault.Encode(&masked)})
+	c.write(In, KindFailure, []byte(","), members[1:len(members)-1])
 }
 
 // Stray records output that is no message.
 func (c *Channel) Stray(direction string, text []byte) {
-	c.writeDetail(direction, KindStray, Detail{Text: c.mask.text(string(text))})
+	c.writeDetail(direction, KindStray, Detail{Text: c.text(text)})
 }
 
 // Stderr records a line of the server's stderr, with its ending.
 func (c *Channel) Stderr(line []byte) {
-	c.writeDetail(In, KindStderr, Detail{Text: c.mask.text(string(line))})
+	c.writeDetail(In, KindStderr, Detail{Text: c.text(line)})
 }
 
 // Start records a child's start: its command, its folder, its PATH and the names of its variables.
@@ -207,5 +230,7 @@ func (c *Channel) Event(target *resolve.Target, event conn.Event) {
 		c.Close()
 	case conn.Exited:
 		c.Exit(event.ExitStatus)
+	case conn.Failed:
+		c.failure(event.Text, event.Failure)
 	}
 }

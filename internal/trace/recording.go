@@ -2,10 +2,10 @@ package trace
 
 import (
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"mcpbus/internal/fault"
@@ -15,35 +15,56 @@ import (
 
 // Recording is what one server did in a trace, arranged by the request that it was reacting to.
 type Recording struct {
-	opening   []Line // what it wrote as it started
-	exchanges map[string][]*exchange
+	opening   []reaction // what it wrote as it started
+	exchanges catalog
 	modern    bool
+	refusal   *fault.Error // why the client could not connect, if it never did
 }
 
-// exchange is a request and what followed from it: notifications, questions, stray output, stderr, the reply, an exit.
+// exchange is a request and what followed from it.
 type exchange struct {
-	request   wire.Message
-	reactions []Line
-	settled   bool // answered, cancelled or crashed
+	method    string
+	id        rawjson.Value
+	reactions []reaction
+	answered  bool
+	settled   bool         // answered, cancelled, crashed or failed
+	failure   *fault.Error // what the client made of it, if the server gave no reply that says so
+	in        *conversation
 
 	crashAfter *exchange     // the last request that was sent before the crash, if that is a later one
-	played     chan struct{} // closed once a replay has acted it out
+	played     chan struct{} // of such a request: closed once a replay has acted it out
 }
+
+// reaction is a notification, question or reply, stray output, stderr or an exit.
+type reaction struct {
+	kind   string // that of its line, or kindReply
+	text   []byte
+	status int
+}
+
+const kindReply = "reply"
 
 // conversation is the state of one process or connection while a trace is read.
 type conversation struct {
-	opening []Line
-	open    []*exchange
+	opening []reaction
+	open    []*exchange          // the last of them is not settled
+	byID    map[string]*exchange // shared with the earlier conversations of its stream, whose failures may come late
+	byToken map[string]*exchange
 	last    *exchange
-	spoke   bool // a message has come in
+	stderr  []byte // its end
+	spoke   bool   // a message has come in
 	closed  bool
 }
 
+// keptStderr is more than an error shows of a server's stderr.
+const keptStderr = 8 << 10
+
 // Load reads a server's part of a trace. The name may be empty if the trace has only one.
 func Load(source Source, server string) (*Recording, error) {
-	r := &Recording{exchanges: map[string][]*exchange{}}
+	r := &Recording{exchanges: catalog{byKey: map[string][]*exchange{}}}
 	conversations, servers := map[stream]*conversation{}, map[string]bool{}
 	var latest *conversation
+	connected, language := false, false
 	for line, err := range source.lines() {
 		if err != nil {
 			return nil, err
@@ -52,14 +73,22 @@ func Load(source Source, server string) (*Recording, error) {
 			continue
 		}
 		c := conversations[line.stream()]
-		if c == nil || line.Kind == KindStart {
-			c = &conversation{}
+		if earlier := c; c == nil || line.Kind == KindStart {
+			c = &conversation{byID: map[string]*exchange{}, byToken: map[string]*exchange{}}
+			if earlier != nil {
+				c.byID = earlier.byID
+			}
 			conversations[line.stream()], latest = c, c
 		}
-		if line.Direction == Out {
+		switch {
+		case line.Kind == KindFailure:
+			r.addFailure(c, line)
+		case line.Direction == Out:
 			r.addSent(c, line)
-		} else {
+			language = language || ofLanguageServer(line.parsed)
+		default:
 			c.addReceived(line)
+			connected = connected || len(line.parsed.Result) > 0
 		}
 	}
 	names := slices.Sorted(maps.Keys(servers))
@@ -71,106 +100,139 @@ func Load(source Source, server string) (*Recording, error) {
 	case latest == nil:
 		return nil, fault.New(fault.Usage, "unknown_server", "%s has no server %q", source.Name, server).
 			WithHint("it has %s", strings.Join(names, ", ")).Suggest(server, names)
+	case language:
+		return nil, fault.New(fault.BadFile, "bad_trace", "%s is a trace of a language server, and only MCP servers can be replayed", source.Name).
+			WithHint("'mcpbus server trace' shows what passed")
 	}
-	r.opening = latest.opening
-	for key, recorded := range r.exchanges {
-		// A try that was turned away, by a 429 say, gives way to the one that got through.
-		if slices.ContainsFunc(recorded, func(e *exchange) bool { return e.settled }) {
-			r.exchanges[key] = slices.DeleteFunc(recorded, func(e *exchange) bool { return !e.settled })
-		}
+	if r.opening = latest.opening; connected {
+		r.refusal = nil
+	}
+	for key, recorded := range r.exchanges.byKey {
+		r.exchanges.byKey[key] = withoutVainTries(recorded)
 	}
 	return r, nil
 }
 
+func ofLanguageServer(m wire.Message) bool {
+	return strings.HasPrefix(m.Method, "textDocument/") || m.Method == "workspace/symbol" ||
+		m.Method == methodInitialize && rawjson.Get(m.Params, "rootUri") != nil
+}
+
+// withoutVainTries drops each try of a request that gave way to another, as under an expired session or in the wrong era.
+func withoutVainTries(tries []*exchange) []*exchange {
+	last := len(tries) - 1
+	for last >= 0 && !tries[last].settled {
+		last--
+	}
+	if last < 0 {
+		return tries
+	}
+	later := slices.DeleteFunc(tries[last+1:], func(e *exchange) bool { return e.failure == nil })
+	return append(slices.DeleteFunc(tries[:last+1], func(e *exchange) bool { return !e.settled }), later...)
+}
+
 func (r *Recording) addSent(c *conversation, line Line) {
-	m := line.parsed()
-	switch {
+	switch m := line.parsed; {
 	case line.Kind == KindClose:
 		c.closed = true
 	case m.IsRequest():
-		e, key := &exchange{request: m, played: make(chan struct{})}, matchKey(m)
-		r.exchanges[key], c.open, c.last = append(r.exchanges[key], e), append(c.open, e), e
+		e := &exchange{method: m.Method, id: m.ID.Clone(), in: c}
+		r.exchanges.add(matchKey(m), e)
+		c.open, c.last, c.byID[idKey(m.ID)] = append(c.open, e), e, e
+		if token := progressToken(m); token != nil {
+			c.byToken[string(token)] = e
+		}
 		r.modern = r.modern || m.Method != methodDiscover && rawjson.Get(m.Params, "_meta", mcp.MetaKeyProtocolVersion) != nil
 	case m.Method == "notifications/cancelled":
-		c.settle(c.withID(rawjson.Get(m.Params, "requestId")))
+		if e := c.byID[idKey(rawjson.Get(m.Params, "requestId"))]; e != nil {
+			e.settled = true
+		}
 	}
 }
 
+func (r *Recording) addFailure(c *conversation, line Line) {
+	failure, e := fault.Decode(line.Failure), c.byID[idKey(line.Request)]
+	switch {
+	case failure == nil:
+	case line.Request == nil && failure.ExitStatus == nil:
+		r.refusal = failure
+	case line.Request != nil && e != nil:
+		if failure.Stderr == "" {
+			failure.Stderr = string(e.in.stderr)
+		}
+		// The client sends these again without a word. After any other, it is for --retry to say.
+		again := e.prepares() || failure.Outcome == fault.NotSent && failure.HTTPStatus != http.StatusTooManyRequests
+		e.failure, e.settled = failure, failure.ExitStatus != nil || !again
+	}
+}
+
+// prepares reports whether the request is a handshake or a listing, which a client makes on its own account.
+func (e *exchange) prepares() bool {
+	return e.method == methodInitialize || e.method == methodDiscover || strings.HasSuffix(e.method, "/list")
+}
+
+func (e *exchange) awaited() bool { return !e.settled && e.failure == nil }
+
 func (c *conversation) addReceived(line Line) {
-	if c.closed && line.Kind != KindMessage || line.Kind == KindHTTP {
+	if line.Kind == KindStderr {
+		c.stderr = append(c.stderr, line.Text...)
+		c.stderr = c.stderr[max(0, len(c.stderr)-keptStderr):]
+	}
+	if c.closed && line.Kind != KindMessage || line.Kind == KindHTTP || line.Kind == KindExit && line.ExitStatus == nil {
 		return
+	}
+	did, m := reaction{kind: line.Kind, text: line.Message}, line.parsed
+	if line.Kind == KindExit {
+		did.status = *line.ExitStatus
+	} else if line.Kind != KindMessage {
+		did.text = []byte(line.Text)
 	}
 	// What comes before the first message belongs to the start, whichever handshake the client then tries.
 	if c.spoke = c.spoke || line.Kind == KindMessage; !c.spoke || c.last == nil {
-		c.opening = append(c.opening, line)
+		c.opening = append(c.opening, did)
 		return
 	}
-	cause, m := c.last, line.parsed()
+	for len(c.open) > 0 && !c.open[len(c.open)-1].awaited() {
+		c.open = c.open[:len(c.open)-1]
+	}
+	cause := c.last
 	if len(c.open) > 0 {
 		cause = c.open[len(c.open)-1]
 	}
 	switch {
 	case line.Kind == KindExit:
-		for len(c.open) > 0 {
-			if other := c.open[0]; other != cause && other.request.Method != methodDiscover {
-				other.reactions = append(other.reactions, line)
-			}
-			if c.open[0] != c.last {
-				c.open[0].crashAfter = c.last
-			}
-			c.settle(c.open[0])
-		}
+		c.crashed(did, cause)
 	case line.Kind == KindMessage && m.IsReply():
-		if answered := c.withID(m.ID); answered != nil {
-			cause = answered
-		} else if m.HasID() {
-			return // it came after its request was cancelled
+		if m.HasID() {
+			if cause, did.kind = c.byID[idKey(m.ID)], kindReply; cause == nil || !cause.awaited() {
+				return // it came after its request was cancelled
+			}
 		}
-		c.settle(cause)
+		cause.answered, cause.settled = true, true
 	case m.Method == "notifications/progress":
-		token := string(rawjson.Get(m.Params, "progressToken"))
-		if i := slices.IndexFunc(c.open, func(e *exchange) bool { return string(progressToken(e.request)) == token }); i >= 0 {
-			cause = c.open[i]
+		if e := c.byToken[string(rawjson.Get(m.Params, "progressToken"))]; e != nil && e.awaited() {
+			cause = e
 		}
 	}
-	cause.reactions = append(cause.reactions, line)
+	cause.reactions = append(cause.reactions, did)
 }
 
-func (c *conversation) withID(id rawjson.Value) *exchange {
-	if i := slices.IndexFunc(c.open, func(e *exchange) bool { return idKey(e.request.ID) == idKey(id) }); i >= 0 {
-		return c.open[i]
+// crashed gives an exit to each open request but its cause, and settles them all.
+func (c *conversation) crashed(exit reaction, cause *exchange) {
+	c.last.played = make(chan struct{})
+	for _, e := range slices.DeleteFunc(c.open, func(e *exchange) bool { return !e.awaited() }) {
+		if e != cause && e.method != methodDiscover {
+			e.reactions = append(e.reactions, exit)
+		}
+		if e.settled = true; e != c.last {
+			e.crashAfter = c.last
+		}
 	}
-	return nil
+	c.open = nil
 }
 
-func (c *conversation) settle(e *exchange) {
-	if i := slices.Index(c.open, e); i >= 0 {
-		e.settled, c.open = true, slices.Delete(c.open, i, i+1)
-	}
-}
-
-const methodDiscover = "server/discover"
+const methodDiscover, methodInitialize = "server/discover", "initialize"
 
 func progressToken(request wire.Message) rawjson.Value {
 	return rawjson.Get(request.Params, "_meta", "progressToken")
-}
-
-// matchKey is the same for requests that ask the same: key order, spacing and _meta don't count,
-// nor does anything in a handshake.
-func matchKey(request wire.Message) string {
-	if request.Method == "initialize" || request.Method == methodDiscover {
-		return request.Method
-	}
-	params := rawjson.With(request.Params, rawjson.Field{Name: "_meta"})
-	if arguments := rawjson.Get(params, "arguments"); arguments.Kind() == '{' && string(rawjson.With(arguments)) == "{}" {
-		params = rawjson.With(params, rawjson.Field{Name: "arguments"})
-	}
-	return request.Method + " " + string(sorted(params))
-}
-
-// sorted returns a value with its keys in order and its strings in one spelling. Digits stay as they are.
-func sorted(value rawjson.Value) rawjson.Value {
-	canonical := value.Clone()
-	_ = canonical.Format(rawjson.Lenient, jsontext.ReorderRawObjects(true), jsontext.PreserveRawStrings(false))
-	return canonical
 }

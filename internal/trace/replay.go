@@ -5,19 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"github.com/agnivade/levenshtein"
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"mcpbus/internal/conn"
 	"mcpbus/internal/fault"
-	"mcpbus/internal/glob"
 	"mcpbus/internal/rawjson"
-	"mcpbus/internal/secret"
 	"mcpbus/internal/wire"
 )
 
@@ -26,6 +24,7 @@ type player struct {
 	*Recording
 	out, stderr io.Writer
 	exit        chan int
+	ours        atomic.Bool // the client is mcpbus
 
 	mu      sync.Mutex
 	ended   bool
@@ -74,73 +73,94 @@ func (p *player) receive(m wire.Message) {
 			p.waiting[idKey(m.ID)] = waiting[1:]
 		}
 	case m.IsRequest():
-		e := p.take(matchKey(m))
-		if e == nil {
-			p.write(p.out, string(p.improvise(m))+"\n")
-			return
-		}
-		p.play(e, m, e.reactions)
+		p.answer(m)
+	}
+}
+
+func (p *player) answer(live wire.Message) {
+	if live.Method == methodInitialize || live.Method == methodDiscover {
+		client := rawjson.GetString(live.Params, "clientInfo", "name") + rawjson.GetString(live.Params, "_meta", mcp.MetaKeyClientInfo, "name")
+		p.ours.Store(client == rawjson.GetString(conn.Implementation(), "name"))
+	}
+	if p.refusal != nil {
+		p.tell(live, p.refusal)
+		return
+	}
+	e := p.exchanges.take(live)
+	if e == nil {
+		p.send(p.improvise(live))
+		return
+	}
+	p.play(e, live, e.reactions)
+	if e.played != nil {
 		select {
 		case <-e.played:
 		default:
 			close(e.played)
 		}
-		if !e.settled && m.Method != methodDiscover && m.Method != "subscriptions/listen" {
-			p.write(p.stderr, fmt.Sprintf("mcpbus: the trace has no reply to this %s: the connection was lost, or the trace ends there\n", m.Method))
-			p.end(1)
-		}
+	}
+	if e.awaited() && live.Method != methodDiscover && live.Method != "subscriptions/listen" {
+		p.write(p.stderr, fmt.Appendf(nil, "mcpbus: the trace has no reply to this %s: the connection was lost, or the trace ends there\n", live.Method))
+		p.end(1)
 	}
 }
 
-// take returns the next recorded exchange for a request, or nil. A masked value matches any.
-func (p *player) take(key string) *exchange {
-	if p.exchanges[key] == nil {
-		for _, recorded := range slices.Sorted(maps.Keys(p.exchanges)) {
-			if glob.Split(recorded, secret.Mask).Matches(key) {
-				key = recorded
-				break
-			}
-		}
+// spares reports whether the replay outlives an exit that followed a request. A real one would take along whichever
+// requests happened to be under way, and the next replay would start over. So mcpbus is told how each one ended instead.
+func (p *player) spares(e *exchange) bool {
+	return p.ours.Load() && !e.prepares() && (e.answered || e.failure != nil)
+}
+
+// tell answers a request with the failure that it met. Another client gets a plain JSON-RPC error.
+func (p *player) tell(live wire.Message, failure *fault.Error) {
+	if p.ours.Load() {
+		p.send(conn.CarryFailure(live.ID, failure))
+	} else {
+		p.send(wire.Failure(live.ID, conn.ErrorObject(failure)))
 	}
-	recorded := p.exchanges[key]
-	if len(recorded) == 0 {
-		return nil
-	}
-	if len(recorded) > 1 {
-		p.exchanges[key] = recorded[1:]
-	}
-	return recorded[0]
 }
 
 // play acts out reactions to a live request. After a question, the rest waits for the client's answer.
-func (p *player) play(e *exchange, live wire.Message, reactions []Line) {
-	for i, line := range reactions {
-		switch line.Kind {
+func (p *player) play(e *exchange, live wire.Message, reactions []reaction) {
+	told := e.failure != nil && (e.failure.ExitStatus == nil || p.spares(e))
+	for i, did := range reactions {
+		switch did.kind {
 		case KindStderr:
-			p.write(p.stderr, line.Text)
+			p.write(p.stderr, did.text)
 		case KindStray:
-			p.write(p.out, retargetBroken(line.Text, e.request.ID, live.ID)+"\n")
+			if !told { // it may be the start of a reply
+				p.send([]byte(retargetBroken(string(did.text), e.id, live.ID)))
+			}
 		case KindExit:
-			if line.ExitStatus != nil {
-				p.crash(e, *line.ExitStatus)
+			if !p.spares(e) {
+				p.crash(e, did.status)
+			}
+		case kindReply:
+			if !told {
+				p.send(rawjson.With(did.text, rawjson.Field{Name: "id", Value: live.ID}))
 			}
 		case KindMessage:
-			m := line.parsed()
+			m, _, _ := wire.Parse(did.text)
 			if !m.IsRequest() {
-				p.write(p.out, string(retarget(m, live))+"\n")
+				if !told || !m.IsReply() {
+					p.send(retarget(m, live))
+				}
 				continue
 			}
 			answered := make(chan struct{})
 			p.mu.Lock()
 			p.waiting[idKey(m.ID)] = append(p.waiting[idKey(m.ID)], answered)
 			p.mu.Unlock()
-			p.write(p.out, string(m.Text)+"\n")
+			p.send(m.Text)
 			go func() {
 				<-answered
 				p.play(e, live, reactions[i+1:])
 			}()
 			return
 		}
+	}
+	if told {
+		p.tell(live, e.failure)
 	}
 }
 
@@ -162,12 +182,10 @@ func (p *player) crash(e *exchange, status int) {
 	}()
 }
 
-// retarget returns a recorded reply or notification with the ids of the live request.
+// retarget returns a recorded notification with the ids of the live request.
 func retarget(m, live wire.Message) rawjson.Value {
 	meta := rawjson.Get(m.Params, "_meta")
 	switch {
-	case m.IsReply() && m.HasID() && live.HasID():
-		return rawjson.With(m.Text, rawjson.Field{Name: "id", Value: live.ID})
 	case m.Method == "notifications/progress" && progressToken(live) != nil:
 		return wire.Notification(m.Method, rawjson.With(m.Params, rawjson.Field{Name: "progressToken", Value: progressToken(live)}))
 	case rawjson.Get(meta, mcp.MetaKeySubscriptionID) != nil && live.Method == "subscriptions/listen":
@@ -194,31 +212,21 @@ func (p *player) improvise(m wire.Message) []byte {
 	case m.Method == methodDiscover && p.modern: // the client knew the era, and skipped the handshake
 		return wire.Result(m.ID, rawjson.Value(`{"resultType":"complete","supportedVersions":["`+mcp.LATEST_PROTOCOL_VERSION+`"],"capabilities":{}}`))
 	}
-	const compared = 400 // characters of each request
-	key, nearest, least := matchKey(m), "", 0
-	for _, recorded := range slices.Sorted(maps.Keys(p.exchanges)) {
-		distance := levenshtein.ComputeDistance(key[:min(len(key), compared)], recorded[:min(len(recorded), compared)])
-		if other := p.exchanges[recorded][0].request; other.Method != m.Method {
-			distance += 2 * compared
-		} else if subject(other) != subject(m) {
-			distance += compared
-		}
-		if nearest == "" || distance < least {
-			nearest, least = recorded, distance
-		}
-	}
-	message := "not in the trace: " + key[:min(len(key), compared)]
-	if nearest != "" {
-		message += "; the nearest recorded request is " + nearest[:min(len(nearest), compared)]
+	key := matchKey(m)
+	message := "not in the trace: " + clipKey(key)
+	if nearest := p.exchanges.nearest(key); nearest != "" {
+		message += "; the nearest recorded request is " + clipKey(nearest)
 	}
 	return wire.Failure(m.ID, wire.ErrorObject(mcp.INVALID_PARAMS, message))
 }
 
-func (p *player) write(to io.Writer, text string) {
+func (p *player) send(line []byte) { p.write(p.out, append(slices.Clip(line), '\n')) }
+
+func (p *player) write(to io.Writer, text []byte) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if !p.ended {
-		_, _ = io.WriteString(to, text) // a client that has gone also closes our stdin
+		_, _ = to.Write(text) // a client that has gone also closes our stdin
 	}
 }
 

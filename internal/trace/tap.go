@@ -56,7 +56,7 @@ func (c *Channel) pass(direction string, from io.Reader, to io.Writer) error {
 	for lines := wire.NewLineReader(relay, wire.DefaultMaxMessageBytes); ; {
 		line, err := lines.Next()
 		if errors.Is(err, wire.ErrTooLarge) {
-			c.Stray(direction, []byte("(a line too long to record)"))
+			c.Stray(direction, []byte(tooLong))
 			err = lines.SkipRest(math.MaxInt) // it is passed on all the same
 		}
 		for m, strayErr := range wire.Split(line) {

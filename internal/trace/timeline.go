@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"mcpbus/internal/fault"
 	"mcpbus/internal/phrase"
 	"mcpbus/internal/rawjson"
 	"mcpbus/internal/wire"
@@ -94,6 +95,11 @@ func (t *timeline) add(line Line) {
 		if line.Direction == In {
 			t.ready = append(t.ready, step)
 		}
+	case KindFailure:
+		if failure := fault.Decode(line.Failure); failure != nil {
+			step.ID, step.Text = line.Request, failure.Message
+			t.ready = append(t.ready, step)
+		}
 	case KindExit, KindStart:
 		t.giveUp(func(key openKey, _ Step) bool { return key.stream == line.stream() })
 		fallthrough
@@ -104,13 +110,14 @@ func (t *timeline) add(line Line) {
 }
 
 func (t *timeline) addMessage(line Line, step Step) {
-	m := line.parsed()
+	m := line.parsed
 	step.Detail, step.ID = Detail{Method: m.Method}, m.ID.Clone()
 	key := openKey{line.stream(), line.Direction, idKey(m.ID)}
 	switch {
 	case m.IsRequest():
-		if _, reused := t.open[key]; reused {
-			t.giveUp(func(other openKey, _ Step) bool { return other == key })
+		if earlier, reused := t.open[key]; reused {
+			earlier.Outcome = "unanswered"
+			t.ready = append(t.ready, earlier)
 		} else if len(t.open) == maxOpen {
 			orders := make([]int, 0, maxOpen)
 			for _, open := range t.open {
@@ -122,7 +129,9 @@ func (t *timeline) addMessage(line Line, step Step) {
 		step.Kind, step.Subject = "request", subject(m)
 		t.open[key] = step
 	case m.IsReply():
-		key.direction = map[string]string{In: Out, Out: In}[line.Direction]
+		if key.direction = In; line.Direction == In {
+			key.direction = Out
+		}
 		if step.Kind, step.RPC = "reply", m.Error; t.open[key].Kind != "" {
 			step = t.close(key, line.Time, outcomeOf(m))
 			step.ReplyBytes, step.RPC = len(m.Text), m.Error
@@ -199,6 +208,9 @@ func (s Step) String() string {
 	default:
 		what = s.Kind + ": " + s.Text
 	}
-	arrow := map[string]string{Out: "->", In: "<-"}[s.Direction]
+	arrow := "<-"
+	if s.Direction == Out {
+		arrow = "->"
+	}
 	return strings.ReplaceAll(fmt.Sprintf("%10.1f ms  %s %s %s", s.AtMs, s.Server, arrow, strings.TrimSpace(what)), "\n", `\n`)
 }
