@@ -98,6 +98,8 @@ func (p *Peer) Serve(ctx context.Context, lines *wire.LineReader, handler Handle
 				p.refuse(m.ID, mcp.PARSE_ERROR, "not valid JSON; write one message on each line")
 			case m.IsRequest():
 				p.receiveRequest(ctx, m)
+			case m.Method != "" && m.ID != nil:
+				p.refuse(nil, mcp.INVALID_REQUEST, "a request's id must not be null")
 			case m.IsReply():
 				p.receiveAnswer(m)
 			case m.Method == "notifications/cancelled":

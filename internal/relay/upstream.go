@@ -141,7 +141,7 @@ func (u *Upstream) request(call *Call, modern bool) conn.Request {
 		OnNotification: func(m wire.Message) { u.notifiedOf(call, m) },
 	}
 	if call.mayAsk() {
-		if !modern && u.setup.Host == nil {
+		if !modern && !call.Modern && u.setup.Host == nil { // only then are there other peers, and questions in doubt
 			request.Owner = call.Peer.id
 		}
 		request.Ask = func(ctx context.Context, question conn.Question) (rawjson.Value, error) {

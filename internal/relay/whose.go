@@ -71,12 +71,8 @@ func (u *Upstream) whose(question conn.Question) (asked *Call, doubt string) {
 	for _, landed := range ending {
 		<-landed
 	}
-	anyCallOf := asked.Peer.id
-	if asked.Modern {
-		anyCallOf = ""
-	}
-	if u.Session.HasAbandoned(anyCallOf) {
-		return nil, "it names no call, and may be about a cancelled one that the server has not answered; starting the server again clears that"
+	if u.Session.HasAbandoned(asked.Peer.id) {
+		return nil, "it names no call, and may be about another command's cancelled one, which the server has not answered; 'mcpbus server stop' and 'start' clear that"
 	}
 	return asked, ""
 }
