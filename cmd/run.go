@@ -17,7 +17,7 @@ import (
 
 	"mcpbus/internal/fault"
 	"mcpbus/internal/format"
-	_ "mcpbus/internal/prefault" // shortens start-up
+	"mcpbus/internal/prefault"
 	"mcpbus/internal/state"
 )
 
@@ -89,6 +89,7 @@ func Run(ctx context.Context, args []string, streams Streams, managedDir string)
 	defer a.cleanUp()
 	code := make(chan int, 1)
 	go func() {
+		prefault.Stack()
 		command, err := root.ExecuteContextC(ctx)
 		code <- a.exit(ctx, command, args, err)
 	}()
