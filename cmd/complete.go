@@ -4,13 +4,10 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"mcpbus/internal/arguments"
-	"mcpbus/internal/catalog"
 	"mcpbus/internal/conn"
 	"mcpbus/internal/format"
 	"mcpbus/internal/fspath"
@@ -22,14 +19,13 @@ import (
 // remember keeps a listing for completion, while the command goes on.
 func (a *app) remember(target *resolve.Target, kind conn.Catalog, items []rawjson.Value) {
 	record := target.Record()
-	// Nothing is completed for "-- CMD", whose words come before the server is known.
-	if kind.Key != "name" || record.Origin.File == "" && record.Plugin == "" && !resolve.IsURL(record.Name) {
+	if !recall.Completes(record, kind) {
 		return
 	}
 	done, items := make(chan struct{}), slices.Clone(items)
 	go func() {
 		defer close(done)
-		recall.Keep(a.dirs.Cache, record, kind.Member, items)
+		recall.Keep(a.dirs.Cache, record, kind, items)
 	}()
 	a.onExit(func() { <-done })
 }
@@ -60,13 +56,12 @@ func (a *app) attachCompletion(root *cobra.Command, line []string) {
 // completer answers from the configuration and the last listings. It starts nothing and dials nothing.
 type completer struct {
 	*app
+	recall.Offers
 	operands []string
-	offered  []string
-	word     string
 }
 
 func (p *completer) complete(c *cobra.Command, args []string, word string) ([]string, cobra.ShellCompDirective) {
-	p.word = word
+	p.Offers = recall.Offers{Cache: p.dirs.Cache, Word: word}
 	directive := cobra.ShellCompDirectiveNoFileComp
 	resolution := p.resolveOffline()
 	kind, listed := p.listedKind(c)
@@ -74,7 +69,7 @@ func (p *completer) complete(c *cobra.Command, args []string, word string) ([]st
 	case resolution == nil:
 	case len(args) == 0 && listed && kind.Method == conn.Tools.Method && strings.HasPrefix(word, "mcp__"):
 		for _, record := range resolution.Winners() {
-			p.offerItems(record, kind, func(name string) string { return resolve.QualifiedName(record.Name, name) })
+			p.Names(record, kind, func(name string) string { return resolve.QualifiedName(record.Name, name) })
 		}
 	case len(args) == 0, strings.HasSuffix(p.operands[0], "..."):
 		p.offerServers(c, resolution, args)
@@ -83,7 +78,11 @@ func (p *completer) complete(c *cobra.Command, args []string, word string) ([]st
 			directive |= cobra.ShellCompDirectiveNoSpace
 		}
 	}
-	return p.offered, directive
+	var offered []string
+	for _, offer := range p.Found {
+		offered = append(offered, cobra.CompletionWithDesc(offer.Word, format.Neutralize(offer.Description)))
+	}
+	return offered, directive
 }
 
 // resolveOffline returns nil where resolving would fail, or would wait on a pipe.
@@ -108,18 +107,6 @@ func (p *completer) listedKind(c *cobra.Command) (conn.Catalog, bool) {
 	return conn.Tools, len(p.operands) > 1 && p.operands[1] == "TOOL"
 }
 
-// offer adds a word that fits. Names come from servers and repositories, so one that a shell or terminal
-// might take for more than text is left out.
-func (p *completer) offer(word, description string) {
-	risky := func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-.:/@+=, ", r)
-	}
-	if word == "" || !strings.HasPrefix(word, p.word) || word[0] == '-' || strings.HasPrefix(word, "_activeHelp_") || strings.ContainsFunc(word, risky) {
-		return
-	}
-	p.offered = append(p.offered, cobra.CompletionWithDesc(word, format.Neutralize(catalog.FirstSentence(description))))
-}
-
 func (p *completer) offerServers(c *cobra.Command, resolution *resolve.Resolution, given []string) {
 	for _, record := range resolution.Winners() {
 		fits := true
@@ -134,15 +121,7 @@ func (p *completer) offerServers(c *cobra.Command, resolution *resolve.Resolutio
 			fits = record.Scope.Editable()
 		}
 		if fits && !slices.Contains(given, record.Name) {
-			p.offer(record.Name, string(record.Scope)+", "+string(record.State))
-		}
-	}
-}
-
-func (p *completer) offerItems(server resolve.Record, kind conn.Catalog, spell func(string) string) {
-	for _, item := range recall.Items(p.dirs.Cache, server, kind.Member) {
-		if word := spell(rawjson.GetString(item, "name")); strings.HasPrefix(word, p.word) {
-			p.offer(word, rawjson.GetString(item, "description"))
+			p.Add(record.Name, string(record.Scope)+", "+string(record.State))
 		}
 	}
 }
@@ -159,25 +138,12 @@ func (p *completer) offerAfterServer(resolution *resolve.Resolution, kind conn.C
 		server = records[0]
 	}
 	if len(args) == 1 {
-		p.offerItems(server, kind, func(name string) string { return name })
+		p.Names(server, kind, func(name string) string { return name })
 		return false
 	}
-	items := recall.Items(p.dirs.Cache, server, kind.Member)
-	at := slices.IndexFunc(items, func(item rawjson.Value) bool {
-		return resolve.QualifiedName("", rawjson.GetString(item, "name")) == resolve.QualifiedName("", args[1])
-	})
-	if at < 0 || !slices.Contains(p.operands, "KEY=VALUE...") {
+	if !slices.Contains(p.operands, "KEY=VALUE...") {
 		return false
 	}
-	completions := arguments.Complete(rawjson.Get(items[at], "inputSchema"), p.word)
-	for argument := range rawjson.Elements(rawjson.Get(items[at], "arguments")) {
-		completions = append(completions, arguments.Completion{Word: rawjson.GetString(argument, "name") + "=", Description: rawjson.GetString(argument, "description")})
-	}
-	for _, next := range completions {
-		given := func(arg string) bool { return strings.HasSuffix(next.Word, "=") && strings.HasPrefix(arg, next.Word) }
-		if next.Repeats || !slices.ContainsFunc(args[2:], given) {
-			p.offer(next.Word, next.Description)
-		}
-	}
-	return !strings.Contains(p.word, "=")
+	p.Arguments(server, kind, args[1], args[2:])
+	return !strings.Contains(p.Word, "=")
 }

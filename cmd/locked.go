@@ -1,7 +1,6 @@
 package cmd
 
 import (
-	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -57,7 +56,7 @@ func guardWith(file *lock.File, target *resolve.Target) (gateway.Check, error) {
 	}
 	guard, err := file.Guard(target.Name())
 	return func(session *conn.Session, name string, listed rawjson.Value) error {
-		return guard.Check(name, listed, func() lock.Machine { return machineOf(session) })
+		return guard.Check(name, listed, func() lock.Machine { return lock.MachineOf(session) })
 	}, err
 }
 
@@ -68,9 +67,4 @@ func (f *lockedFlags) guard(target *resolve.Target) (gateway.Check, error) {
 		return nil, err
 	}
 	return guardWith(file, target)
-}
-
-func machineOf(session *conn.Session) lock.Machine {
-	home, _ := os.UserHomeDir() // without one there is none to hide
-	return lock.Machine{Home: home, Secrets: session.Secrets(), Environ: session.Target().Environ()}
 }

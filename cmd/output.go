@@ -2,7 +2,6 @@ package cmd
 
 import (
 	"cmp"
-	"io"
 	"os"
 	"strconv"
 	"strings"
@@ -10,10 +9,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"mcpbus/internal/fault"
 	"mcpbus/internal/format"
 	"mcpbus/internal/rawjson"
-	"mcpbus/internal/safefile"
 )
 
 const (
@@ -97,28 +94,4 @@ func (a *app) print(value any, view format.View) error {
 		return err
 	}
 	return a.printer.Print(text, view)
-}
-
-// writeContent writes the bytes of a resource to a file, or for "-" to stdout.
-func (a *app) writeContent(result rawjson.Value, path string) error {
-	content, err := format.ContentReader(result)
-	if err != nil {
-		return err
-	}
-	copyTo := func(w io.Writer) error { _, err := io.Copy(w, content); return err }
-	if path == "-" {
-		return a.printer.PrintText(copyTo)
-	}
-	if info, err := os.Stat(path); err != nil || info.Mode().IsRegular() {
-		return safefile.WriteFrom(path, content, 0o600)
-	}
-	// A pipe or a device is written to, not replaced.
-	file, err := os.OpenFile(path, os.O_WRONLY, 0)
-	if err == nil {
-		err = cmp.Or(copyTo(file), file.Close())
-	}
-	if err != nil {
-		return fault.New(fault.BadFile, "write_failed", "-O: %w", err).WithHint("name a file that you can write, or - for stdout")
-	}
-	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"mcpbus/internal/fault"
 	"mcpbus/internal/format"
 	"mcpbus/internal/gateway"
+	"mcpbus/internal/lock"
 	"mcpbus/internal/resolve"
 	"mcpbus/internal/tuning"
 	"mcpbus/internal/watch"
@@ -59,7 +60,7 @@ wins over --allow-tool. They, --locked and permissions.deny rules hold for calls
 			} else if file != nil {
 				config.Guard = func(target *resolve.Target) (gateway.Check, error) { return guardWith(file, target) }
 				config.CheckInstructions = func(session *conn.Session, text string) error {
-					return file.CheckInstructions(session.Target().Name(), text, machineOf(session))
+					return file.CheckInstructions(session.Target().Name(), text, lock.MachineOf(session))
 				}
 			}
 			if config.Servers, err = a.firstWatched(c, args); err != nil {

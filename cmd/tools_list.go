@@ -36,7 +36,7 @@ func newToolsList(a *app) *cobra.Command {
 					tools = rawjson.Array(search.Tools(slices.Collect(rawjson.Elements(tools)), words))
 				}
 				if brief {
-					return rawjson.MustMarshal(catalog.Briefs(tools))
+					return catalog.Briefs(tools)
 				}
 				return tools
 			})

@@ -3,7 +3,6 @@ package cmd
 import (
 	"cmp"
 	"context"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,9 +12,7 @@ import (
 	"mcpbus/internal/fault"
 	"mcpbus/internal/format"
 	"mcpbus/internal/lock"
-	"mcpbus/internal/rawjson"
 	"mcpbus/internal/resolve"
-	"mcpbus/internal/resolve/entry"
 )
 
 // locker is a run of tools lock.
@@ -96,45 +93,22 @@ func (l *locker) run(c *cobra.Command, args []string) error {
 	return l.printInert(differences, differencesView())
 }
 
-// coverProject fits "every active server" to a file that a team shares. It returns which servers are no longer configured.
+// coverProject narrows and widens the covered servers as the lock asks. It returns which are no longer configured.
 func (l *locker) coverProject(covered *coverage, file *lock.File) (gone func(string) bool, err error) {
 	resolution, err := l.resolution()
 	if err != nil {
 		return nil, err
 	}
-	if skipped, found := entry.FirstFatal(slices.DeleteFunc(slices.Clone(resolution.Problems), func(p entry.Problem) bool {
-		return filepath.Base(p.Position.File) != ".mcp.json"
-	})); found {
-		return nil, fault.New(fault.BadFile, "invalid_file", "%s was skipped, so it is not known which servers there are", skipped.Position.File).
-			WithHint("%s, or name the servers", skipped.Fix)
+	project, err := file.Cover(resolution, l.check)
+	if len(project.Personal) > 0 {
+		l.notef("left out, as yours and not the project's: %s", strings.Join(project.Personal, ", "))
 	}
-	shared := map[string]bool{}
-	for _, record := range resolution.Records {
-		if record.Scope == resolve.Project {
-			shared[record.Name] = true
-		}
+	covered.servers = slices.DeleteFunc(covered.servers, func(server candidate) bool { return slices.Contains(project.Personal, server.record.Name) })
+	for _, record := range project.Refused {
+		_, refusal := resolution.Admit(record.Name)
+		covered.servers = append(covered.servers, candidate{record: record, err: refusal})
 	}
-	var personal []string
-	covered.servers = slices.DeleteFunc(covered.servers, func(server candidate) bool {
-		name, scope := server.record.Name, server.record.Scope
-		leftOut := len(shared) > 0 && !shared[name] && !file.Has(name) && (scope == resolve.Local || scope == resolve.User)
-		if leftOut {
-			personal = append(personal, name)
-		}
-		return leftOut
-	})
-	if len(personal) > 0 {
-		l.notef("left out, as yours and not the project's: %s", strings.Join(personal, ", "))
-	}
-	// A server that can't be asked passes no check. If only those are left, there is nothing to write either.
-	for _, record := range resolution.Winners() {
-		unchecked := l.check && (file.Has(record.Name) || record.State == resolve.Pending)
-		if record.State != resolve.Active && unchecked || record.State == resolve.Pending && len(covered.servers) == 0 {
-			_, refusal := resolution.Admit(record.Name)
-			covered.servers = append(covered.servers, candidate{record: record, err: refusal})
-		}
-	}
-	return func(name string) bool { _, err := resolution.Named(name); return err != nil }, nil
+	return project.Gone, err
 }
 
 // inspectAll returns what each covered server that answered has to offer.
@@ -164,15 +138,7 @@ func (a *app) inspect(ctx context.Context, target *resolve.Target) (server lock.
 		return server, err
 	}
 	defer func() { go session.Close() }()
-	info, err := session.Info(ctx)
-	if err == nil {
-		server.Tools, err = a.list(ctx, session, conn.Tools)
-	}
-	if err == nil {
-		server.Prompts, err = a.list(ctx, session, conn.Prompts)
-	}
-	server.Name, server.Instructions, server.Machine = target.Name(), rawjson.String(info.Instructions), machineOf(session)
-	return server, err
+	return lock.Inspect(ctx, session, a.list)
 }
 
 func differencesView() format.View {

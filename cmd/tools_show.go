@@ -1,17 +1,11 @@
 package cmd
 
 import (
-	"io"
-	"strings"
-
 	"github.com/spf13/cobra"
 
-	"mcpbus/internal/arguments"
 	"mcpbus/internal/catalog"
 	"mcpbus/internal/conn"
 	"mcpbus/internal/format"
-	"mcpbus/internal/phrase"
-	"mcpbus/internal/rawjson"
 )
 
 func newToolsShow(a *app) *cobra.Command {
@@ -37,36 +31,10 @@ func newToolsShow(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.printer.Print(catalog.Listing{Target: target, Kind: conn.Tools}.Label(tool.Definition), format.View{Text: writeTool})
+			return a.printer.Print(catalog.Listing{Target: target, Kind: conn.Tools}.Label(tool.Definition), format.View{Text: catalog.WriteTool})
 		},
 	}
 	a.addServerFlags(c)
 	a.addOutputFlags(c)
 	return c
-}
-
-func writeTool(w io.Writer, tool rawjson.Value) error {
-	schema := rawjson.Get(tool, "inputSchema")
-	paragraphs := []string{rawjson.GetString(tool, "name") + arguments.Signature(schema)}
-	if description := strings.TrimSpace(rawjson.GetString(tool, "description")); description != "" {
-		paragraphs = append(paragraphs, description)
-	}
-	var properties []string
-	for name, property := range rawjson.Members(rawjson.Get(schema, "properties")) {
-		line := rawjson.GetString(property, "description")
-		if fallback := rawjson.Get(property, "default"); fallback != nil {
-			line += " (default " + string(fallback) + ")"
-		}
-		if line != "" {
-			properties = append(properties, "  "+rawjson.String(name)+": "+phrase.OneLine(line))
-		}
-	}
-	if len(properties) > 0 {
-		paragraphs = append(paragraphs, strings.Join(properties, "\n"))
-	}
-	if rule := rawjson.GetString(tool, "denied"); rule != "" {
-		paragraphs = append(paragraphs, "denied: "+rule)
-	}
-	_, err := io.WriteString(w, strings.Join(paragraphs, "\n\n")+"\n")
-	return err
 }

@@ -2,7 +2,6 @@ package arguments
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	"mcpbus/internal/rawjson"
@@ -79,6 +78,8 @@ type node struct {
 	binding int     // how many of the first parts always hold, not being alternatives
 	kinds   kinds   // the types that a value may have
 	anyText bool    // strings are not limited to those of an enum
+
+	lastShape int // the number of the latest shape that has it
 }
 
 type member struct {
@@ -88,8 +89,9 @@ type member struct {
 
 // reader reads the schemas of one document, each once and only when it is needed.
 type reader struct {
-	refs  rawjson.Refs
-	nodes map[*byte]*node
+	refs   rawjson.Refs
+	nodes  map[*byte]*node
+	shapes int // how many were made
 }
 
 // shape is all that the schemas of one place in the arguments say. Without nodes, it says nothing.
@@ -109,19 +111,10 @@ func shapeOf(schema rawjson.Value) shape {
 // shape unites schemas that are alternatives. One that names no type adds none.
 func (r *reader) shape(schemas ...rawjson.Value) shape {
 	s := shape{reader: r}
-	seen := map[*node]bool{}
-	var add func(*node)
-	add = func(n *node) {
-		if !seen[n] {
-			seen[n], s.nodes = true, append(s.nodes, n)
-			for _, part := range n.parts {
-				add(part)
-			}
-		}
-	}
+	r.shapes++
 	for _, schema := range schemas {
 		n := r.node(schema, 0)
-		add(n)
+		s.add(n)
 		if n.kinds != kindAny {
 			s.kinds, s.anyText = s.kinds|n.kinds, s.anyText || n.anyText
 		}
@@ -130,6 +123,15 @@ func (r *reader) shape(schemas ...rawjson.Value) shape {
 		s.kinds, s.anyText = kindAny, true
 	}
 	return s
+}
+
+func (s *shape) add(n *node) {
+	if n.lastShape != s.shapes {
+		n.lastShape, s.nodes = s.shapes, append(s.nodes, n)
+		for _, part := range n.parts {
+			s.add(part)
+		}
+	}
 }
 
 func (r *reader) node(schema rawjson.Value, depth int) *node {
@@ -153,7 +155,7 @@ func (r *reader) node(schema rawjson.Value, depth int) *node {
 		}
 		n.narrow(allowed, false)
 	}
-	required := slices.Collect(rawjson.Elements(n.keyword("allOf")))
+	required := elementsOf(n.keyword("allOf"))
 	if ref := n.keyword("$ref"); ref != nil {
 		required = append(required, r.refs.Follow(rawjson.String(ref)))
 	}
@@ -195,7 +197,15 @@ func (n *node) choices() []rawjson.Value {
 	if only := n.keyword("const"); only != nil {
 		return []rawjson.Value{only}
 	}
-	return slices.Collect(rawjson.Elements(n.keyword("enum")))
+	return elementsOf(n.keyword("enum"))
+}
+
+// elementsOf allocates nothing for a keyword that is absent, as most are.
+func elementsOf(array rawjson.Value) (elements []rawjson.Value) {
+	for element := range rawjson.Elements(array) {
+		elements = append(elements, element)
+	}
+	return elements
 }
 
 func declaredKinds(keyword rawjson.Value) (declared kinds) {

@@ -3,9 +3,8 @@ package catalog
 
 import (
 	"bytes"
-	"strings"
 
-	"mcpbus/internal/arguments"
+	"mcpbus/internal/bulk"
 	"mcpbus/internal/conn"
 	"mcpbus/internal/rawjson"
 	"mcpbus/internal/resolve"
@@ -29,7 +28,7 @@ func Array(listings []Listing) rawjson.Value {
 			size += len(item) + 2*len(listing.Target.Name()) + 96
 		}
 	}
-	array := append(make([]byte, 0, size), '[')
+	array := append(bulk.Make(size), '[')
 	for _, listing := range listings {
 		for _, item := range listing.Items {
 			array = append(listing.appendLabelled(array, item), ',')
@@ -72,43 +71,4 @@ func (l Listing) appendLabelled(dst []byte, item rawjson.Value) []byte {
 		}
 	}
 	return append(dst, '}')
-}
-
-// Brief is a tool in few tokens.
-type Brief struct {
-	QualifiedName string `json:"qualifiedName"`
-	Signature     string `json:"signature"`
-	Description   string `json:"description"`
-	Denied        string `json:"denied,omitempty"`
-}
-
-// Briefs sums up an array of labelled tools.
-func Briefs(tools rawjson.Value) []Brief {
-	briefs := []Brief{}
-	for tool := range rawjson.Elements(tools) {
-		briefs = append(briefs, Brief{
-			QualifiedName: rawjson.GetString(tool, "qualifiedName"),
-			Signature:     arguments.Signature(rawjson.Get(tool, "inputSchema")),
-			Description:   FirstSentence(rawjson.GetString(tool, "description")),
-			Denied:        rawjson.GetString(tool, "denied"),
-		})
-	}
-	return briefs
-}
-
-// FirstSentence returns the first sentence of a description, on one line.
-func FirstSentence(description string) string {
-	paragraph, _, _ := strings.Cut(strings.TrimSpace(strings.ReplaceAll(description, "\r", "")), "\n\n")
-	var sentence []string
-	for word := range strings.FieldsSeq(paragraph) {
-		if before, _, ends := strings.Cut(word, "。"); ends {
-			return strings.Join(append(sentence, before+"。"), " ")
-		}
-		sentence = append(sentence, word)
-		abbreviation := strings.HasSuffix(word, "e.g.") || strings.HasSuffix(word, "i.e.")
-		if strings.ContainsAny(word[len(word)-1:], ".!?") && !abbreviation {
-			break
-		}
-	}
-	return strings.Join(sentence, " ")
 }

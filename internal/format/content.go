@@ -2,15 +2,44 @@ package format
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/base64"
+	"errors"
 	"io"
+	"io/fs"
+	"os"
 	"slices"
 
 	"mcpbus/internal/fault"
 	"mcpbus/internal/rawjson"
+	"mcpbus/internal/safefile"
 )
 
-// ContentReader returns the bytes of the one resource in a result of resources/read, decoded as they are read.
+// WriteContent writes the bytes of the one resource in a result of resources/read to a file, or for "-" to stdout.
+func (p *Printer) WriteContent(result rawjson.Value, path string) error {
+	content, err := ContentReader(result)
+	if err != nil {
+		return err
+	}
+	copyTo := func(w io.Writer) error { _, err := io.Copy(w, content); return err }
+	if path == "-" {
+		return p.PrintText(copyTo)
+	}
+	if info, err := os.Stat(path); err != nil || info.Mode().IsRegular() {
+		return safefile.WriteFrom(path, content, 0o600)
+	}
+	// A pipe or a device is written to, not replaced.
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err == nil {
+		err = cmp.Or(copyTo(file), file.Close())
+	}
+	if _, ofFile := errors.AsType[*fs.PathError](err); ofFile {
+		return fault.New(fault.BadFile, "write_failed", "-O: %w", err).WithHint("name a file that you can write, or - for stdout")
+	}
+	return err
+}
+
+// ContentReader returns the bytes of the one resource in such a result, decoded as they are read.
 func ContentReader(result rawjson.Value) (io.Reader, error) {
 	contents := slices.Collect(rawjson.Elements(rawjson.Get(result, "contents")))
 	if len(contents) != 1 {

@@ -24,53 +24,83 @@ func definition(item rawjson.Value, clean func(string) string) (rawjson.Value, e
 	if item == nil {
 		return nil, nil
 	}
-	return appendCanonical(make([]byte, 0, len(item)), item, clean, maxDepth)
+	c := canonical{Tokens: rawjson.TokensOf(item), clean: clean, text: make([]byte, 0, len(item))}
+	if !c.value(0) {
+		return nil, errTooDeep
+	}
+	return c.text, nil
 }
 
 // unlocked tells the members that stay out: the name is the key, and icons and _meta are not shown to a
 // model and often differ from run to run.
-func unlocked(m member) bool {
-	return string(m.name) == "name" || string(m.name) == "icons" || string(m.name) == "_meta"
+func unlocked(name []byte) bool {
+	return string(name) == "name" || string(name) == "icons" || string(name) == "_meta"
 }
 
-func appendCanonical(dst []byte, v rawjson.Value, clean func(string) string, room int) (_ []byte, err error) {
-	if room < 0 {
-		return nil, errTooDeep
-	}
-	switch v.Kind() {
-	case '"':
-		return appendString(dst, v, clean), nil
-	case '[':
-		dst = append(dst, '[')
-		start := len(dst)
-		for element := range rawjson.Elements(v) {
-			if len(dst) > start {
-				dst = append(dst, ',')
-			}
-			if dst, err = appendCanonical(dst, element, clean, room-1); err != nil {
-				return nil, err
-			}
-		}
-		return append(dst, ']'), nil
-	case '{':
-		dst = append(dst, '{')
-		var space [8]member
-		members := appendSorted(space[:0], v, clean)
-		if room == maxDepth {
-			members = slices.DeleteFunc(members, unlocked)
-		}
-		for i, field := range members {
-			if i > 0 {
-				dst = append(dst, ',')
-			}
-			if dst, err = appendCanonical(append(appendString(dst, field.quoted, nil), ':'), field.value, clean, room-1); err != nil {
-				return nil, err
-			}
-		}
-		return append(dst, '}'), nil
-	}
-	return append(dst, v...), nil
+// canonical writes a value as it reads it, and then sorts the members of each object where they stand.
+type canonical struct {
+	rawjson.Tokens
+	clean         func(string) string
+	text, scratch []byte
 }
+
+// value reports false if it is nested too deep.
+func (c *canonical) value(depth int) bool {
+	switch token := c.Next(); {
+	case depth > maxDepth:
+		return false
+	case token[0] == '"':
+		c.text = appendString(c.text, token, c.clean)
+	case token[0] == '{':
+		return c.object(depth)
+	case token[0] == '[':
+		c.text = append(c.text, '[')
+		for c.More() {
+			if !c.value(depth + 1) {
+				return false
+			}
+			c.text = append(c.text, ',')
+		}
+		c.close()
+	default:
+		c.text = append(c.text, token...)
+	}
+	return true
+}
+
+func (c *canonical) object(depth int) bool {
+	c.text = append(c.text, '{')
+	var room [8]member
+	members, start, sorted := room[:0], len(c.text), true
+	for c.More() {
+		at := len(c.text)
+		c.text = appendString(c.text, c.Next(), c.clean)
+		name := rawjson.Text(c.text[at:])
+		if depth == 0 && unlocked(name) {
+			c.text = c.text[:at]
+			c.Skip()
+			continue
+		}
+		if c.text = append(c.text, ':'); !c.value(depth + 1) {
+			return false
+		}
+		c.text = append(c.text, ',')
+		sorted = sorted && (len(members) == 0 || bytes.Compare(members[len(members)-1].name, name) < 0)
+		members = append(members, member{name, c.text[at:]})
+	}
+	if !sorted {
+		c.scratch = c.scratch[:0]
+		for _, m := range sortMembers(members) {
+			c.scratch = append(c.scratch, m.text...)
+		}
+		c.text = append(c.text[:start], c.scratch...)
+	}
+	c.close()
+	return true
+}
+
+// close ends a container whose parts were each followed by a comma.
+func (c *canonical) close() { c.text = append(bytes.TrimSuffix(c.text, []byte(",")), c.Next()...) }
 
 func appendString(dst []byte, quoted rawjson.Value, clean func(string) string) []byte {
 	switch {
@@ -82,19 +112,11 @@ func appendString(dst []byte, quoted rawjson.Value, clean func(string) string) [
 	return append(dst, quoted...)
 }
 
-type member struct {
-	name          []byte
-	quoted, value rawjson.Value
-}
+// member is a name, and the text that goes with it.
+type member struct{ name, text []byte }
 
-// appendSorted gives an object's members by name. Of repeated names the last wins.
-func appendSorted(members []member, object rawjson.Value, clean func(string) string) []member {
-	for quoted, value := range rawjson.Members(object) {
-		if clean != nil {
-			quoted = rawjson.Quote(clean(rawjson.String(quoted)))
-		}
-		members = append(members, member{rawjson.Text(quoted), quoted, value})
-	}
+// sortMembers sorts by name. Of repeated names the last wins.
+func sortMembers(members []member) []member {
 	slices.Reverse(members)
 	slices.SortStableFunc(members, func(a, b member) int { return bytes.Compare(a.name, b.name) })
 	return slices.CompactFunc(members, func(a, b member) bool { return bytes.Equal(a.name, b.name) })
@@ -123,15 +145,20 @@ func invisible(r rune) bool {
 		unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }
 
-// compareNumbers orders two JSON numbers by value. It fails on anything else, and on absurd lengths.
-func compareNumbers(a, b rawjson.Value) (order int, ok bool) {
+// number returns the value of a JSON number, or nil for anything else and for absurd lengths.
+func number(v rawjson.Value) *big.Float {
 	const maxDigits = 100
-	if a.Kind() != '0' || b.Kind() != '0' || max(len(a), len(b)) > maxDigits {
-		return 0, false
+	if v.Kind() != '0' || len(v) > maxDigits {
+		return nil
 	}
-	x, _, errX := big.ParseFloat(string(a), 10, 4*maxDigits, big.ToNearestEven)
-	y, _, errY := big.ParseFloat(string(b), 10, 4*maxDigits, big.ToNearestEven)
-	if errX != nil || errY != nil {
+	value, _, _ := big.ParseFloat(string(v), 10, 4*maxDigits, big.ToNearestEven)
+	return value
+}
+
+// compareNumbers orders two JSON numbers by value. It fails on anything else.
+func compareNumbers(a, b rawjson.Value) (order int, ok bool) {
+	x, y := number(a), number(b)
+	if x == nil || y == nil {
 		return 0, false
 	}
 	return x.Cmp(y), true
@@ -142,6 +169,26 @@ func same(a, b rawjson.Value) bool {
 	if string(a) == string(b) {
 		return true
 	}
-	order, ok := compareNumbers(a, b)
-	return ok && order == 0
+	for x, y := rawjson.TokensOf(a), rawjson.TokensOf(b); x.Peek() != 0 || y.Peek() != 0; {
+		if one, other := x.Next(), y.Next(); string(one) != string(other) {
+			if order, ok := compareNumbers(one, other); !ok || order != 0 {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// identity returns a text that is equal for canonical values that are the same.
+func identity(v rawjson.Value) string {
+	var text []byte
+	for tokens := rawjson.TokensOf(v); tokens.Peek() != 0; text = append(text, ' ') {
+		token := tokens.Next()
+		if value := number(token); value != nil {
+			text = value.Append(text, 'p', 0)
+		} else {
+			text = append(text, token...)
+		}
+	}
+	return string(text)
 }

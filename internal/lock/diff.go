@@ -3,6 +3,7 @@ package lock
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"mcpbus/internal/rawjson"
 )
@@ -80,7 +81,9 @@ func compareItem(item Difference, was, now rawjson.Value) []Difference {
 }
 
 func (d *differ) compareSchema(at place, schemas pair, noun, whole string, breaks effect) {
-	s := schemaDiff{differ: d, noun: noun, whole: whole, breaks: breaks, wasRoot: schemas.was, nowRoot: schemas.now, followed: map[[2]string]bool{}}
+	s := schemaDiff{differ: d, noun: noun, whole: whole, breaks: breaks, followed: map[[2]string]bool{},
+		wasRoot: &rawjson.Refs{Root: schemas.was}, nowRoot: &rawjson.Refs{Root: schemas.now}}
+	s.refersOpaquely = sync.OnceValue(func() bool { return refersOpaquely(schemas.was, s.wasRoot) || refersOpaquely(schemas.now, s.nowRoot) })
 	s.compare(at, schemas.was, schemas.now)
 }
 

@@ -33,6 +33,9 @@ func summary(found []Difference) string {
 }
 
 func TestImpactOfSchemaChanges(t *testing.T) {
+	tagged := func(kind string) string {
+		return `{"type":"object","required":["kind"],"properties":{"kind":{"const":"` + kind + `"}}}`
+	}
 	for _, c := range []struct {
 		was, now      string
 		input, output Impact
@@ -50,6 +53,14 @@ func TestImpactOfSchemaChanges(t *testing.T) {
 		{`{}`, `{"additionalProperties":false}`, Breaking, Compatible, `additionalProperties no longer allowed`},
 		{`{"type":"string","title":"T"}`, `{"anyOf":[{"type":"string"},{"type":"null"}],"title":"T"}`, Compatible, Breaking, `anyOf gains {"type":"null"}`},
 		{`{"not":{"enum":[1]}}`, `{"not":{"enum":[1,2]}}`, Breaking, Breaking, `enum gains [2]`},
+		{`{"if":{"properties":{}},"else":false}`, `{"if":{"properties":{"k":{"const":1}}},"else":false}`, Breaking, Breaking, `"k": added`},
+		{`{"oneOf":[{"type":"integer"}]}`, `{"oneOf":[{"type":"integer"},{"type":"number"}]}`, Breaking, Breaking, `oneOf gains`},
+		{`{"oneOf":[{"type":"integer"}]}`, `{"oneOf":[{"type":"integer"},{"type":"string"}]}`, Compatible, Breaking, `oneOf gains`},
+		{`{"oneOf":[` + tagged("a") + `]}`, `{"oneOf":[` + tagged("a") + `,` + tagged("b") + `]}`, Compatible, Breaking, `oneOf gains`},
+		{`{"$defs":{"A":{"enum":[1]}},"not":{"$ref":"#/$defs/A"}}`, `{"$defs":{"A":{"enum":[1,2]}},"not":{"$ref":"#/$defs/A"}}`, Breaking, Breaking, `enum gains [2]`},
+		{`{"$defs":{"A":{"enum":[1]}},"items":{"$ref":"#/$defs/A"}}`, `{"$defs":{"A":{"enum":[1,2]}},"items":{"$ref":"#/$defs/A"}}`, Compatible, Breaking, `enum gains [2]`},
+		{`{"enum":[1.0,2]}`, `{"enum":[3,2,1]}`, Compatible, Breaking, `enum gains [3]`},
+		{`{"allOf":[{"type":"null"}],"items":{"type":"null"}}`, `{"allOf":[{"type":"null"}],"items":{"$ref":"#/allOf/0"}}`, Compatible, Compatible, `$ref`},
 		{`{"default":1}`, `{"default":2}`, Compatible, Compatible, `default changed from 1 to 2`},
 		{`{"properties":{"description":{"items":{"description":"a"}}}}`, `{"properties":{"description":{"items":{"description":"b"}}}}`, Text, Text, `"description[]": description reworded`},
 		{`{"$defs":{"A":{"description":"a"}}}`, `{"$defs":{"A":{"description":"b"}}}`, Text, Text, `"A": description reworded`},
@@ -67,6 +78,7 @@ func TestOtherChanges(t *testing.T) {
 	recursive := `{"inputSchema":{"$defs":{"%s":{"items":{"$ref":"#/$defs/%[1]s"}}},"$ref":"#/$defs/%[1]s"}}`
 	for _, c := range []struct{ was, now, want string }{
 		{`{"inputSchema":{"required":["a","b"],"enum":[1,2],"minimum":1},"title":"é"}`, `{"title":"\u00e9","_meta":{},"inputSchema":{"minimum":1.0,"enum":[2,1],"required":["b","a"]}}`, ``},
+		{`{"inputSchema":{"default":{"n":[1.0]}}}`, `{"inputSchema":{"default":{"n":[1]}}}`, ``},
 		{`{"annotations":{"readOnlyHint":true}}`, `{}`, `breaking readOnlyHint true removed`},
 		{`{}`, `{"annotations":{"destructiveHint":false}}`, `compatible destructiveHint false added`},
 		{`{"outputSchema":{}}`, `{}`, `breaking output schema removed`},
@@ -93,7 +105,7 @@ func drawSchema(t *rapid.T, depth int) string {
 	inner := func() string { return "{}" }
 	if depth > 0 {
 		inner = func() string { return drawSchema(t, depth-1) }
-		choices = append(choices, []string{`"items":`}, []string{`"not":`}, []string{`"anyOf":[`}, []string{`"allOf":[`})
+		choices = append(choices, []string{`"items":`}, []string{`"not":`}, []string{`"anyOf":[`}, []string{`"allOf":[`}, []string{`"oneOf":[`})
 	}
 	keywords := []string{`"properties":{"a":` + inner() + `}`}
 	for _, choice := range choices {
@@ -145,7 +157,7 @@ func TestTextPlantedAnywhereIsDrift(t *testing.T) {
 		at := rapid.SampledFrom(openings).Draw(t, "at")
 		planted := `"planted"`
 		if was[at-1] == '{' {
-			planted = rapid.SampledFrom([]string{`"x"`, `"$defs"`, `"$ref"`, `"oneOf"`, `"const"`, `"examples"`, `"then"`}).Draw(t, "key") + ":" + planted
+			planted = rapid.SampledFrom([]string{`"x"`, `"$defs"`, `"$ref"`, `"prefixItems"`, `"const"`, `"examples"`, `"then"`}).Draw(t, "key") + ":" + planted
 		}
 		if was[at] != '}' {
 			planted += ","

@@ -3,12 +3,14 @@ package lock
 import (
 	"crypto/sha256"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"mcpbus/internal/conn"
 	"mcpbus/internal/secret"
 )
 
@@ -17,6 +19,12 @@ type Machine struct {
 	Home    string
 	Secrets []string // the server's own
 	Environ []string // in which secret-named variables count too
+}
+
+// MachineOf returns what the server of a session may know of this machine.
+func MachineOf(session *conn.Session) Machine {
+	home, _ := os.UserHomeDir() // without one there is none to hide
+	return Machine{Home: home, Secrets: session.Secrets(), Environ: session.Target().Environ()}
 }
 
 // cleaner returns what hides the machine's secrets in a text, and puts names in place of its folders.

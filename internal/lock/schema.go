@@ -2,7 +2,6 @@ package lock
 
 import (
 	"fmt"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -51,8 +50,9 @@ type schemaDiff struct {
 	whole  string // what the schema is to the user
 	breaks effect // callers suffer when inputs narrow, and when outputs widen
 	// wasRoot and nowRoot are what a $ref points into.
-	wasRoot, nowRoot rawjson.Value
+	wasRoot, nowRoot *rawjson.Refs
 	followed         map[[2]string]bool
+	refersOpaquely   func() bool // on either side
 }
 
 func (s *schemaDiff) report(p place, e effect, was, now rawjson.Value, format string, args ...any) {
@@ -101,51 +101,6 @@ func (s *schemaDiff) compare(p place, was, now rawjson.Value) {
 	}
 }
 
-// followRefs compares what two different references lead to, so that a definition that was only moved or
-// renamed breaks nothing. Equal references need no following: definitions are compared where they stand.
-func (s *schemaDiff) followRefs(p place, was, now rawjson.Value) bool {
-	const maxFollowed = 1000
-	wasRef, nowRef := rawjson.Get(was, "$ref"), rawjson.Get(now, "$ref")
-	if string(wasRef) == string(nowRef) {
-		return false
-	}
-	key := [2]string{string(was), string(now)}
-	wasInline, wasFound := inline(was, s.wasRoot)
-	nowInline, nowFound := inline(now, s.nowRoot)
-	if !wasFound || !nowFound || len(s.followed) >= maxFollowed {
-		return false
-	}
-	s.report(p.at("$ref"), neutral, wasRef, nowRef, "%s", describe("$ref", wasRef, nowRef))
-	if !s.followed[key] {
-		s.followed[key] = true
-		s.compare(p, wasInline, nowInline)
-	}
-	return true
-}
-
-// inline replaces a schema's $ref by its target, which must be in the same document.
-func inline(schema, root rawjson.Value) (_ rawjson.Value, found bool) {
-	ref := rawjson.Get(schema, "$ref")
-	if ref == nil {
-		return schema, true
-	}
-	fragment, local := strings.CutPrefix(rawjson.String(ref), "#")
-	pointer, err := url.PathUnescape(fragment)
-	if !local || err != nil || !jsontext.Pointer(pointer).IsValid() {
-		return nil, false
-	}
-	target := rawjson.Get(root, slices.Collect(jsontext.Pointer(pointer).Tokens())...)
-	var siblings []rawjson.Field
-	for name, value := range rawjson.Members(rawjson.With(schema, rawjson.Field{Name: "$ref"})) {
-		siblings = append(siblings, rawjson.Field{Name: rawjson.String(name), Value: value})
-	}
-	const maxSiblings = 64
-	if target.Kind() != '{' || len(siblings) > maxSiblings {
-		return nil, false
-	}
-	return rawjson.With(target, siblings...), true
-}
-
 // asChoiceLike rewrites schema as an anyOf of one if only other has an anyOf. Generators spell a value
 // that became nullable that way.
 func asChoiceLike(schema, other rawjson.Value) rawjson.Value {
@@ -183,6 +138,8 @@ func (s *schemaDiff) compareProperties(p place, was, now rawjson.Value) {
 			s.report(at, reshapes, pair.was, nil, "removed")
 		case pair.was == nil && required[name]:
 			s.report(at, narrows, nil, pair.now, "added, and required")
+		case pair.was == nil && p.opaque:
+			s.report(at, reshapes, nil, pair.now, "added")
 		case pair.was == nil:
 			s.report(at, neutral, nil, pair.now, "added")
 		default:
@@ -304,6 +261,7 @@ func (s *schemaDiff) compareBranches(p place, keyword string, was, now rawjson.V
 		s.compareConstraint(p, keyword, was, now)
 		return
 	}
+	p.opaque = p.opaque || keyword == "oneOf" && (mayOverlap(was, s.wasRoot) || mayOverlap(now, s.nowRoot))
 	lost, gained := setDifference(was, now)
 	onGain, onLoss := widens, narrows
 	if keyword == "allOf" {
@@ -344,6 +302,7 @@ func (s *schemaDiff) compareDefinitions(p place, keyword string, was, now rawjso
 		s.compareConstraint(p, keyword, was, now)
 		return
 	}
+	p.opaque = p.opaque || s.refersOpaquely()
 	for name, pair := range pairs(was, now) {
 		if pair.was == nil || pair.now == nil {
 			s.report(p.at(name), neutral, pair.was, pair.now, "%s", describeText("definition "+strconv.Quote(name), pair.was, pair.now))

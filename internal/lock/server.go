@@ -1,9 +1,11 @@
 package lock
 
 import (
+	"context"
 	"maps"
 	"slices"
 
+	"mcpbus/internal/conn"
 	"mcpbus/internal/fault"
 	"mcpbus/internal/rawjson"
 )
@@ -14,6 +16,19 @@ type Server struct {
 	Instructions   string
 	Tools, Prompts []rawjson.Value
 	Machine        Machine
+}
+
+// Inspect asks a server what it presents.
+func Inspect(ctx context.Context, session *conn.Session, list func(context.Context, *conn.Session, conn.Catalog) ([]rawjson.Value, error)) (server Server, err error) {
+	info, err := session.Info(ctx)
+	if err == nil {
+		server.Tools, err = list(ctx, session, conn.Tools)
+	}
+	if err == nil {
+		server.Prompts, err = list(ctx, session, conn.Prompts)
+	}
+	server.Name, server.Instructions, server.Machine = session.Target().Name(), rawjson.String(info.Instructions), MachineOf(session)
+	return server, err
 }
 
 // settle returns the text to lock for a live item, and how it departs from the locked one. An item that hasn't

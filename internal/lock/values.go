@@ -14,23 +14,30 @@ type pair struct{ was, now rawjson.Value }
 // pairs yields, by name, the members in which two objects differ.
 func pairs(was, now rawjson.Value) iter.Seq2[string, pair] {
 	return func(yield func(string, pair) bool) {
-		old, current := appendSorted(nil, was, nil), appendSorted(nil, now, nil)
+		old, current := membersOf(was), membersOf(now)
 		for len(old)+len(current) > 0 {
 			takeOld := len(current) == 0 || len(old) > 0 && string(old[0].name) <= string(current[0].name)
 			takeCurrent := len(old) == 0 || len(current) > 0 && string(current[0].name) <= string(old[0].name)
 			var name string
 			var both pair
 			if takeOld {
-				name, both.was, old = string(old[0].name), old[0].value, old[1:]
+				name, both.was, old = string(old[0].name), old[0].text, old[1:]
 			}
 			if takeCurrent {
-				name, both.now, current = string(current[0].name), current[0].value, current[1:]
+				name, both.now, current = string(current[0].name), current[0].text, current[1:]
 			}
 			if !same(both.was, both.now) && !yield(name, both) {
 				return
 			}
 		}
 	}
+}
+
+func membersOf(object rawjson.Value) (members []member) {
+	for name, value := range rawjson.Members(object) {
+		members = append(members, member{rawjson.Text(name), value})
+	}
+	return sortMembers(members)
 }
 
 // setDifference returns the elements that only one of two arrays has.
@@ -44,11 +51,11 @@ func setDifference(was, now rawjson.Value) (lost, gained []rawjson.Value) {
 func missingFrom(array, wanted rawjson.Value) (missing []rawjson.Value) {
 	seen := map[string]bool{}
 	for element := range rawjson.Elements(array) {
-		seen[string(element)] = true
+		seen[identity(element)] = true
 	}
 	for element := range rawjson.Elements(wanted) {
-		if !seen[string(element)] {
-			seen[string(element)] = true
+		if key := identity(element); !seen[key] {
+			seen[key] = true
 			missing = append(missing, element)
 		}
 	}

@@ -43,6 +43,13 @@ func (t *Tokens) Next() Value {
 	return t.text[start:t.at]
 }
 
+// Skip passes over the next value.
+func (t *Tokens) Skip() {
+	if t.Peek() != 0 {
+		t.at = valueEnd(t.text, t.at)
+	}
+}
+
 // Compact yields the stretches of v between the spaces that part its tokens.
 func Compact(v Value) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"slices"
 
+	"mcpbus/internal/conn"
 	"mcpbus/internal/rawjson"
 	"mcpbus/internal/resolve"
 	"mcpbus/internal/safefile"
@@ -23,14 +24,20 @@ const (
 )
 
 // path names a server by where it is defined, which stays the same in every subfolder and with any environment.
-func path(cache state.Dir, server resolve.Record, kind string) (string, error) {
+func path(cache state.Dir, server resolve.Record, kind conn.Catalog) (string, error) {
 	id := sha256.Sum256(rawjson.MustMarshal([]string{server.Source, server.Origin.Project, server.Name}))
-	return cache.Path(folder, fmt.Sprintf("%.12x.%s", id, kind))
+	return cache.Path(folder, fmt.Sprintf("%.12x.%s", id, kind.Member))
 }
 
-// Keep stores a server's items of one kind, such as "tools". It does not read into them, so that it costs
+// Completes reports whether a listing is of use to completion. That of "-- CMD" is not: the words to complete
+// come before the server is known.
+func Completes(server resolve.Record, kind conn.Catalog) bool {
+	return kind.Key == "name" && (server.Origin.File != "" || server.Plugin != "" || resolve.IsURL(server.Name))
+}
+
+// Keep stores a server's items of one kind. It does not read into them, so that it costs
 // a listing little, and a failure only leaves completion behind.
-func Keep(cache state.Dir, server resolve.Record, kind string, items []rawjson.Value) {
+func Keep(cache state.Dir, server resolve.Record, kind conn.Catalog, items []rawjson.Value) {
 	file, err := path(cache, server, kind)
 	size, sum := 0, uint32(0)
 	for _, item := range items {
@@ -53,8 +60,8 @@ func startsWith(path string, stamp []byte) bool {
 	return err == nil && bytes.Equal(start, stamp)
 }
 
-// Items returns what Keep last stored, or nothing.
-func Items(cache state.Dir, server resolve.Record, kind string) []rawjson.Value {
+// kept returns what Keep last stored, or nothing.
+func kept(cache state.Dir, server resolve.Record, kind conn.Catalog) []rawjson.Value {
 	file, _ := path(cache, server, kind)
 	text, _ := os.ReadFile(file)
 	_, text, _ = bytes.Cut(text, []byte("\n"))

@@ -1,0 +1,68 @@
+package catalog
+
+import (
+	"io"
+	"strings"
+
+	"mcpbus/internal/arguments"
+	"mcpbus/internal/phrase"
+	"mcpbus/internal/rawjson"
+)
+
+// Briefs sums up an array of labelled tools in few tokens.
+func Briefs(tools rawjson.Value) rawjson.Value {
+	var briefs []rawjson.Value
+	for tool := range rawjson.Elements(tools) {
+		members := rawjson.Pick(tool, "qualifiedName", "inputSchema", "description", "denied")
+		briefs = append(briefs, rawjson.Object(
+			rawjson.Field{Name: "qualifiedName", Value: members[0]},
+			rawjson.Field{Name: "signature", Value: rawjson.Quote(arguments.Signature(members[1]))},
+			rawjson.Field{Name: "description", Value: rawjson.Quote(FirstSentence(rawjson.String(members[2])))},
+			rawjson.Field{Name: "denied", Value: members[3]}))
+	}
+	return rawjson.Array(briefs)
+}
+
+// FirstSentence returns the first sentence of a description, on one line.
+func FirstSentence(description string) string {
+	paragraph, _, _ := strings.Cut(strings.TrimSpace(strings.ReplaceAll(description, "\r", "")), "\n\n")
+	sentence := make([]string, 0, 32)
+	for word := range strings.FieldsSeq(paragraph) {
+		if before, _, ends := strings.Cut(word, "。"); ends {
+			return strings.Join(append(sentence, before+"。"), " ")
+		}
+		sentence = append(sentence, word)
+		abbreviation := strings.HasSuffix(word, "e.g.") || strings.HasSuffix(word, "i.e.")
+		if strings.ContainsAny(word[len(word)-1:], ".!?") && !abbreviation {
+			break
+		}
+	}
+	return strings.Join(sentence, " ")
+}
+
+// WriteTool writes a labelled tool for people.
+func WriteTool(w io.Writer, tool rawjson.Value) error {
+	schema := rawjson.Get(tool, "inputSchema")
+	paragraphs := []string{rawjson.GetString(tool, "name") + arguments.Signature(schema)}
+	if description := strings.TrimSpace(rawjson.GetString(tool, "description")); description != "" {
+		paragraphs = append(paragraphs, description)
+	}
+	var properties []string
+	for name, property := range rawjson.Members(rawjson.Get(schema, "properties")) {
+		line := rawjson.GetString(property, "description")
+		if fallback := rawjson.Get(property, "default"); fallback != nil {
+			line += " (default " + string(fallback) + ")"
+		}
+		if line != "" {
+			properties = append(properties, "  "+rawjson.String(name)+": "+phrase.OneLine(line))
+		}
+	}
+	if len(properties) > 0 {
+		paragraphs = append(paragraphs, strings.Join(properties, "\n"))
+	}
+	if rule := rawjson.GetString(tool, "denied"); rule != "" {
+		paragraphs = append(paragraphs, "denied: "+rule)
+	}
+	_, err := io.WriteString(w, strings.Join(paragraphs, "\n\n")+"\n")
+	return err
+}

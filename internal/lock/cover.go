@@ -1,0 +1,53 @@
+package lock
+
+import (
+	"path/filepath"
+	"slices"
+
+	"mcpbus/internal/fault"
+	"mcpbus/internal/resolve"
+	"mcpbus/internal/resolve/entry"
+)
+
+// Coverage fits "every active server" to a file that a team shares.
+type Coverage struct {
+	Personal []string         // active, but left out as the user's and not the project's
+	Refused  []resolve.Record // not active, and an error for that
+	Gone     func(name string) bool
+}
+
+// Cover says which servers count when none is named.
+func (f *File) Cover(resolution *resolve.Resolution, checking bool) (Coverage, error) {
+	if skipped, found := entry.FirstFatal(slices.DeleteFunc(slices.Clone(resolution.Problems), func(p entry.Problem) bool {
+		return filepath.Base(p.Position.File) != ".mcp.json"
+	})); found {
+		return Coverage{}, fault.New(fault.BadFile, "invalid_file", "%s was skipped, so it is not known which servers there are", skipped.Position.File).
+			WithHint("%s, or name the servers", skipped.Fix)
+	}
+	shared := map[string]bool{}
+	for _, record := range resolution.Records {
+		if record.Scope == resolve.Project {
+			shared[record.Name] = true
+		}
+	}
+	c := Coverage{Gone: func(name string) bool { _, err := resolution.Named(name); return err != nil }}
+	var pending []resolve.Record
+	asked := 0
+	for _, record := range resolution.Winners() {
+		own := record.Scope == resolve.Local || record.Scope == resolve.User
+		switch {
+		case record.State == resolve.Active && own && len(shared) > 0 && !shared[record.Name] && !f.Has(record.Name):
+			c.Personal = append(c.Personal, record.Name)
+		case record.State == resolve.Active:
+			asked++
+		case checking && (f.Has(record.Name) || record.State == resolve.Pending): // what can't be asked passes no check
+			c.Refused = append(c.Refused, record)
+		case record.State == resolve.Pending:
+			pending = append(pending, record)
+		}
+	}
+	if asked == 0 { // there is nothing to write either
+		c.Refused = append(c.Refused, pending...)
+	}
+	return c, nil
+}

@@ -1,0 +1,31 @@
+package lock
+
+import (
+	"reflect"
+	"testing"
+	"unicode/utf8"
+
+	"mcpbus/internal/rawjson"
+)
+
+func FuzzAnyTwoSchemas(f *testing.F) {
+	f.Add(`{"z":{"b":"\u200b,","a":[1,","],"b":2},"oneOf":[{"$ref":"#/$defs/a"},{"enum":[1.0]}],"$defs":{"a":{"type":"object"}}}`, `{"properties":{"a":{"$ref":"#"}},"required":["a"],"not":true}`)
+	f.Fuzz(func(t *testing.T, was, now string) {
+		if rawjson.Validate([]byte(was)) != nil || rawjson.Validate([]byte(now)) != nil || !utf8.ValidString(was) {
+			return
+		}
+		tool := rawjson.Value(`{"inputSchema":` + was + `}`)
+		locked, err := definition(tool, nil)
+		if err != nil {
+			return
+		}
+		again, _ := definition(locked, nil)
+		if rawjson.Validate(locked) != nil || string(again) != string(locked) || !reflect.DeepEqual(rawjson.Decode(locked, nil), rawjson.Decode(tool, nil)) {
+			t.Fatalf("%s is locked as %s, and then as %s", tool, locked, again)
+		}
+		_, found, _ := settle(Difference{Kind: "tool"}, locked, rawjson.Value(`{"inputSchema":`+now+`}`), nil)
+		if _, err := rawjson.Marshal(found); err != nil {
+			t.Fatal(err)
+		}
+	})
+}
