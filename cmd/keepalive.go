@@ -13,7 +13,6 @@ import (
 	"mcpbus/internal/conn"
 	"mcpbus/internal/fault"
 	"mcpbus/internal/keepalive"
-	"mcpbus/internal/rawjson"
 	"mcpbus/internal/resolve"
 )
 
@@ -21,12 +20,9 @@ func (a *app) keepers() keepalive.Keepers { return keepalive.Keepers{Runtime: a.
 
 // findKeeper has a session use the server's kept-alive connection, whenever there is one.
 func (a *app) findKeeper(target *resolve.Target, options *conn.Options) error {
-	options.Attach = func(ctx context.Context) (io.ReadWriteCloser, rawjson.Value, error) {
-		socket, err := a.keepers().Dial(ctx, target, a.notef)
-		if socket == nil {
-			return nil, nil, err
-		}
-		return socket, a.identity(target).Encode(), nil
+	options.Identity = a.identity(target).Encode()
+	options.Attach = func(ctx context.Context, greeting []byte) (io.ReadWriteCloser, error) {
+		return a.keepers().Dial(ctx, target, greeting, a.notef)
 	}
 	return nil
 }

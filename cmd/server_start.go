@@ -68,12 +68,12 @@ func (a *app) startKeeper(ctx context.Context, server candidate, launch backgrou
 			return nil, err
 		}
 		return a.dial(ctx, target, func(options *conn.Options) {
-			options.Attach = func(ctx context.Context) (io.ReadWriteCloser, rawjson.Value, error) {
-				socket, started, err := a.keepers().Start(ctx, target, launch, a.notef)
+			options.Attach = func(ctx context.Context, greeting []byte) (io.ReadWriteCloser, error) {
+				socket, started, err := a.keepers().Start(ctx, target, launch, greeting, a.notef)
 				if record.Reason = ""; err == nil && !started {
 					record.Reason = "it was kept alive already"
 				}
-				return socket, a.identity(target).Encode(), err
+				return socket, err
 			}
 		})
 	})

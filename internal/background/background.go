@@ -114,10 +114,12 @@ func within(folder, prefix string) (found []Process) {
 func (p Process) path(file string) string { return filepath.Join(p.folder, p.stem+file) }
 
 // Dial returns a connection that the process's Service.Serve has the other end of, or ErrNotRunning.
-// The process is not idle while one is open.
-func (p Process) Dial(ctx context.Context) (net.Conn, error) { return p.open(ctx, verbUse) }
+// The process is not idle while one is open. Any first words go out with the request for it, which saves a round trip.
+func (p Process) Dial(ctx context.Context, firstWords ...byte) (net.Conn, error) {
+	return p.open(ctx, verbUse, firstWords...)
+}
 
-func (p Process) open(ctx context.Context, verb byte) (net.Conn, error) {
+func (p Process) open(ctx context.Context, verb byte, firstWords ...byte) (net.Conn, error) {
 	if p.folder == "" || checkPrivate(p.folder) != nil {
 		return nil, ErrNotRunning
 	}
@@ -127,7 +129,7 @@ func (p Process) open(ctx context.Context, verb byte) (net.Conn, error) {
 	}
 	defer context.AfterFunc(ctx, func() { _ = socket.Close() })()
 	echo := []byte{verb}
-	if _, err = socket.Write(echo); err == nil {
+	if _, err = socket.Write(append(echo, firstWords...)); err == nil {
 		_, err = io.ReadFull(socket, echo)
 	}
 	if err == nil {

@@ -76,19 +76,20 @@ func (s *Session) attach(ctx context.Context) (*link, error) {
 		fault.New(fault.Timeout, codeConnectTimeout, "the process that keeps it alive has not answered within %s (--connect-timeout)", s.options.ConnectTimeout).
 			WithHint("end it with 'mcpbus server stop'"))
 	defer stop()
-	socket, identity, err := s.options.Attach(ctx)
+	greeting := &Greeting{s.options.Identity, s.options.ConnectTimeout, s.options.LogLevel, s.options.Observe != nil, s.options.FreshLists}
+	if s.inherited != nil { // a command that connects anew goes on as who it was
+		greeting.Identity = s.inherited
+	}
+	socket, err := s.options.Attach(ctx, append(Aside{Greeting: greeting}.Line(), '\n'))
 	if err != nil {
 		return nil, s.describe(nil, err, phaseStart, fault.NotSent)
 	}
-	// A command that connects anew goes on as who it was.
 	switch {
 	case socket == nil && s.inherited == nil:
 		return nil, nil
 	case socket == nil:
 		return nil, s.describe(nil, fault.New(fault.Unreachable, codeConnectionLost, "it is no longer kept alive, and this command went by the -H, -e, --root or --cert of server start").
 			WithHint("run that 'mcpbus server start' again"), phaseStart, fault.NotSent)
-	case s.inherited != nil:
-		identity = s.inherited
 	}
 	l, err := s.newLink(s.entry.Type)
 	if err != nil {
@@ -97,8 +98,6 @@ func (s *Session) attach(ctx context.Context) (*link, error) {
 	}
 	l.info.Attached, l.attachment = true, &attachment{welcome: make(chan *Welcome, 1), tails: make(chan string, 1)}
 	l.openSocket(socket)
-	greeting := &Greeting{identity, s.options.ConnectTimeout, s.options.LogLevel, s.options.Observe != nil, s.options.FreshLists}
-	_ = l.carrier.send(ctx, outgoing{text: Aside{Greeting: greeting}.Line()}) // if this is lost, so is the link
 	select {
 	case welcome := <-l.attachment.welcome:
 		l.settleWelcome(welcome)

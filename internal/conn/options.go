@@ -53,8 +53,10 @@ type Options struct {
 	Control *Control
 	// Resume, if set, is the session to go on with, in place of a handshake.
 	Resume *Parked
-	// Attach may return a stream to the process that keeps the server alive, and the Identity of the Greeting.
-	Attach func(context.Context) (keeper io.ReadWriteCloser, identity rawjson.Value, err error)
+	// Attach may return a stream to the process that keeps the server alive, on which it has sent the greeting.
+	Attach func(ctx context.Context, greeting []byte) (io.ReadWriteCloser, error)
+	// Identity is who the greeting says that this command is.
+	Identity rawjson.Value
 	// FreshLists has that process ask the server for each list. A lock needs it, since a change may go unannounced.
 	FreshLists bool
 }

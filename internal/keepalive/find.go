@@ -79,12 +79,12 @@ func ask(ctx context.Context, places []background.Process) (all []Kept, failure 
 
 // Dial returns a stream to the server's keeper, or nil if it has none. In that case, note is told if the user
 // may have expected one.
-func (k Keepers) Dial(ctx context.Context, target *resolve.Target, note func(format string, args ...any)) (io.ReadWriteCloser, error) {
+func (k Keepers) Dial(ctx context.Context, target *resolve.Target, greeting []byte, note func(format string, args ...any)) (io.ReadWriteCloser, error) {
 	if !k.group().Begun() {
 		return nil, nil // without the cost of working out the server's key
 	}
 	place := k.Place(target)
-	socket, err := place.Dial(ctx)
+	socket, err := place.Dial(ctx, greeting...)
 	switch {
 	case err == nil:
 		return socket, nil
@@ -110,7 +110,7 @@ func Keepable(target *resolve.Target) error {
 const shortestIdle = 100 * time.Millisecond
 
 // Start is Dial that starts a keeper if there is none, and reports whether it did.
-func (k Keepers) Start(ctx context.Context, target *resolve.Target, launch background.Launch, note func(format string, args ...any)) (_ io.ReadWriteCloser, started bool, err error) {
+func (k Keepers) Start(ctx context.Context, target *resolve.Target, launch background.Launch, greeting []byte, note func(format string, args ...any)) (_ io.ReadWriteCloser, started bool, err error) {
 	place := k.Place(target)
 	NoteNamesakes(ctx, place, note)
 	launch.Idle = max(launch.Idle, shortestIdle)
@@ -119,7 +119,7 @@ func (k Keepers) Start(ctx context.Context, target *resolve.Target, launch backg
 			return nil, false, err
 		}
 		// One that was found may have been on its way out.
-		if socket, err := place.Dial(ctx); !errors.Is(err, background.ErrNotRunning) {
+		if socket, err := place.Dial(ctx, greeting...); !errors.Is(err, background.ErrNotRunning) {
 			return socket, started, err
 		}
 	}

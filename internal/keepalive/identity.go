@@ -57,8 +57,13 @@ func (i Identity) Encode() rawjson.Value {
 
 // admit refuses a caller that asks to be someone else.
 func (i Identity) admit(server string, encoded rawjson.Value) error {
+	if len(encoded) == 0 {
+		return nil
+	}
 	var caller Identity
-	_ = rawjson.Unmarshal(encoded, &caller) // absent if it is empty
+	if err := rawjson.Unmarshal(encoded, &caller); err != nil {
+		return err
+	}
 	for _, field := range []struct{ flags, started, asked string }{
 		{"-H or -e", i.Overrides, caller.Overrides}, {"--root", i.Roots, caller.Roots}, {"--cert or --cacert", i.TLS, caller.TLS},
 	} {
