@@ -32,7 +32,7 @@ prints its URL and runs until interrupted.`,
 				if isTerminal(a.In) {
 					a.notef("waiting for MCP messages on stdin; to try this server, run: mcpbus tools list -- mcpbus demo")
 				}
-				return demo.ServeStdio(c.Context(), a.In, a.Out)
+				return demo.ServeStdio(c.Context(), a.In, &a.watched)
 			}
 			listener, err := new(net.ListenConfig).Listen(c.Context(), "tcp", fmt.Sprintf("127.0.0.1:%d", port))
 			if err != nil {

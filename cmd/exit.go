@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -25,12 +27,35 @@ type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
+// watchedOutput is stdout for code that has no way to return a failed write: cobra's help, and the proxies.
+type watchedOutput struct {
+	out  io.Writer
+	lost atomic.Pointer[fault.Error]
+}
+
+func (w *watchedOutput) Write(text []byte) (int, error) {
+	n, err := w.out.Write(text)
+	if _, isFull := fullStdout(err); isFull {
+		w.lost.Store(format.Unwritten(err))
+	}
+	return n, err
+}
+
+// fullStdout finds a failure to write stdout, other than that its reader has left.
+func fullStdout(err error) (*fs.PathError, bool) {
+	write, ok := errors.AsType[*fs.PathError](err)
+	return write, ok && write.Op == "write" && write.Path == os.Stdout.Name() && !errors.Is(err, syscall.EPIPE)
+}
+
 func usageError(format string, args ...any) *fault.Error {
 	return fault.New(fault.Usage, "usage", format, args...)
 }
 
 // exit prints a command's error, once, and returns the exit code.
 func (a *app) exit(ctx context.Context, c *cobra.Command, args []string, err error) int {
+	if lost := a.watched.lost.Load(); lost != nil {
+		err = lost
+	}
 	if err == nil {
 		return 0
 	}
@@ -38,9 +63,8 @@ func (a *app) exit(ctx context.Context, c *cobra.Command, args []string, err err
 		return int(status)
 	}
 	failure := fault.From(err)
-	write, _ := errors.AsType[*fs.PathError](err)
-	switch {
-	case write != nil && write.Op == "write" && write.Path == os.Stdout.Name() && !errors.Is(err, syscall.EPIPE):
+	switch write, isFull := fullStdout(err); {
+	case isFull:
 		failure = format.Unwritten(write)
 	case !a.parsed:
 		failure = usageError("%w", err)

@@ -36,7 +36,8 @@ func newRoot(a *app, needed func(group string) bool) *cobra.Command {
 	root.Version = version.Number
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetIn(a.In)
-	root.SetOut(a.Out)
+	a.watched.out = a.Out
+	root.SetOut(&a.watched)
 	root.SetErr(a.Err)
 	root.PersistentPreRunE = a.prepare
 	root.PersistentFlags().StringVarP(&a.workDir, "directory", "C", "", "work as if started in `DIR`")

@@ -42,6 +42,7 @@ type app struct {
 
 	parsed  bool // errors before this is set are cobra's, and mean bad usage
 	printer *format.Printer
+	watched watchedOutput
 
 	stderrMu     sync.Mutex
 	stderrClosed bool // the error object is out, and must stay the last line

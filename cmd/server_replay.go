@@ -30,7 +30,7 @@ recorded. A request that wasn't recorded gets an error that names the nearest on
 			if err != nil {
 				return err
 			}
-			return exitStatus(recording.Serve(c.Context(), a.In, a.Out, a.Err))
+			return exitStatus(recording.Serve(c.Context(), a.In, &a.watched, a.Err))
 		},
 	}
 	c.Flags().StringVar(&server, "server", "", "replay the server `NAME`, if the trace has several")

@@ -25,7 +25,7 @@ server's own command. Lines are added to FILE, since a host may start the server
 				return err
 			}
 			spec := proc.Spec{Command: args[0], Args: args[1:], Dir: target.Dir(), Environ: os.Environ()}
-			status, err := a.traceOf(target).Tap(c.Context(), spec, a.In, a.Out, a.Err)
+			status, err := a.traceOf(target).Tap(c.Context(), spec, a.In, &a.watched, a.Err)
 			if err != nil {
 				return err
 			}

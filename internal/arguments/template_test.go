@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"mcpbus/internal/fault"
 )
 
 func TestExpandURI(t *testing.T) {
@@ -47,6 +49,19 @@ func TestAReservedVariableDecodesToItsValue(t *testing.T) {
 		uri, _ := ExpandURI("{+v}", []string{"v=" + value})
 		if got, err := url.PathUnescape(uri); got != value || strings.ContainsAny(uri, " é😀\"\n") {
 			t.Fatalf("%s decodes to %q, %v", uri, got, err)
+		}
+	})
+}
+
+func FuzzAnyTemplate(f *testing.F) {
+	f.Add("x://{a}/{+b:3}{/c*}{?d,e}", "é/%", "a")
+	f.Fuzz(func(t *testing.T, template, value, key string) {
+		uri, err := ExpandURI(template, []string{key + "=" + value})
+		if err != nil && !fault.HasCode(err, "bad_argument") {
+			t.Fatal(err)
+		}
+		if strings.Count(uri, "\n") > strings.Count(template, "\n") {
+			t.Fatalf("a value went unescaped into %q", uri)
 		}
 	})
 }

@@ -3,11 +3,14 @@ package rawjson
 import (
 	"bytes"
 	"encoding/json"
+	"net/url"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"pgregory.net/rapid"
 )
 
@@ -51,22 +54,13 @@ func rebuild(v Value) Value {
 	return v
 }
 
-func standardDecode(t *rapid.T, text []byte) (v any) {
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
-	if err := decoder.Decode(&v); err != nil {
-		t.Fatalf("%s: %v", text, err)
-	}
-	return v
-}
-
 func TestWalkingAndRebuildingKeepsTheValue(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text, err := json.MarshalIndent(anyValue(t, 3), "", rapid.SampledFrom([]string{"", "\t "}).Draw(t, "indent"))
 		if err != nil || Validate(text) != nil {
 			t.Fatalf("%s: %v, %v", text, err, Validate(text))
 		}
-		if got := rebuild(text); !reflect.DeepEqual(standardDecode(t, got), standardDecode(t, text)) {
+		if got := rebuild(text); !reflect.DeepEqual(standardReading(got), standardReading(text)) {
 			t.Fatalf("%s became %s", text, got)
 		}
 	})
@@ -88,11 +82,53 @@ func FuzzWalkingAnyTextEnds(f *testing.F) {
 		for range Members(text) {
 			parts++
 		}
+		for range Compact(text) {
+		}
+		Decode(text, nil)
+		(&Refs{Root: text}).Follow("#/0/a")
 		if parts > len(text) {
 			t.Fatalf("%d parts in %q", parts, text)
 		}
 		if valid := Validate(text) == nil; valid && !json.Valid(With(text, Field{"x", Value("1")})) {
 			t.Fatalf("With broke %q", text)
+		}
+	})
+}
+
+func TestTokensAndStretchesMakeUpTheCompactValue(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		value := anyValue(t, 3)
+		want, _ := json.Marshal(value)
+		text, _ := json.MarshalIndent(value, "\r", " \t")
+		if got := bytes.Join(slices.Collect(Compact(text)), nil); !bytes.Equal(got, want) {
+			t.Fatalf("%s became %s", text, got)
+		}
+		if got := Decode(text, nil); !reflect.DeepEqual(got, standardReading(text)) {
+			t.Fatalf("%s decodes to %v", text, got)
+		}
+	})
+}
+
+func TestAReferenceLeadsToEachPart(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		refs := &Refs{Root: MustMarshal(anyValue(t, 3))}
+		var visit func(pointer jsontext.Pointer, part Value)
+		visit = func(pointer jsontext.Pointer, part Value) {
+			if got := refs.Follow("#" + url.PathEscape(string(pointer))); !bytes.Equal(got, part) {
+				t.Fatalf("%q leads to %s in %s", pointer, got, refs.Root)
+			}
+			for name, member := range Members(part) {
+				visit(pointer.AppendToken(String(name)), member)
+			}
+			for i, element := range slices.Collect(Elements(part)) {
+				visit(pointer.AppendToken(strconv.Itoa(i)), element)
+			}
+		}
+		visit("", refs.Root)
+		for _, ref := range []string{"", "other.json#", "#anchor", "#/absent/0", "#/%"} {
+			if got := refs.Follow(ref); got != nil {
+				t.Fatalf("%q leads to %s", ref, got)
+			}
 		}
 	})
 }

@@ -25,7 +25,7 @@ func Tools(tools []rawjson.Value, query string) []rawjson.Value {
 		tool         rawjson.Value
 		score, extra int
 	}
-	words := stems(strings.TrimPrefix(query, "mcp__"))
+	words := wordsOf(query)
 	var matches []match
 	for _, tool := range tools {
 		texts := textsOf(tool)
@@ -48,7 +48,9 @@ func Tools(tools []rawjson.Value, query string) []rawjson.Value {
 }
 
 // HasWords reports whether a query has anything to look for.
-func HasWords(query string) bool { return len(stems(query)) > 0 }
+func HasWords(query string) bool { return len(wordsOf(query)) > 0 }
+
+func wordsOf(query string) []string { return stems(strings.TrimPrefix(query, "mcp__")) }
 
 type texts struct {
 	nameParts                 []string

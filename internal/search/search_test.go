@@ -46,3 +46,13 @@ func TestAToolIsFoundByItsName(t *testing.T) {
 		}
 	})
 }
+
+func FuzzAToolIsFoundByItsDescription(f *testing.F) {
+	f.Add("Lists İ directories, mcp__files 日本")
+	f.Fuzz(func(t *testing.T, text string) {
+		tool := rawjson.Object(rawjson.Field{Name: "description", Value: rawjson.Quote(text)})
+		if HasWords(text) && len(Tools([]rawjson.Value{tool}, text)) != 1 {
+			t.Fatalf("%q is not found", text)
+		}
+	})
+}
