@@ -35,7 +35,7 @@ import (
 var (
 	only    = flag.String("only", "", "run the cases whose names match this `REGEXP`")
 	rounds  = flag.Int("rounds", 5, "time each contender at least `N` times")
-	budget  = flag.Duration("time", time.Second, "go on timing a contender until it has run this long")
+	budget  = flag.Duration("time", 750*time.Millisecond, "go on timing a contender until it has run this long")
 	check   = flag.Bool("check", false, "only check that each contender runs and prints its answer")
 	cpu     = flag.Bool("cpu", false, "take processor time, children included, for a machine that is busy")
 	publish = flag.Bool("publish", false, "write the figures into "+figuresPage+", its chart and the README")

@@ -54,14 +54,17 @@ func (b *bench) summary() string {
 	return text.String() + "\n"
 }
 
+func (g goal) outcome() string {
+	if g.met {
+		return g.measured
+	}
+	return "**" + g.measured + ", missed**"
+}
+
 func (c *contender) showGoals() string {
 	var shown []string
 	for _, g := range c.goals {
-		if g.met {
-			shown = append(shown, g.wanted+": "+g.measured)
-		} else {
-			shown = append(shown, g.wanted+": **"+g.measured+", missed**")
-		}
+		shown = append(shown, g.wanted+": "+g.outcome())
 	}
 	return strings.Join(shown, "; ")
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -84,9 +85,9 @@ func (b *bench) with(args ...string) *contender {
 	return &contender{b: b, args: args, answer: lastWords, operations: 1}
 }
 
-// run adds --version, then each format at the usual size, then each at ten times that.
+// run adds --version, then each format at the usual size, then each at ten times that; -check takes only the first there.
 func (row sweepRow) run(b *bench) {
-	b.rounds, b.budget = 3, b.budget/20
+	b.rounds, b.budget = 3, b.budget/15
 	b.bare()
 	race := func(scale int, formats []string) (field []*contender) {
 		pattern := row.prepare(b, scale*row.usual)
@@ -123,20 +124,19 @@ func sweepTable(done []*bench) string {
 	for _, b := range done {
 		bare, count := b.contenders[0], len(b.contenders)/2
 		usual, large := b.contenders[1:1+count], b.contenders[1+count:]
+		byPeak := func(a, b *contender) int { return cmp.Compare(a.peak, b.peak) }
 		var slowest, growth string
-		var peakUsual, peakLarge int64
-		for i, most := 0, large[0]; i < count; i++ {
-			if count > 1 && large[i].time >= most.time {
-				most, slowest = large[i], strings.Fields(large[i].label)[0]+", "+showRatio(ratio(large[i], large[0]))
-			}
-			for _, g := range large[i].goals {
-				if growth = g.measured; !g.met {
-					growth = "**" + growth + ", missed**"
-				}
-			}
-			peakUsual, peakLarge = max(peakUsual, usual[i].peak), max(peakLarge, large[i].peak)
+		if count > 1 {
+			c := slices.MaxFunc(large, func(a, b *contender) int { return cmp.Compare(a.time, b.time) })
+			slowest = strings.Fields(c.label)[0] + ", " + showRatio(ratio(c, large[0]))
 		}
-		table += tableRow("`"+strings.TrimPrefix(b.name, "sweep/")+"`", b.title, showRatio(ratio(usual[0], bare)), slowest, growth, showSize(peakUsual)+"; "+showSize(peakLarge))
+		for _, c := range large {
+			for _, g := range c.goals {
+				growth = g.outcome()
+			}
+		}
+		table += tableRow("`"+strings.TrimPrefix(b.name, "sweep/")+"`", b.title, showRatio(ratio(usual[0], bare)), slowest, growth,
+			showSize(slices.MaxFunc(usual, byPeak).peak)+"; "+showSize(slices.MaxFunc(large, byPeak).peak))
 	}
 	return table
 }

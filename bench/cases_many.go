@@ -14,6 +14,24 @@ func init() {
 	register("many/batch", "a call to a trivial Go server", batches("trivial"))
 	register("many/batch-legacy", "the same, with a server from before 2026-07-28", batches("trivial", "-legacy"))
 	register("many/memory", "a 20 MB result", warmMemory)
+	register("many/trace-batch", "a batch of 20,000 calls, time for each", func(b *bench) {
+		const calls = 20_000
+		lines := b.write("calls.jsonl", strings.Repeat(echoArguments+"\n", calls))
+		plain := b.mcpbus("call", "echo", "--batch", "--", "trivial").as("untraced").reads(lines).does(calls).prints("hello")
+		traced := b.mcpbus("call", "echo", "--batch", "--trace", "batch.trace", "--", "trivial").as("traced").reads(lines).does(calls).prints("hello")
+		b.race()
+		traced.atMostTimes(1.3, plain)
+	})
+	register("many/trace-timeline", "showing a trace", func(b *bench) {
+		show := func(calls int) *contender {
+			file := b.write(fmt.Sprint(calls, ".trace"), traceOf(calls, func(int) string { return "hello" }))
+			return b.mcpbus("server", "trace", file).as(fmt.Sprint(calls/1000, ",000 calls")).prints(`"outcome":"ok"`)
+		}
+		short, long := show(20_000), show(200_000)
+		b.race()
+		long.atMostTimes(linear, short)
+		long.peakAtMostTimes(1.2, short)
+	})
 }
 
 // keepAlive writes a config with the servers s0 and s1, keeps s1 alive until the case ends, and returns the flag that names the file.
