@@ -103,18 +103,18 @@ func tenTimes(b *bench) {
 	pair("structured", structuredRows)
 }
 
-func toolsServer(b *bench, count int) []string {
-	return []string{"trivial", "tools/list=" + b.write(fmt.Sprintf("tools-%d.json", count), toolList(count))}
+func toolsServer(b *bench) []string {
+	return []string{"trivial", "tools/list=" + b.write("tools.json", toolList(5000))}
 }
 
-func listTools(b *bench, count int, flags ...string) *contender {
+func listTools(b *bench, flags ...string) *contender {
 	args := append(append([]string{"tools", "list"}, flags...), "--")
-	return b.mcpbus(append(args, toolsServer(b, count)...)...).prints(fmt.Sprint("tool_", count-1))
+	return b.mcpbus(append(args, toolsServer(b)...)...).prints("tool_4999")
 }
 
 func manyTools(b *bench) {
-	ours := listTools(b, 5000)
-	server := toolsServer(b, 5000)
+	ours := listTools(b)
+	server := toolsServer(b)
 	stock := b.stock(server...).prints("tool_4999")
 	b.floor("tools/list", "{}", server...).prints("tool_4999")
 	b.race()

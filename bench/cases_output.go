@@ -43,10 +43,10 @@ func init() {
 		b.race()
 	})
 	register("output/tools", "5,000 tools", func(b *bench) {
-		listTools(b, 5000).as("json")
-		listTools(b, 5000, "--pretty").as("json, indented")
-		listTools(b, 5000, "--brief").as("--brief")
-		listTools(b, 5000, "--jq", ".[].name").as("--jq .[].name")
+		listTools(b).as("json")
+		listTools(b, "--pretty").as("json, indented")
+		listTools(b, "--brief").as("--brief")
+		listTools(b, "--jq", ".[].name").as("--jq .[].name")
 		b.race()
 	})
 }

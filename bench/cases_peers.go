@@ -27,7 +27,7 @@ func init() {
 		ours.peakAtMostTimes(0.5, mcptools)
 	})
 	register("peers/5000-tools", "listing 5,000 tools", func(b *bench) {
-		server := toolsServer(b, 5000)
+		server := toolsServer(b)
 		config := peerConfig(b, server...)
 		ours := b.mcpbus("tools", "list", "--config", config).prints("tool_4999")
 		mcptools := b.peer("mcptools", append([]string{"mcptools", "tools", "--format", "json"}, server...)...).prints("tool_4999")
