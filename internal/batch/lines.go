@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -59,7 +60,7 @@ func unreadFrom(line int, err error) error {
 
 func checkObject(text rawjson.Value) error {
 	if err := rawjson.Validate(text); err != nil {
-		return badLine("the line is not JSON: %s", rawjson.Explain(text, err))
+		return badLine("the line is not JSON: %s", strings.TrimPrefix(rawjson.Explain(text, err), "line 1, "))
 	}
 	if text.Kind() != '{' {
 		return badLine("the line is not a JSON object")

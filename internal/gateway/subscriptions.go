@@ -74,12 +74,12 @@ func (g *gateway) subscribe(ctx context.Context, call, stream *relay.Call, uri s
 		g.unsubscribe(func(other *subscription) bool { return other == s })
 		return err
 	}
-	go g.renew(life, s, held)
+	go g.renew(life, held, s)
 	return nil
 }
 
 // renew subscribes again whenever the server has lost a subscription, and ends it there when the host has.
-func (g *gateway) renew(life context.Context, s *subscription, held context.Context) {
+func (g *gateway) renew(life, held context.Context, s *subscription) {
 	for {
 		select {
 		case <-held.Done():
