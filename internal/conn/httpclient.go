@@ -81,13 +81,14 @@ func (s *Session) Headers(ctx context.Context) (http.Header, error) {
 	}
 	// What it printed may be a credential, so no message quotes it.
 	var printed map[string]string
-	if output.Status.Code != 0 {
+	switch text := bytes.TrimSpace(bytes.TrimPrefix(output.Stdout, []byte("\ufeff"))); {
+	case output.Status.Code != 0:
 		failure := failed("exited with status %d", output.Status.Code)
 		failure.ExitStatus, failure.Stderr = &output.Status.Code, lastLines(s.Redact(output.Stderr))
 		return nil, failure
-	} else if len(bytes.TrimSpace(output.Stdout)) == 0 {
+	case len(text) == 0:
 		return nil, failed("printed nothing")
-	} else if rawjson.Unmarshal(bytes.TrimPrefix(output.Stdout, []byte("\ufeff")), &printed) != nil {
+	case rawjson.Unmarshal(text, &printed) != nil:
 		return nil, failed("printed something else than headers")
 	}
 	for name, value := range printed {

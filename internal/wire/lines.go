@@ -84,7 +84,7 @@ func ReadAll(input io.Reader, limit int) ([]byte, error) {
 		}
 		message.Add(part[:n])
 		switch {
-		case err == io.EOF: //nolint:errorlint // a wrapped EOF is a failure
+		case err == io.EOF: // a wrapped EOF is a failure
 			return message.Take(), nil
 		case err != nil:
 			return nil, err
