@@ -26,7 +26,7 @@ answered, and what else the server wrote. Steps come in the order in which they 
 			if err != nil {
 				return err
 			}
-			var step trace.Step
+			var step *trace.Step
 			view := format.View{Text: func(w io.Writer, _ rawjson.Value) error {
 				_, err := io.WriteString(w, step.String()+"\n")
 				return err
@@ -36,7 +36,11 @@ answered, and what else the server wrote. Steps come in the order in which they 
 					if err == nil {
 						err = c.Context().Err()
 					}
-					if !yield(rawjson.MustMarshal(step), err) {
+					value := rawjson.Value("{}") // the text is made from the step itself
+					if a.output.format != "text" || a.output.jq != "" {
+						value = rawjson.MustMarshal(step)
+					}
+					if !yield(value, err) {
 						return
 					}
 				}

@@ -28,6 +28,9 @@ func (e *exam) checkText(found flaws, owner string, value rawjson.Value) {
 		}
 		start += at
 		at = rawjson.StringEnd(value, start)
+		if !slices.ContainsFunc(value[start:at], func(b byte) bool { return b == '\\' || b > '~' }) {
+			continue
+		}
 		more, text := hidden(rawjson.String(value[start:at]))
 		runes = append(runes, more...)
 		spelled.WriteString(text)
@@ -51,8 +54,10 @@ func hidden(text string) (runes []rune, spelled string) {
 	var previous rune
 	flagTags := 0
 	for _, r := range text {
-		selector := unicode.Is(unicode.Variation_Selector, r)
+		selector := r > '~' && unicode.Is(unicode.Variation_Selector, r)
 		switch {
+		case r >= ' ' && r <= '~':
+			flagTags = 0
 		case r == blackFlag:
 			flagTags = maxFlagTags
 		case r >= firstTag && r <= lastTag && flagTags > 0:

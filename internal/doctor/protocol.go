@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -28,14 +29,15 @@ const (
 
 // The kinds of slip. The first two are conn's, whose examples are whole sentences.
 const (
-	slipUnmatched  = "unmatched_reply"
-	slipStringID   = "id_as_string"
-	slipEnvelope   = "envelope"
-	slipBoth       = "result_and_error"
-	slipErrorShape = "error_shape"
-	slipNoID       = "no_id"
-	slipTwice      = "answered_twice"
-	slipNull       = "null_in_list"
+	slipUnmatched    = "unmatched_reply"
+	slipStringID     = "id_as_string"
+	slipEnvelope     = "envelope"
+	slipBoth         = "result_and_error"
+	slipErrorShape   = "error_shape"
+	slipNoID         = "no_id"
+	slipTwice        = "answered_twice"
+	slipNull         = "null_in_list"
+	slipModernResult = "modern_result"
 )
 
 const (
@@ -89,12 +91,13 @@ func (e *exam) checkHandshake(failure *fault.Error, took time.Duration) {
 		e.fail(protocolHandshake, "%s", withoutName(slip, e.Target.Name())).
 			fix("answer with the client's version, or another that was published: hosts hang up on one that they don't know")
 	}
+	method, required := "initialize", [][]string{{"capabilities"}, {"serverInfo", "name"}, {"serverInfo", "version"}}
 	if e.info.Modern {
-		return
+		method, required = methodDiscover, required[:1]
 	}
-	for _, path := range [][]string{{"capabilities"}, {"serverInfo", "name"}, {"serverInfo", "version"}} {
+	for _, path := range required {
 		if rawjson.Get(e.info.Result, path...) == nil {
-			e.warn(protocolHandshake, "its reply to initialize lacks %s", strings.Join(path, ".")).fix("add it: strict clients refuse the reply")
+			e.warn(protocolHandshake, "its reply to %s lacks %s", method, strings.Join(path, ".")).fix("add it: strict clients refuse the reply")
 		}
 	}
 }
@@ -126,6 +129,7 @@ func (e *exam) checkEras(ctx context.Context) {
 
 func (e *exam) checkLists(lists []listing) {
 	var served, paged []string
+	found := flaws{&e.report, map[flaw]*Check{}}
 	for _, list := range lists {
 		declared, capability := e.info.Declares(list.Capability...), list.Capability[len(list.Capability)-1]
 		switch failure := list.failure; {
@@ -143,6 +147,7 @@ func (e *exam) checkLists(lists []listing) {
 			e.failWith(protocolCapabilities, failure, fixByTrace).took(list.took).
 				detail(lastLines(failure.Stderr, tailLines)...).Message = list.Method + " failed: " + failure.Message
 		}
+		e.checkItems(found, list)
 		if slip := e.heard.example("repeated_cursor:" + list.Member); slip != "" {
 			e.fail(protocolPaging, "%s", withoutName(slip, e.Target.Name())).
 				fix("leave out nextCursor on the last page: a client that follows it never finishes")
@@ -155,6 +160,21 @@ func (e *exam) checkLists(lists []listing) {
 	}
 	e.passUnlessNoted(protocolCapabilities, "it serves what it declares: %s", cmp.Or(strings.Join(served, ", "), "no list"))
 	e.passUnlessNoted(protocolPaging, "%s", cmp.Or(strings.Join(paged, "; "), "each list is one page"))
+}
+
+// checkItems looks for what each resource, template and prompt must have. Tools have checks of their own.
+func (e *exam) checkItems(found flaws, list listing) {
+	if list.Method == conn.Tools.Method || list.Method == conn.Skills.Method {
+		return
+	}
+	for i, item := range list.items {
+		for _, member := range slices.Compact([]string{list.Key, "name"}) {
+			if rawjson.Get(item, member).Kind() != '"' {
+				found.note(flaw{protocolReplies, Warn, "an item lacks a member that the protocol requires, for which strict clients refuse its whole list",
+					"give it that member, as a string"}, "%s: item %d: %s", list.Method, i+1, member)
+			}
+		}
+	}
 }
 
 func (e *exam) checkLatency(ctx context.Context) {
@@ -193,6 +213,8 @@ func (e *exam) checkReplies() {
 		{slipNoID, Warn, "it sent a reply without an id", "never answer a notification"},
 		{slipTwice, Warn, "it answered a request twice", "send one reply to each request"},
 		{slipNull, Warn, "a list has null for a member, for which strict clients refuse it", "write [] for no items, and leave out nextCursor on the last page"},
+		{slipModernResult, Warn, "a result lacks a member that the modern era requires, or has a wrong value for it",
+			`give each list "resultType": "complete", a "ttlMs" of 0 or more, and a "cacheScope" of "public" or "private"`},
 	} {
 		example := e.heard.example(kind.code)
 		if example != "" && kind.message == "" {

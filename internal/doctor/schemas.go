@@ -3,7 +3,6 @@ package doctor
 import (
 	"strings"
 
-	"mcpbus/internal/arguments"
 	"mcpbus/internal/rawjson"
 	"mcpbus/internal/resolve/entry"
 )
@@ -11,7 +10,7 @@ import (
 // maxPropertyName is the longest name of an argument that Claude's API takes.
 const maxPropertyName = 64
 
-func (e *exam) checkSchemas(found flaws, t tool) {
+func (e *exam) checkSchemas(found flaws, sound soundParts, t tool) {
 	for _, member := range [...]string{"inputSchema", "outputSchema"} {
 		schema, input := rawjson.Get(t.value, member), member == "inputSchema"
 		if schema == nil && !input {
@@ -26,12 +25,12 @@ func (e *exam) checkSchemas(found flaws, t tool) {
 				`write one, if only {"type": "object"}`}, "%s", t.label)
 			continue
 		}
-		if _, err := arguments.Compile(schema); err != nil {
+		if err := sound.compile(schema); err != nil {
 			found.note(flaw{toolsSchemas, Warn, "a schema doesn't compile, so mcpbus calls the tool unchecked, and hosts may refuse it",
 				"make it valid JSON Schema 2020-12, with its definitions inside it"}, "%s: %s: %s", t.label, member, e.clip(err.Error()))
 		}
-		// The modern era allows any type of output.
-		if kind := rawjson.Get(schema, "type"); rawjson.String(kind) != "object" && (input || kind == nil || !e.info.Modern) {
+		// The modern era allows any schema for the output.
+		if rawjson.GetString(schema, "type") != "object" && (input || !e.info.Modern) {
 			found.note(flaw{toolsSchemas, Warn, `hosts may refuse the whole list for a schema whose root is not "type": "object"`,
 				`add "type": "object", and wrap any other value in a property`}, "%s: %s", t.label, member)
 		}

@@ -6,10 +6,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"mcpbus/internal/format"
 	"mcpbus/internal/phrase"
 	"mcpbus/internal/rawjson"
 	"mcpbus/internal/resolve"
+	"mcpbus/internal/resolve/entry"
 )
 
 const (
@@ -84,14 +87,37 @@ func (e *exam) checkTools(list listing) {
 		e.omit(toolsSchemas, toolsNames, toolsText, toolsTokens)
 		return
 	}
+	sound := soundParts{}
 	for _, t := range tools {
-		e.checkSchemas(found, t)
+		e.checkMembers(found, t)
+		e.checkSchemas(found, sound, t)
 		e.checkText(found, t.label, t.value)
 	}
 	e.passUnlessNoted(toolsSchemas, "each compiles, in a form that hosts accept")
 	e.passUnlessNoted(toolsText, "no hidden characters")
 	e.checkNames(found, tools)
 	e.checkTokens(tools)
+}
+
+// checkMembers looks at the types of what a tool may have. The commonest slip is a null for what it doesn't have.
+func (e *exam) checkMembers(found flaws, t tool) {
+	for name, value := range rawjson.Members(t.value) {
+		var want jsontext.Kind
+		switch string(rawjson.Text(name)) {
+		case "title", "description":
+			want = '"'
+		case "annotations", "_meta":
+			want = '{'
+		case "icons":
+			want = '['
+		default:
+			continue
+		}
+		if value.Kind() != want {
+			found.note(flaw{toolsList, Warn, "a tool has a member of the wrong type, for which strict clients refuse the whole list",
+				"correct it, or leave it out if it is null"}, "%s: %s", t.label, rawjson.Text(name))
+		}
+	}
 }
 
 func (e *exam) checkNames(found flaws, tools []tool) {
@@ -119,6 +145,9 @@ func (e *exam) checkNames(found flaws, tools []tool) {
 		case len(full) > modelNameLimit:
 			found.note(flaw{toolsNames, Warn, fmt.Sprintf("some model APIs refuse a full name of more than %d characters", modelNameLimit), shorten},
 				"%s has %d", full, len(full))
+		case !entry.PlainName(strings.ReplaceAll(t.name, ".", "_")):
+			found.note(flaw{toolsNames, Warn, "a name has characters that the protocol advises against, and some hosts refuse",
+				"use only A-Z, a-z, 0-9, _, . and -"}, "%s", t.label)
 		}
 	}
 	e.passUnlessNoted(toolsNames, "each is unique, and the longest has %d of %d characters with its prefix", longest, modelNameLimit)

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/mark3labs/mcp-go/mcp"
+
 	"mcpbus/internal/conn"
 	"mcpbus/internal/fault"
 	"mcpbus/internal/rawjson"
@@ -35,6 +37,7 @@ type transcript struct {
 type sentRequest struct {
 	method string
 	at     time.Time
+	modern bool
 }
 
 // summary is the transcript so far.
@@ -99,7 +102,7 @@ func (t *transcript) note(event conn.Event) {
 		}
 	case conn.Sent:
 		if m, _, err := wire.Parse(event.Text); err == nil && m.IsRequest() {
-			t.awaiting[string(m.ID)] = sentRequest{m.Method, time.Now()}
+			t.awaiting[string(m.ID)] = sentRequest{m.Method, time.Now(), rawjson.Get(m.Params, "_meta", mcp.MetaKeyProtocolVersion) != nil}
 			t.pages[m.Method]++
 			heard.probed = heard.probed || m.Method == methodDiscover
 		}
@@ -143,12 +146,8 @@ func (t *transcript) noteMessage(m wire.Message) {
 	if !awaited {
 		return
 	}
-	if strings.HasSuffix(request.method, "/list") {
-		for _, member := range []string{"nextCursor", conn.Tools.Member, conn.Resources.Member, conn.Templates.Member, conn.Prompts.Member} {
-			if rawjson.Get(m.Result, member).Kind() == 'n' {
-				t.slip(slipNull, request.method+": "+member)
-			}
-		}
+	if len(m.Result) > 0 {
+		t.noteResult(request, m.Result)
 	}
 	delete(t.awaiting, id)
 	t.answered[id] = true
@@ -156,6 +155,35 @@ func (t *transcript) noteMessage(m wire.Message) {
 		t.heard.probeAnswered, t.heard.probeError = true, m.Error.Clone()
 	} else if request.method != "initialize" && took > t.heard.slowest {
 		t.heard.slowest, t.heard.slowestMethod = took, request.method
+	}
+}
+
+// noteResult looks at the members of a list, or of the answer to server/discover.
+func (t *transcript) noteResult(request sentRequest, result rawjson.Value) {
+	if !strings.HasSuffix(request.method, "/list") && request.method != methodDiscover {
+		return
+	}
+	members := map[string]rawjson.Value{}
+	for name, value := range rawjson.Members(result) {
+		members[rawjson.String(name)] = value
+	}
+	for _, member := range []string{"nextCursor", conn.Tools.Member, conn.Resources.Member, conn.Templates.Member, conn.Prompts.Member} {
+		if members[member].Kind() == 'n' {
+			t.slip(slipNull, request.method+": "+member)
+		}
+	}
+	// An older server may answer the probe with anything, and an extension has rules of its own.
+	if !request.modern || request.method == methodDiscover && members["supportedVersions"] == nil || request.method == conn.Skills.Method {
+		return
+	}
+	ttl, scope := members["ttlMs"], rawjson.String(members["cacheScope"])
+	switch {
+	case members["resultType"].Kind() != '"':
+		t.slip(slipModernResult, request.method+": resultType")
+	case ttl.Kind() != '0' || ttl[0] == '-':
+		t.slip(slipModernResult, request.method+": ttlMs")
+	case scope != "public" && scope != "private":
+		t.slip(slipModernResult, request.method+": cacheScope")
 	}
 }
 

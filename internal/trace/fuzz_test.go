@@ -65,7 +65,7 @@ func FuzzQuickLinesAreReadAsAnyOther(f *testing.F) {
 	f.Add(`"run":7,"direction":"out"`, `{"jsonrpc":"2.0","method":"m"},"text":"{\n}"`)
 	f.Fuzz(func(t *testing.T, head, message string) {
 		text := []byte(`{"v":1,"time":"2027-01-02T10:00:00.5Z",` + head + `,"kind":"message","message":` + message + `}`)
-		if quick, ok := (heads{}).messageLine(text); ok {
+		if quick := (Line{}); (heads{}).messageLine(text, &quick) {
 			if line, err := decodeLine(text); err != nil || !reflect.DeepEqual(quick, line) {
 				t.Fatalf("got %+v, want %+v, %v", quick, line, err)
 			}

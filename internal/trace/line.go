@@ -87,10 +87,11 @@ type Source struct {
 	Warn func(format string, args ...any)
 }
 
-// lines yields each line, and ends with any error. A line that was cut off is skipped with a warning, and one
+// lines yields each line, which the next overwrites, and ends with any error. A line that was cut off is skipped with a warning, and one
 // that isn't JSON at all silently: --trace - shares stderr with other output.
-func (s Source) lines() iter.Seq2[Line, error] {
-	return func(yield func(Line, error) bool) {
+func (s Source) lines() iter.Seq2[*Line, error] {
+	return func(yield func(*Line, error) bool) {
+		var line Line
 		input := wire.NewLineReader(transform.NewReader(s.From, unicode.BOMOverride(transform.Nop)), maxLineBytes)
 		known := heads{}
 		ours, foreign := 0, 0
@@ -100,25 +101,24 @@ func (s Source) lines() iter.Seq2[Line, error] {
 				break
 			}
 			if errors.Is(err, wire.ErrTooLarge) {
-				yield(Line{}, fault.New(fault.BadFile, "bad_trace", "%s:%d: the line is longer than mcpbus's limit of %d MiB", s.Name, number, maxLineBytes>>20).
+				yield(nil, fault.New(fault.BadFile, "bad_trace", "%s:%d: the line is longer than mcpbus's limit of %d MiB", s.Name, number, maxLineBytes>>20).
 					WithHint("check that it is a trace"))
 				return
 			} else if err != nil {
-				yield(Line{}, fault.New(fault.BadFile, "bad_trace", "%s:%d: %w", s.Name, number, err))
+				yield(nil, fault.New(fault.BadFile, "bad_trace", "%s:%d: %w", s.Name, number, err))
 				return
 			}
 			text = bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\ufeff")))
-			line, quick := known.messageLine(text)
-			if !quick {
+			if !known.messageLine(text, &line) {
 				line, err = decodeLine(text)
 			}
 			switch {
 			case line.Version > Version:
-				yield(Line{}, fault.New(fault.BadFile, "bad_trace", "%s:%d: the trace has format %d, and this mcpbus reads up to %d", s.Name, number, line.Version, Version).
+				yield(nil, fault.New(fault.BadFile, "bad_trace", "%s:%d: the trace has format %d, and this mcpbus reads up to %d", s.Name, number, line.Version, Version).
 					WithHint("update mcpbus"))
 				return
 			case err == nil && line.Version > 0:
-				if ours++; !yield(line, nil) {
+				if ours++; !yield(&line, nil) {
 					return
 				}
 			case bytes.HasPrefix(text, []byte(`{"v":`)) || len(text) > 0 && bytes.HasPrefix([]byte(`{"v":`), text):
@@ -129,7 +129,7 @@ func (s Source) lines() iter.Seq2[Line, error] {
 			}
 		}
 		if ours == 0 && foreign > 0 {
-			yield(Line{}, fault.New(fault.BadFile, "bad_trace", "%s is not a trace: no line of it is a whole record", s.Name).
+			yield(nil, fault.New(fault.BadFile, "bad_trace", "%s is not a trace: no line of it is a whole record", s.Name).
 				WithHint("record one with --trace FILE, and keep one object on each line"))
 		}
 	}
@@ -143,30 +143,33 @@ func decodeLine(text []byte) (line Line, err error) {
 }
 
 // heads holds, decoded, what lines say between their time and their kind.
-type heads map[string]Line
+type heads map[string]*Line
 
 // messageLine is decodeLine for a message's line as we write it, which nearly every line is. It reads the message
-// once, and copies nothing.
-func (h heads) messageLine(text []byte) (line Line, ok bool) {
+// once, and reports whether the line is one.
+func (h heads) messageLine(text []byte, line *Line) bool {
 	const most = 1000
 	rest, ours := bytes.CutPrefix(text, []byte(`{"v":1,"time":"`))
 	stamp, rest, _ := bytes.Cut(rest, []byte(`",`))
 	head, rest, found := bytes.Cut(rest, []byte(`,"kind":"message","message":`))
 	if !ours || !found {
-		return Line{}, false
+		return false
 	}
-	if line, ok = h[string(head)]; !ok {
-		if rawjson.Unmarshal(slices.Concat([]byte(`{"v":1,`), head, []byte(`,"kind":"message"}`)), &line) != nil || !line.Time.IsZero() {
-			return Line{}, false
+	known := h[string(head)]
+	if known == nil {
+		known = &Line{}
+		if rawjson.Unmarshal(slices.Concat([]byte(`{"v":1,`), head, []byte(`,"kind":"message"}`)), known) != nil || !known.Time.IsZero() {
+			return false
 		}
 		if len(h) == most {
 			clear(h)
 		}
-		h[string(head)] = line
+		h[string(head)] = known
 	}
+	*line = *known
 	m, rest, err := wire.Parse(rest)
 	line.Message, line.parsed = m.Text, m
-	return line, err == nil && string(rest) == "}" && line.Time.UnmarshalText(stamp) == nil
+	return err == nil && string(rest) == "}" && line.Time.UnmarshalText(stamp) == nil
 }
 
 // stream tells apart the conversations of a trace.
@@ -175,7 +178,7 @@ type stream struct {
 	server string
 }
 
-func (l Line) stream() stream { return stream{l.Run, l.Server} }
+func (l *Line) stream() stream { return stream{l.Run, l.Server} }
 
 // idKey spells an id so that a reply under the string "1" still finds the request 1.
 func idKey(id rawjson.Value) string { return string(bytes.Trim(id, `"`)) }

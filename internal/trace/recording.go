@@ -131,7 +131,7 @@ func withoutVainTries(tries []*exchange) []*exchange {
 	return append(slices.DeleteFunc(tries[:last+1], func(e *exchange) bool { return !e.settled }), later...)
 }
 
-func (r *Recording) addSent(c *conversation, line Line) {
+func (r *Recording) addSent(c *conversation, line *Line) {
 	switch m := line.parsed; {
 	case line.Kind == KindClose:
 		c.closed = true
@@ -150,7 +150,7 @@ func (r *Recording) addSent(c *conversation, line Line) {
 	}
 }
 
-func (r *Recording) addFailure(c *conversation, line Line) {
+func (r *Recording) addFailure(c *conversation, line *Line) {
 	failure, e := fault.Decode(line.Failure), c.byID[idKey(line.Request)]
 	switch {
 	case failure == nil:
@@ -173,7 +173,7 @@ func (e *exchange) prepares() bool {
 
 func (e *exchange) awaited() bool { return !e.settled && e.failure == nil }
 
-func (c *conversation) addReceived(line Line) {
+func (c *conversation) addReceived(line *Line) {
 	if line.Kind == KindStderr {
 		c.stderr = append(c.stderr, line.Text...)
 		c.stderr = c.stderr[max(0, len(c.stderr)-keptStderr):]

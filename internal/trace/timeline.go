@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -30,7 +31,9 @@ type Step struct {
 	DurationMs *float64      `json:"durationMs,omitzero"`
 	ReplyBytes int           `json:"replyBytes,omitzero"`
 	RPC        rawjson.Value `json:"rpc,omitzero"`
-	Detail
+	Text       string        `json:"text,omitempty"`
+	Method     string        `json:"method,omitempty"`
+	*Detail                  // of a line that is no message
 
 	order int
 }
@@ -46,14 +49,14 @@ type openKey struct {
 type timeline struct {
 	began time.Time
 	count int
-	open  map[openKey]Step
-	ready []Step
+	open  map[openKey]*Step
+	ready []*Step
 }
 
 // Timeline yields the steps of a trace as they finish, in memory that doesn't grow with its length.
-func Timeline(source Source) iter.Seq2[Step, error] {
-	return func(yield func(Step, error) bool) {
-		t := &timeline{open: map[openKey]Step{}}
+func Timeline(source Source) iter.Seq2[*Step, error] {
+	return func(yield func(*Step, error) bool) {
+		t := &timeline{open: map[openKey]*Step{}}
 		drain := func() bool {
 			for _, step := range t.ready {
 				if !yield(step, nil) {
@@ -65,27 +68,30 @@ func Timeline(source Source) iter.Seq2[Step, error] {
 		}
 		for line, err := range source.lines() {
 			if err != nil {
-				yield(Step{}, err)
+				yield(nil, err)
 				return
 			}
 			if t.add(line); !drain() {
 				return
 			}
 		}
-		t.giveUp(func(openKey, Step) bool { return true })
+		t.giveUp(func(openKey, *Step) bool { return true })
 		drain()
 	}
 }
 
 func milliseconds(d time.Duration) float64 { return math.Round(d.Seconds()*1e6) / 1e3 }
 
-func (t *timeline) add(line Line) {
+func (t *timeline) add(line *Line) {
 	if t.count++; t.count == 1 {
 		t.began = line.Time
 	}
-	step := Step{
+	step := &Step{
 		Time: line.Time, AtMs: milliseconds(line.Time.Sub(t.began)), Server: line.Server,
-		Direction: line.Direction, Kind: line.Kind, Detail: line.Detail, order: t.count,
+		Direction: line.Direction, Kind: line.Kind, order: t.count,
+	}
+	if line.Kind != KindMessage {
+		step.Text, step.Method, step.Detail = line.Text, line.Method, new(line.Detail)
 	}
 	switch line.Kind {
 	case KindMessage:
@@ -101,7 +107,7 @@ func (t *timeline) add(line Line) {
 			t.ready = append(t.ready, step)
 		}
 	case KindExit, KindStart:
-		t.giveUp(func(key openKey, _ Step) bool { return key.stream == line.stream() })
+		t.giveUp(func(key openKey, _ *Step) bool { return key.stream == line.stream() })
 		fallthrough
 	default:
 		step.Text = strings.TrimRight(step.Text, "\r\n")
@@ -109,9 +115,9 @@ func (t *timeline) add(line Line) {
 	}
 }
 
-func (t *timeline) addMessage(line Line, step Step) {
+func (t *timeline) addMessage(line *Line, step *Step) {
 	m := line.parsed
-	step.Detail, step.ID = Detail{Method: m.Method}, m.ID.Clone()
+	step.Method, step.ID = m.Method, m.ID.Clone()
 	key := openKey{line.stream(), line.Direction, idKey(m.ID)}
 	switch {
 	case m.IsRequest():
@@ -124,7 +130,7 @@ func (t *timeline) addMessage(line Line, step Step) {
 				orders = append(orders, open.order)
 			}
 			slices.Sort(orders)
-			t.giveUp(func(_ openKey, open Step) bool { return open.order < orders[maxOpen/2] })
+			t.giveUp(func(_ openKey, open *Step) bool { return open.order < orders[maxOpen/2] })
 		}
 		step.Kind, step.Subject = "request", subject(m)
 		t.open[key] = step
@@ -132,13 +138,13 @@ func (t *timeline) addMessage(line Line, step Step) {
 		if key.direction = In; line.Direction == In {
 			key.direction = Out
 		}
-		if step.Kind, step.RPC = "reply", m.Error; t.open[key].Kind != "" {
+		if step.Kind, step.RPC = "reply", m.Error; t.open[key] != nil {
 			step = t.close(key, line.Time, outcomeOf(m))
 			step.ReplyBytes, step.RPC = len(m.Text), m.Error
 		}
 		t.ready = append(t.ready, step)
 	default:
-		if key.id = idKey(rawjson.Get(m.Params, "requestId")); m.Method == "notifications/cancelled" && t.open[key].Kind != "" {
+		if key.id = idKey(rawjson.Get(m.Params, "requestId")); m.Method == "notifications/cancelled" && t.open[key] != nil {
 			t.ready = append(t.ready, t.close(key, line.Time, "cancelled"))
 		}
 		data := rawjson.Get(m.Params, "data")
@@ -158,7 +164,7 @@ func outcomeOf(reply wire.Message) string {
 	return "ok"
 }
 
-func (t *timeline) close(key openKey, at time.Time, outcome string) Step {
+func (t *timeline) close(key openKey, at time.Time, outcome string) *Step {
 	step := t.open[key]
 	delete(t.open, key)
 	step.Outcome, step.DurationMs = outcome, new(milliseconds(at.Sub(step.Time)))
@@ -166,9 +172,9 @@ func (t *timeline) close(key openKey, at time.Time, outcome string) Step {
 }
 
 // giveUp reports the chosen open requests as unanswered, in the order in which they were sent.
-func (t *timeline) giveUp(chosen func(openKey, Step) bool) {
+func (t *timeline) giveUp(chosen func(openKey, *Step) bool) {
 	first := len(t.ready)
-	maps.DeleteFunc(t.open, func(key openKey, step Step) bool {
+	maps.DeleteFunc(t.open, func(key openKey, step *Step) bool {
 		if !chosen(key, step) {
 			return false
 		}
@@ -176,22 +182,22 @@ func (t *timeline) giveUp(chosen func(openKey, Step) bool) {
 		t.ready = append(t.ready, step)
 		return true
 	})
-	slices.SortFunc(t.ready[first:], func(a, b Step) int { return a.order - b.order })
+	slices.SortFunc(t.ready[first:], func(a, b *Step) int { return a.order - b.order })
 }
 
 // String returns the step as one line for people.
-func (s Step) String() string {
+func (s *Step) String() string {
 	var what string
 	switch s.Kind {
 	case "request":
 		what = strings.TrimSpace(s.Method+" "+s.Subject) + " #" + string(s.ID) + ": " + strings.Replace(s.Outcome, "unanswered", "NEVER ANSWERED", 1)
 		if s.DurationMs != nil {
-			what += fmt.Sprintf(" in %.1f ms", *s.DurationMs)
+			what += " in " + tenths(*s.DurationMs) + " ms"
 		}
 		if len(s.RPC) > 0 {
 			what += fmt.Sprintf(", %s %q", rawjson.Get(s.RPC, "code"), rawjson.GetString(s.RPC, "message"))
 		} else if s.ReplyBytes > 0 {
-			what += fmt.Sprintf(", %d bytes", s.ReplyBytes)
+			what += ", " + strconv.Itoa(s.ReplyBytes) + " bytes"
 		}
 	case "notification":
 		what = phrase.OneLine(s.Method + " " + s.Subject + " " + s.Text)
@@ -212,5 +218,7 @@ func (s Step) String() string {
 	if s.Direction == Out {
 		arrow = "->"
 	}
-	return strings.ReplaceAll(fmt.Sprintf("%10.1f ms  %s %s %s", s.AtMs, s.Server, arrow, strings.TrimSpace(what)), "\n", `\n`)
+	return strings.ReplaceAll(fmt.Sprintf("%10s ms  %s %s %s", tenths(s.AtMs), s.Server, arrow, strings.TrimSpace(what)), "\n", `\n`)
 }
+
+func tenths(ms float64) string { return strconv.FormatFloat(ms, 'f', 1, 64) }
