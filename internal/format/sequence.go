@@ -2,6 +2,8 @@ package format
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"iter"
 
 	"mcpbus/internal/rawjson"
@@ -10,6 +12,13 @@ import (
 // PrintSequence prints an array whose elements arrive one by one, without holding it unless --jq needs the whole.
 // The view's Text is for one element, and stands in for a table too. An error ends the array, which stays valid.
 func (p *Printer) PrintSequence(elements iter.Seq2[rawjson.Value, error], view View) (err error) {
+	if p.filter != nil && p.filter.iterating() != nil && p.options.MaxTokens == 0 && p.options.Format != "table" {
+		err := p.filter.runOnEach(p.options.Context, elements, func(output rawjson.Value) error { return p.writeFiltered(output, View{}, false) })
+		if errors.Is(err, errHalted) {
+			err = nil
+		}
+		return cmp.Or(err, p.Flush())
+	}
 	var all []rawjson.Value
 	count := 0
 	for element, failure := range elements {
@@ -41,6 +50,41 @@ func (p *Printer) PrintSequence(elements iter.Seq2[rawjson.Value, error], view V
 		_, _ = p.out.WriteString("]\n")
 	}
 	return cmp.Or(p.Flush(), err)
+}
+
+// iterating returns the filter that starts with .[], if f is one or starts by collecting one, as map does. Else it is nil.
+func (f *filter) iterating() *filter {
+	if len(f.steps) > 0 && f.steps[0].kind == stepCollect {
+		f = f.steps[0].inner
+	}
+	if len(f.steps) > 0 && f.steps[0].kind == stepIterate {
+		return f
+	}
+	return nil
+}
+
+// runOnEach is run for an iterating filter, on an array that is never held.
+func (f *filter) runOnEach(ctx context.Context, elements iter.Seq2[rawjson.Value, error], emit func(rawjson.Value) error) error {
+	each, take := *f.iterating(), emit
+	var collected []rawjson.Value
+	if each.nested {
+		each.nested, take = false, func(output rawjson.Value) error {
+			collected = append(collected, output.Clone()) // which lets go of its element
+			return nil
+		}
+	}
+	for element, err := range elements {
+		if err == nil {
+			err = each.follow(ctx, 1, element, take)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if f.steps[0].kind == stepCollect {
+		return f.follow(ctx, 1, rawjson.Array(collected), emit)
+	}
+	return nil
 }
 
 func (p *Printer) indents() bool { return p.options.Terminal || p.options.Pretty }

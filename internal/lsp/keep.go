@@ -149,7 +149,7 @@ func Keep(ctx context.Context, spec Spec, log io.Writer) (background.Service, er
 		}
 	}
 	var err error
-	if k.session, err = Start(ctx, spec, k.options); err != nil {
+	if k.session, err = k.start(ctx); err != nil {
 		return background.Service{}, err
 	}
 	alive, giveUp := context.WithCancel(context.Background())
@@ -162,6 +162,17 @@ func Keep(ctx context.Context, spec Spec, log io.Writer) (background.Service, er
 			k.session.Close(cmp.Or(time.Duration(spec.Definition.ShutdownTimeout)*time.Millisecond, proc.FlushTime))
 		},
 	}, nil
+}
+
+func (k *keeper) start(ctx context.Context) (*Session, error) {
+	session, err := Start(ctx, k.spec, k.options)
+	if err != nil {
+		return nil, err
+	}
+	if err := background.Tether(session.child); err != nil {
+		k.options.Log("mcpbus: the server's own children may outlive a kill of this process: " + err.Error())
+	}
+	return session, nil
 }
 
 func (k *keeper) serve(ctx context.Context, caller net.Conn) {
@@ -227,7 +238,7 @@ func (k *keeper) restart(ctx context.Context) error {
 	}
 	k.restarts++
 	k.session.end(proc.Moment)
-	session, err := Start(ctx, k.spec, k.options)
+	session, err := k.start(ctx)
 	if err != nil {
 		return err
 	}

@@ -4,11 +4,14 @@ package trace
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"iter"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -94,7 +97,7 @@ func (s Source) lines() iter.Seq2[*Line, error] {
 		var line Line
 		input := wire.NewLineReader(transform.NewReader(s.From, unicode.BOMOverride(transform.Nop)), maxLineBytes)
 		known := heads{}
-		ours, foreign := 0, 0
+		ours, damaged, why := 0, 0, "" // why the first line that is not ours isn't
 		for number := 1; ; number++ {
 			text, err := input.Next()
 			if errors.Is(err, io.EOF) {
@@ -121,18 +124,53 @@ func (s Source) lines() iter.Seq2[*Line, error] {
 				if ours++; !yield(&line, nil) {
 					return
 				}
-			case bytes.HasPrefix(text, []byte(`{"v":`)) || len(text) > 0 && bytes.HasPrefix([]byte(`{"v":`), text):
-				foreign++
-				s.Warn("%s:%d: skipped a line that is cut off or damaged", s.Name, number)
 			case len(text) > 0:
-				foreign++
+				if why == "" {
+					why = fmt.Sprintf("line %d %s", number, faultOf(text, err))
+				}
+				if damaged < maxWarnings && wasOurs(text) {
+					damaged++
+					s.Warn("%s:%d: skipped a line that %s", s.Name, number, faultOf(text, err))
+				}
 			}
 		}
-		if ours == 0 && foreign > 0 {
-			yield(nil, fault.New(fault.BadFile, "bad_trace", "%s is not a trace: no line of it is a whole record", s.Name).
-				WithHint("record one with --trace FILE, and keep one object on each line"))
+		if damaged == maxWarnings {
+			s.Warn("%s: any further damaged lines were skipped too", s.Name)
+		}
+		if ours == 0 && why != "" {
+			yield(nil, fault.New(fault.BadFile, "bad_trace", "%s is not a trace: %s", s.Name, why).
+				WithHint("record one with --trace FILE, and keep one object on each line, as jq -c does"))
 		}
 	}
+}
+
+const maxWarnings = 10
+
+// wasOurs reports whether a line that can't be read set out to be a trace's, perhaps with its keys sorted since.
+func wasOurs(text []byte) bool {
+	const opening = `{"v":`
+	return strings.HasPrefix(opening, string(text[:min(len(text), len(opening))])) ||
+		text[0] == '{' && bytes.Contains(text, []byte(`"direction":`)) && bytes.Contains(text, []byte(`"kind":`))
+}
+
+// faultOf says why a line is no record, given the error of decoding it.
+func faultOf(text []byte, err error) string {
+	mistyped, _ := errors.AsType[*json.SemanticError](err)
+	switch {
+	case text[0] == '[':
+		return "starts an array"
+	case text[0] != '{':
+		return "is not a JSON object"
+	case err == nil:
+		return `has no "v"`
+	case mistyped != nil && mistyped.JSONPointer != "":
+		return fmt.Sprintf("has a value for %q that mcpbus would not write", mistyped.JSONPointer.LastToken())
+	case bytes.Contains(text, []byte("}\r{")):
+		return "holds several records, with a lone CR after each"
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return "is cut off"
+	}
+	return "is damaged"
 }
 
 func decodeLine(text []byte) (line Line, err error) {
