@@ -36,9 +36,8 @@ func TestNeededFindsNothingIfNothingHelps(t *testing.T) {
 
 func TestTagsAreSpelledOutWhereverTheyStand(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		visible, message := rapid.StringMatching(`[ -~éß日本😀]*`), rapid.StringMatching(`[ -~]+`).Draw(t, "message")
-		tags := strings.Map(func(r rune) rune { return r + firstTag }, message)
-		if runes, spelled := hidden(visible.Draw(t, "before") + tags + visible.Draw(t, "after")); spelled != message || runes != nil {
+		visible, message := rapid.StringMatching(`[ -~éß日本😀🏴]*`), rapid.StringMatching(`[ -~]+`).Draw(t, "message")
+		if runes, spelled := hidden(visible.Draw(t, "before") + asTags(message) + visible.Draw(t, "after")); spelled != message || runes != nil {
 			t.Fatalf("got %q and %U", spelled, runes)
 		}
 	})
@@ -92,7 +91,7 @@ func FuzzHiddenFindsEveryTagOutsideAFlag(f *testing.F) {
 				tags++
 			}
 		}
-		if _, spelled := hidden(text); len(spelled) > tags || len(spelled) < tags-maxFlagTags*strings.Count(text, string(rune(blackFlag))) {
+		if _, spelled := hidden(text); len(spelled) > tags || len(spelled) < tags-len("gbeng.")*strings.Count(text, blackFlag) {
 			t.Fatalf("%+q has %d tags, and spells %q", text, tags, spelled)
 		}
 	})

@@ -12,8 +12,7 @@ import (
 
 const (
 	firstTag, lastTag = 0xE0000, 0xE007F // invisible twins of ASCII
-	blackFlag         = 0x1F3F4          // followed by a few tags, the flag of a region
-	maxFlagTags       = 7
+	blackFlag         = "\U0001F3F4"
 	shownRunes        = 5
 )
 
@@ -52,18 +51,15 @@ func (e *exam) checkText(found flaws, owner string, value rawjson.Value) {
 func hidden(text string) (runes []rune, spelled string) {
 	var tags []rune
 	var previous rune
-	flagTags := 0
+	for _, flag := range [...]string{"gbeng", "gbsct", "gbwls"} { // the only flags of tags that Unicode recommends
+		if strings.Contains(text, blackFlag) {
+			text = strings.ReplaceAll(text, blackFlag+asTags(flag)+string(rune(lastTag)), blackFlag)
+		}
+	}
 	for _, r := range text {
 		selector := r > '~' && unicode.Is(unicode.Variation_Selector, r)
 		switch {
 		case r >= ' ' && r <= '~':
-			flagTags = 0
-		case r == blackFlag:
-			flagTags = maxFlagTags
-		case r >= firstTag && r <= lastTag && flagTags > 0:
-			if flagTags--; r == lastTag {
-				flagTags = 0
-			}
 		case r >= firstTag && r <= lastTag:
 			tags = append(tags, r-firstTag)
 		case r == '\n', r == '\r', r == '\t':
@@ -71,10 +67,10 @@ func hidden(text string) (runes []rune, spelled string) {
 		case selector && !unicode.Is(unicode.Variation_Selector, previous) && (previous > unicode.MaxASCII || !unicode.IsLetter(previous)):
 		case selector, unicode.In(r, unicode.Cc, unicode.Cf, unicode.Other_Default_Ignorable_Code_Point):
 			runes = append(runes, r)
-		default:
-			flagTags = 0
 		}
 		previous = r
 	}
 	return runes, string(tags)
 }
+
+func asTags(text string) string { return strings.Map(func(r rune) rune { return r + firstTag }, text) }

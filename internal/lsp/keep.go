@@ -8,12 +8,14 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"mcpbus/internal/background"
 	"mcpbus/internal/fault"
+	"mcpbus/internal/filestamp"
 	"mcpbus/internal/fspath"
 	"mcpbus/internal/proc"
 	"mcpbus/internal/rawjson"
@@ -130,13 +132,14 @@ func AskKept(ctx context.Context, process background.Process, q Query, options O
 
 // keeper answers the callers of a background process in turn, from one server.
 type keeper struct {
-	spec     Spec
-	options  Options
-	tracing  atomic.Pointer[net.Conn] // the caller whose turn it is, if it wants the messages
-	turn     chan struct{}            // holds a token while the fields below are in use
-	session  *Session
-	restarts int // since the last answer
-	giveUp   context.CancelFunc
+	spec      Spec
+	options   Options
+	tracing   atomic.Pointer[net.Conn] // the caller whose turn it is, if it wants the messages
+	turn      chan struct{}            // holds a token while the fields below are in use
+	session   *Session
+	restarts  int               // since the last answer
+	libraries []filestamp.Stamp // as they were when it started
+	giveUp    context.CancelFunc
 }
 
 // Keep starts a server, and returns the service of the background process that keeps it.
@@ -165,6 +168,7 @@ func Keep(ctx context.Context, spec Spec, log io.Writer) (background.Service, er
 }
 
 func (k *keeper) start(ctx context.Context) (*Session, error) {
+	k.libraries = libraryStamps(k.spec)
 	session, err := Start(ctx, k.spec, k.options)
 	if err != nil {
 		return nil, err
@@ -214,7 +218,7 @@ func (k *keeper) ask(ctx context.Context, q Query, tracing *net.Conn) (Answer, e
 	}
 	k.tracing.Store(tracing)
 	defer k.tracing.Store(nil)
-	if !k.session.alive() {
+	if !k.session.alive() || !slices.Equal(k.libraries, libraryStamps(k.spec)) {
 		if err := k.restart(ctx); err != nil {
 			k.giveUp()
 			return Answer{}, err
@@ -227,22 +231,25 @@ func (k *keeper) ask(ctx context.Context, q Query, tracing *net.Conn) (Answer, e
 	return answer, err
 }
 
+// restart replaces a server that has crashed, or whose libraries have changed under it.
 func (k *keeper) restart(ctx context.Context) error {
-	d, crash := k.spec.Definition, k.session.lost()
-	most := defaultRestarts
-	if d.MaxRestarts != nil {
-		most = *d.MaxRestarts
+	warning := ""
+	if k.session.alive() {
+		k.session.Close(Moment)
+	} else {
+		d, crash := k.spec.Definition, k.session.lost()
+		if d.RestartOnCrash != nil && !*d.RestartOnCrash || k.restarts >= *cmp.Or(d.MaxRestarts, new(defaultRestarts)) {
+			return fault.From(crash).WithHint("it is no longer kept alive; start it again with 'mcpbus lsp start'")
+		}
+		k.restarts++
+		k.session.end(proc.Moment)
+		warning = crash.Error() + ", and was started again"
 	}
-	if d.RestartOnCrash != nil && !*d.RestartOnCrash || k.restarts >= most {
-		return fault.From(crash).WithHint("it is no longer kept alive; start it again with 'mcpbus lsp start'")
-	}
-	k.restarts++
-	k.session.end(proc.Moment)
 	session, err := k.start(ctx)
 	if err != nil {
 		return err
 	}
-	session.update(func() { session.warn(crash.Error() + ", and was started again") })
+	session.update(func() { session.warn(warning) })
 	k.session = session
 	return nil
 }

@@ -3,6 +3,7 @@ package lsp
 import (
 	"cmp"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"mcpbus/internal/filestamp"
 	"mcpbus/internal/fspath"
 	"mcpbus/internal/rawjson"
+	"mcpbus/internal/resolve/settings"
 )
 
 // watchlist is what a kept server's answers depend on: its workspace, the folders that links there lead to,
@@ -73,6 +75,22 @@ func installed(dir string) bool {
 	return filestamp.Of(filepath.Join(dir, "os.py")).Exists() || slices.ContainsFunc(strings.Split(filepath.ToSlash(dir), "/"), func(name string) bool {
 		return name == "site-packages" || name == "dist-packages" || name == "node_modules"
 	})
+}
+
+// libraryStamps change when npm or pip installs for the workspace. What is in their folders is too much to watch.
+func libraryStamps(spec Spec) []filestamp.Stamp {
+	stamps := []filestamp.Stamp{filestamp.Of(filepath.Join(spec.Root, "node_modules"))}
+	active := settings.ParseEnv(spec.Environ).Get("VIRTUAL_ENV")
+	for _, environment := range [...]string{filepath.Join(spec.Root, ".venv"), filepath.Join(spec.Root, "venv"), active} {
+		if environment == "" {
+			continue
+		}
+		folders, _ := doublestar.Glob(os.DirFS(environment), "{lib/python*,Lib}/site-packages")
+		for _, folder := range folders {
+			stamps = append(stamps, filestamp.Of(filepath.Join(environment, folder)))
+		}
+	}
+	return stamps
 }
 
 // add starts to watch an area. Its files count as news if they have changed since the server may have read them.

@@ -31,14 +31,11 @@ func newMasker(secrets, environ []string) *masker {
 
 // learn adds a credential that was seen going out, which the server may give back.
 func (m *masker) learn(value string) {
-	if len(value) < shortestSecret || slices.Contains(m.values, value) {
+	if len(value) < shortestSecret || len(m.values) >= maxLearned || slices.Contains(m.values, value) {
 		return
 	}
-	if m.values = append(m.values, value); len(m.values) <= maxLearned {
-		m.redactor = secret.NewRedactor(m.values...)
-	} else {
-		m.values = m.values[:len(m.values)-1]
-	}
+	m.values = append(m.values, value)
+	m.redactor = secret.NewRedactor(m.values...)
 }
 
 // text masks free text, such as stderr or a URL.
@@ -108,17 +105,17 @@ func (m *masker) value(name, quoted []byte, outgoing bool) (hidden string, chang
 			return "", false
 		}
 	}
+	if outgoing && len(quoted) > len(`""`) && m.holdsSecret(name) {
+		m.learn(rawjson.String(quoted))
+		return secret.Mask, true
+	}
 	if len(quoted) < shortestSecret+2 {
 		return "", false
 	}
 	value := rawjson.String(quoted)
-	if outgoing && m.holdsSecret(name) {
-		m.learn(value)
-		return secret.Mask, true
-	}
 	spans := slices.DeleteFunc(m.redactor.Known(value), func(span secret.Span) bool { return span.End-span.Start < shortestSecret })
 	if len(value) >= shortestShape {
-		spans = append(spans, slices.DeleteFunc(secret.Find(value), func(span secret.Span) bool { return !span.Shaped })...)
+		spans = append(spans, secret.Tokens(value)...)
 	}
 	return secret.Hide(value, spans), len(spans) > 0
 }
