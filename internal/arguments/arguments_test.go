@@ -299,7 +299,7 @@ func TestAnOutlineIsJudgedAsTheWholeValueIs(t *testing.T) {
 		if depth == 0 {
 			return rapid.SampledFrom([]string{`"` + long + `"`, `"a"`}).Draw(t, "text")
 		}
-		return fmt.Sprintf(rapid.SampledFrom([]string{`%s`, `[%s]`, `{"a":%s}`, `{"b":%s}`, `{"a":%s,"b":%[1]s}`}).Draw(t, "form"), valueOf(t, depth-1))
+		return fmt.Sprintf(rapid.SampledFrom([]string{`%s`, `[%s]`, `["a",%s,{}]`, `{"a":%s}`, `{"b":%s}`, `{"a":%s,"b":%[1]s}`}).Draw(t, "form"), valueOf(t, depth-1))
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		schema, value := rawjson.Value(schemaOf(t, 2)), rawjson.Value(valueOf(t, 2))
@@ -307,8 +307,8 @@ func TestAnOutlineIsJudgedAsTheWholeValueIs(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if whole, outline := v.schema.Validate(rawjson.Decode(value, nil)), v.schema.Validate(decodeFor(schema, value)); (whole == nil) != (outline == nil) {
-			t.Fatalf("whole: %.100v; outline: %.100v", whole, outline)
+		if whole, outlined := v.schema.Validate(rawjson.Decode(value, nil)), v.schema.Validate(outline(v.schema, schema, value)); (whole == nil) != (outlined == nil) {
+			t.Fatalf("whole: %.100v; outline: %.100v", whole, outlined)
 		}
 	})
 }

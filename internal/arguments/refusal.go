@@ -46,7 +46,7 @@ func refusal(problems []problem, schema rawjson.Value) error {
 }
 
 // explain turns the library's tree of failures into problems, in a stable order.
-func explain(failure *jsonschema.ValidationError, root rawjson.Value, s shape) (problems []problem) {
+func explain(failure *jsonschema.ValidationError, root *rawjson.Refs, s shape) (problems []problem) {
 	switch failure.ErrorKind.(type) {
 	case *kind.AnyOf, *kind.OneOf:
 		if len(failure.Causes) > 0 {
@@ -63,7 +63,7 @@ func explain(failure *jsonschema.ValidationError, root rawjson.Value, s shape) (
 }
 
 // explainAlternatives tells of the alternatives that are of the value's type, or else of the types on offer.
-func explainAlternatives(failure *jsonschema.ValidationError, root rawjson.Value, s shape) []problem {
+func explainAlternatives(failure *jsonschema.ValidationError, root *rawjson.Refs, s shape) []problem {
 	at := placeOf(failure.InstanceLocation, root, s)
 	mismatch := at.problem("must be %s, not %s", at.shape.describe(0), kindOf(at.value).names()[0])
 	if at.shape.kinds&kindOf(at.value) == 0 {
@@ -103,13 +103,15 @@ type place struct {
 	shape shape
 }
 
-func placeOf(path []string, value rawjson.Value, s shape) place {
+func placeOf(path []string, root *rawjson.Refs, s shape) place {
+	value := root.Root
 	for _, name := range path {
 		if index, err := strconv.Atoi(name); err == nil && value.Kind() == '[' {
-			value, s = rawjson.Element(value, index), s.element(index)
+			s = s.element(index)
 		} else {
-			value, s = rawjson.Get(value, name), s.property(name)
+			s = s.property(name)
 		}
+		value = root.Part(value, name)
 	}
 	return place{path, value, s}
 }

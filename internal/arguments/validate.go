@@ -78,11 +78,11 @@ func (v *Validator) problems(value rawjson.Value) []problem {
 	}
 	// A number that the library cannot hold is left for the server to judge.
 	defer func() { _ = recover() }()
-	failure, failed := errors.AsType[*jsonschema.ValidationError](v.schema.Validate(decodeFor(v.text, value)))
+	failure, failed := errors.AsType[*jsonschema.ValidationError](v.schema.Validate(outline(v.schema, v.text, value)))
 	if !failed {
 		return nil
 	}
-	return explain(failure, value, shapeOf(v.text))
+	return explain(failure, &rawjson.Refs{Root: value}, shapeOf(v.text))
 }
 
 // ignoreFormats makes "format" a mere note in older drafts too. Servers differ on what a date or a URI is.

@@ -24,10 +24,13 @@ func (r *Refs) Follow(ref string) Value {
 	}
 	target := r.Root
 	for token := range jsontext.Pointer(pointer).Tokens() {
-		target = r.partsOf(target)[token]
+		target = r.Part(target, token)
 	}
 	return target
 }
+
+// Part returns the member or element that a token of a pointer names, in a container of the document.
+func (r *Refs) Part(container Value, token string) Value { return r.partsOf(container)[token] }
 
 func (r *Refs) partsOf(container Value) map[string]Value {
 	if len(container) == 0 {
