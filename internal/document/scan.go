@@ -4,40 +4,27 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"slices"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"mcpbus/internal/fault"
 	"mcpbus/internal/rawjson"
 )
 
 // indexDepth reaches the projects of ~/.claude.json, which hold nearly all of its megabytes.
 const indexDepth = 2
 
-// SyntaxError is where and why a file does not parse. It never quotes the file, which may hold secrets.
-type SyntaxError struct {
-	Position
-	Cause, Fix string
-}
-
-func (e *SyntaxError) Error() string { return e.String() + ": " + e.Cause }
-
-// Fault returns e as a command reports it.
-func (e *SyntaxError) Fault() *fault.Error {
-	return fault.New(fault.BadFile, "invalid_syntax", "%w", e).WithHint("%s", e.Fix)
-}
-
 type scanner struct {
 	*jsontext.Decoder
-	doc  *Document
-	base int // the offset at which the decoder started
+	doc     *Document
+	base    int // the offset at which the decoder started
+	runners int // how many more it may start
 }
 
 // scan validates the text and indexes its outer objects, in one pass.
 func (d *Document) scan() error {
-	s := scanner{doc: d}
+	s := scanner{doc: d, runners: 4}
 	if d.BOM {
 		s.base = len(byteOrderMark)
 	}
@@ -63,9 +50,9 @@ func (d *Document) scan() error {
 	return nil
 }
 
-func (s scanner) offset() int { return s.base + int(s.InputOffset()) }
+func (s *scanner) offset() int { return s.base + int(s.InputOffset()) }
 
-func (s scanner) value(depth int) (Node, error) {
+func (s *scanner) value(depth int) (Node, error) {
 	if depth == 0 || s.PeekKind() != '{' {
 		text, err := s.ReadValue()
 		return Node{s.doc, s.offset() - len(text), s.offset()}, err
@@ -74,22 +61,72 @@ func (s scanner) value(depth int) (Node, error) {
 		return Node{}, err
 	}
 	start := s.offset() - 1
-	keys := make(keyOffsets, 0, 16)
-	for s.PeekKind() != '}' {
-		key, err := s.value(0)
-		if err != nil {
-			return Node{}, err
+	keys, err := s.members(depth - 1)
+	if err == nil {
+		_, err = s.ReadToken()
+	}
+	if s.offset()-start >= largeObject {
+		s.doc.indexes.Store(start, keys)
+	}
+	return Node{s.doc, start, s.offset()}, err
+}
+
+// members reads up to the end of the open object.
+func (s *scanner) members(depth int) (keys keyOffsets, err error) {
+	start := s.offset()
+	var ahead *runner
+	for end := start; s.PeekKind() != '}'; end = s.offset() {
+		if ahead != nil && ahead.start == end {
+			ahead.done.Wait()
+			*s = ahead.scanner
+			return append(keys, ahead.keys...), ahead.err
 		}
-		if _, err := s.value(depth - 1); err != nil {
-			return Node{}, err
+		key, err := s.value(0)
+		if err == nil {
+			_, err = s.value(depth)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if depth == 0 && ahead == nil && s.runners > 0 && end-start > longObject {
+			ahead, s.runners = s.doc.runAhead(end, key), s.runners-1
 		}
 		keys = append(keys, uint32(key.start))
 	}
-	_, err := s.ReadToken()
-	if s.offset()-start >= largeObject {
-		s.doc.indexes.Store(start, slices.Clone(keys))
+	return keys, nil
+}
+
+// longObject is how much of an object is read before a second CPU is worth waking for the rest.
+const longObject = 64 << 10
+
+// runner reads the later members of an object that the root holds, while the scanner reads the earlier ones.
+// Where they start is a guess, so its work counts only if the scanner ends a member of that object right there.
+type runner struct {
+	scanner
+	start int
+	done  sync.WaitGroup
+	keys  keyOffsets
+	err   error
+}
+
+// runAhead guesses that, halfway through what is left, a member is introduced as the one with key is after end.
+func (d *Document) runAhead(end int, key Node) *runner {
+	middle := (end + len(d.json)) / 2
+	found := bytes.Index(d.json[middle:], d.json[end:key.start+len(`"/`)])
+	if found < 0 {
+		return &runner{}
 	}
-	return Node{s.doc, start, s.offset()}, err
+	const opening, tokens = `{"":{"":""`, 5 // which leave a decoder as it is after such a member
+	r := &runner{start: middle + found}
+	text := io.MultiReader(strings.NewReader(opening), bytes.NewReader(d.json[r.start:]))
+	r.scanner = scanner{Decoder: jsontext.NewDecoder(text, rawjson.Lenient), doc: d, base: r.start - len(opening)}
+	r.done.Go(func() {
+		for range tokens {
+			_, _ = r.ReadToken()
+		}
+		r.keys, r.err = r.members(0)
+	})
+	return r
 }
 
 // tooWideAt returns the offset of the comma that takes a container past maxWidth, or -1.
@@ -115,54 +152,6 @@ func (d *Document) tooWideAt() int {
 		}
 	}
 	return -1
-}
-
-var errTrailingText = errors.New("more text follows the JSON value")
-
-// syntaxError words a decoder's complaint as the slip that a person made.
-func (d *Document) syntaxError(at int, err error) error {
-	at = min(at, len(d.json))
-	rest, detail := d.json[at:], err.Error()
-	before := bytes.TrimRight(d.json[:at], " \t\r\n")
-	starts := func(prefixes ...string) bool {
-		return slices.ContainsFunc(prefixes, func(p string) bool { return bytes.HasPrefix(rest, []byte(p)) })
-	}
-	cause, fix := "this is not valid JSON", "correct the text at that position"
-	switch {
-	case bytes.IndexByte(d.json[:min(4, len(d.json))], 0) >= 0:
-		at, cause, fix = 0, "the file is UTF-16 or binary, not UTF-8 text", "save it as UTF-8"
-	case strings.Contains(detail, "exceeded max depth"):
-		cause, fix = "values are nested deeper than the limit of 10,000 levels", "check that it is a configuration file"
-	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
-		cause, fix = "the file ends before its JSON does", "add the missing closing quote or bracket, or restore the file"
-	case strings.Contains(detail, "escape sequence"):
-		cause, fix = "a backslash in a string starts no valid escape", `write each backslash as \\`
-	case strings.Contains(detail, "in string"):
-		cause, fix = "a string holds a raw line break, tab or other control character", `close the quote, or write it as \n or \t`
-	case starts("//", "/*", "#"):
-		cause, fix = "JSON allows no comments", "remove the comment"
-	case starts(",") && closesAt(d.json, skipSpace(d.json, at+1)):
-		cause, fix = "JSON allows no trailing comma", "remove the comma"
-	case closesAt(d.json, at) && bytes.HasSuffix(before, []byte(",")):
-		at, cause, fix = len(before)-1, "JSON allows no trailing comma", "remove the comma"
-	case starts("<<<<<<<", "=======", ">>>>>>>"):
-		cause, fix = "the file holds a merge conflict", "resolve the conflict"
-	case starts("```"):
-		cause, fix = "the JSON is wrapped in a Markdown code fence", "remove the lines of backquotes"
-	case starts("'", "“", "”", "‘", "’"):
-		cause, fix = "a string needs straight double quotes", `quote it with "`
-	case starts("\u00a0", "\u200b", byteOrderMark):
-		cause, fix = "an invisible character (a no-break space, zero-width space or byte-order mark) stands outside a string", "delete it"
-	case errors.Is(err, errTrailingText):
-		cause, fix = detail, "remove it, or check for a bracket that closes too early"
-	case strings.Contains(detail, "expecting ','"), strings.Contains(detail, "missing character ','"):
-		cause, fix = "a comma or the right closing bracket is missing before this", "add it"
-	case strings.Contains(detail, "':'"):
-		cause, fix = "a colon is missing or out of place", `write each member as "key": value`
-	case strings.Contains(detail, "at start of"), strings.Contains(detail, "in literal"), errors.Is(err, jsontext.ErrNonStringName):
-		cause, fix = "a JSON key or value was expected here", "put keys and text in double quotes"
-	}
-	return (&SyntaxError{d.PositionAt(at), cause, fix}).Fault()
 }
 
 // withoutComments returns a copy with spaces for comments and trailing commas, so that offsets stay true.

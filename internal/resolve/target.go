@@ -138,6 +138,10 @@ func (t *Target) complete() (err error) {
 	if t.entry.Type == entry.Stdio && t.entry.Command == "" {
 		return fault.New(kind, "server_invalid", "%sthe command of server %q is empty", place, s.name).WithHint("name a program, or set the variable that stands for it")
 	}
+	if s.unnamed && strings.Contains(t.entry.URL, secret.Mask) {
+		return fault.New(kind, "invalid_url", "the URL holds %s, which stands for a secret that was masked", secret.Mask).
+			WithHint("put the real value back, or write a star that is meant as %%2A")
+	}
 	if t.entry.Remote() {
 		parsed, ok := t.entry.Address()
 		if !ok {

@@ -51,6 +51,8 @@ func TestTheURLThatWasJudgedIsDialled(t *testing.T) {
 		t.Errorf("%s, named %s", got, target.Name())
 	}
 	w.must(target.AdmitURL("https://good.example/y"))
+	_, _, err = w.gate().AdmitURL(target.Name())
+	w.expectFault(err, fault.Usage, "invalid_url")
 	w.expectFault(target.AdmitURL("https://evil.example/"), fault.Blocked, "server_denied")
 }
 
