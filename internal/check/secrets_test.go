@@ -80,6 +80,25 @@ func TestLintsSpareWhatIsSound(t *testing.T) {
 	}
 }
 
+func FuzzExcerpts(f *testing.F) {
+	f.Add(`{"mcpServers": {"a": {"command": "npx", "args": ["x", "é"], "cwd": 1, "env": {"A": "b"}}}}`, false)
+	f.Add("[mcp_servers.a]\r\ncommand = 'npx' # c\rargs = [1]", true)
+	f.Fuzz(func(t *testing.T, source string, isTOML bool) {
+		path := filepath.Join(t.TempDir(), map[bool]string{false: "x.json", true: "x.toml"}[isTOML])
+		if err := os.WriteFile(path, []byte(source), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		result, err := Run(t.Context(), Options{Paths: []string{path}})
+		var out strings.Builder
+		if err == nil {
+			err = finding.Render(&out, "text", finding.Report{Findings: result.Findings, Excerpt: Excerpts()})
+		}
+		if err != nil || strings.ContainsAny(out.String(), "\r\x1b\x00") {
+			t.Fatalf("%q gave %q, %v", source, out.String(), err)
+		}
+	})
+}
+
 func TestNoOutputShowsASecretHoweverTheFileIsBroken(t *testing.T) {
 	const value = "zq81Xk4v9Tm2"
 	sample := strings.ReplaceAll(`{"mcpServers": {"a": {"command": "npx", "args": ["x", "--token", "@", "--key=@"], "cwd": 1, "env": {"PASSWORD": "@", "OTHER": "@b"}},`+

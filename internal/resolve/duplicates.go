@@ -13,7 +13,7 @@ import (
 // a duplicate, which a manual one never is.
 type endpoints struct {
 	waiting []*server
-	taken   map[string]*server
+	taken   map[signature]*server
 }
 
 func (e *endpoints) add(s *server) { e.waiting = append(e.waiting, s) }
@@ -23,27 +23,34 @@ func (e *endpoints) twinOf(s *server) *server {
 		return nil
 	}
 	if e.taken == nil {
-		e.taken = map[string]*server{}
+		e.taken = map[signature]*server{}
 	}
 	for _, earlier := range e.waiting {
-		if key := earlier.signature(earlier.plugin != ""); e.taken[key] == nil {
+		key := earlier.signature()
+		if earlier.plugin == "" {
+			key.env = ""
+		}
+		if e.taken[key] == nil {
 			e.taken[key] = earlier
 		}
 	}
 	e.waiting = e.waiting[:0]
-	return cmp.Or(e.taken[s.signature(false)], e.taken[s.signature(true)])
+	key := s.signature()
+	return cmp.Or(e.taken[signature{target: key.target}], e.taken[key])
 }
 
 // signature is what makes two servers the same endpoint. Only between plugins does a child's env count.
-func (s *server) signature(withEnv bool) string {
-	e := s.expansion.Entry
-	if e.Remote() {
-		return "url " + endpointURL(e)
+type signature struct{ target, env string }
+
+func (s *server) signature() signature {
+	switch e := s.expansion.Entry; {
+	case s.endpoint.target != "":
+	case e.Remote():
+		s.endpoint.target = "url " + endpointURL(e)
+	default:
+		s.endpoint = signature{fmt.Sprintf("%q %q", s.dir, e.Argv()), string(rawjson.MustMarshal(e.Env))}
 	}
-	if withEnv {
-		return fmt.Sprintf("plugin %q %q %s", s.dir, e.Argv(), rawjson.MustMarshal(e.Env))
-	}
-	return fmt.Sprintf("manual %q %q", s.dir, e.Argv())
+	return s.endpoint
 }
 
 // endpointURL drops what doesn't tell endpoints apart: the host's case, a default port, the fragment and trailing slashes.

@@ -43,6 +43,7 @@ type server struct {
 	fixed         standing // if set, the server takes no part in the merge
 	fixedForHost  standing // where that differs
 	verdict       policy.Verdict
+	endpoint      signature // once it is needed
 	helperAllowed bool
 	ours, host    standing
 }

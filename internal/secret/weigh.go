@@ -21,8 +21,24 @@ var standIns = sync.OnceValue(func() *regexp.Regexp {
 		`[<\[{(].*[>\]})]|\$\(.*|\$[A-Z_][A-Z0-9_]*|\$[a-z_]+|%\w+%|%s|[A-Z]+(?:_[A-Z0-9]+)+|` + // brackets, a shell's variables, a variable's name
 		`(?:op|vault|secret|keychain|file|https?)://.*|(?:~|\.\.?|[A-Za-z]:)[/\\].*|/[\w./-]*/[a-z][a-z._-]*|[\w./\\-]+\.(?:json|ya?ml|txt|pem|key|p8|p12|pfx)|` + // where it is kept
 		`(?i:true|false|yes|no|on|off|none|null|\d{1,5}|[x*.…_-]*)` +
-		`)$|(?i:(?:^|[^a-z])(?:your|here|example|placeholder|redacted|change[_-]?me|replace|insert|paste|dummy|todo)(?:$|[^a-z])|x{6}|\.\.\.|…)`)
+		`)$`)
 })
+
+// isPlaceholder reports whether a value stands for a credential, or asks for one.
+func isPlaceholder(value string) bool {
+	lower, previous := strings.ToLower(value), ""
+	for word := range strings.FieldsFuncSeq(lower, func(r rune) bool { return r < 'a' || r > 'z' }) {
+		switch word {
+		case "your", "here", "example", "placeholder", "redacted", "changeme", "replace", "insert", "paste", "dummy", "todo":
+			return true
+		}
+		if previous == "change" && word == "me" {
+			return true
+		}
+		previous = word
+	}
+	return strings.Contains(lower, "xxxxxx") || strings.Contains(value, "...") || strings.Contains(value, "…") || standIns().MatchString(value)
+}
 
 // isLabel reports whether a value that stands where a credential could reads as the name of something, as
 // those of JIRA_PROJECT_KEY=PLATFORM2 and AZURE_TOKEN_CREDENTIALS=AzureCliCredential do.
@@ -43,7 +59,7 @@ func Weigh(key, text string, span Span) Weight {
 	if span.Shaped {
 		lower := strings.ToLower(value)
 		switch {
-		case strings.Contains(lower, "your") && strings.ContainsAny(lower, "_-") && standIns().MatchString(value), strings.Contains(value, "${"):
+		case strings.Contains(lower, "your") && strings.ContainsAny(lower, "_-") && isPlaceholder(value), strings.Contains(value, "${"):
 			return Placeholder
 		case strings.Contains(lower, "xxxxxxxx") && strings.HasSuffix(lower, "xxxx"):
 			return Doubtful
@@ -54,7 +70,7 @@ func Weigh(key, text string, span Span) Weight {
 		value = strings.TrimPrefix(value, scheme)
 	}
 	switch {
-	case strings.Contains(value, "${"), strings.Contains(value, " ") && !strings.ContainsAny(value, "0123456789"), standIns().MatchString(value):
+	case strings.Contains(value, "${"), strings.Contains(value, " ") && !strings.ContainsAny(value, "0123456789"), isPlaceholder(value):
 		return Placeholder
 	case len(value) < 8, len(value) < 20 && strings.Trim(value, "abcdefghijklmnopqrstuvwxyz_-") == "", isLabel(key, value),
 		strings.HasPrefix(text[span.End:], "@localhost"), strings.HasPrefix(text[span.End:], "@127.0.0.1"):

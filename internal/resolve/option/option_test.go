@@ -44,3 +44,13 @@ func TestAcceptHoldsTypeAndBounds(t *testing.T) {
 		}
 	}
 }
+
+func FuzzReplace(f *testing.F) {
+	placeholder := regexp.MustCompile(`\$\{a\}`)
+	f.Add("${${a}}$${a}{a}${b:-${a}")
+	f.Fuzz(func(t *testing.T, text string) {
+		if got := Replace(text, func(name string) (string, bool) { return "${a}!", name == "a" }); got != placeholder.ReplaceAllLiteralString(text, "${a}!") {
+			t.Fatalf("%q gave %q", text, got)
+		}
+	})
+}
