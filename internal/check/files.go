@@ -198,7 +198,7 @@ func (r *report) checkState(path string, source []byte) {
 	r.checkServers(doc.Root(), servers)
 }
 
-var frontMatter = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)^(\x{FEFF}?\s*---.*?\n)(?:---|\z)`) })
+var frontMatter = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)^(\x{FEFF}?\s*---.*?[\r\n])(?:---|\z)`) })
 
 // checkAgent judges the servers that a subagent defines for itself: each item of its mcpServers is either
 // the name of a configured server or a map from a name to an entry.

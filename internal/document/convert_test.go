@@ -74,6 +74,10 @@ func TestConversionErrors(t *testing.T) {
 		{"a.toml", "[a]\nb = 1\n[a]", "a.toml:3:2: a key or table is defined twice"},
 		{"a.toml", "a = {b = 1}\na.c = 2", "a.toml:2:1: a key or table is defined twice"},
 		{"a.toml", "a = 1\nb = hunter2", "a.toml:2:5: this is not valid TOML"},
+		{"a.yaml", "a:\n  b:\u00a0x\n  c: 1", "a.yaml:2:5: this is not valid YAML: a no-break space"},
+		{"a.toml", "a =\u00a01", "a.toml:1:4: a no-break space"},
+		{"a.toml", "[a]\rb = 1\r", "a.toml:1:4: lines end in a bare carriage return"},
+		{"a.toml", "\xff\xfe[\x00a\x00", "a.toml:1:1: the file is UTF-16"},
 		{"a.toml", "a = \"", "this is not valid TOML"},
 		{"a.toml", strings.Repeat("a.", 300) + "a = 1", "limit of 200 levels"},
 	} {

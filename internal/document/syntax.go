@@ -25,6 +25,8 @@ func (e *SyntaxError) Fault() *fault.Error {
 	return fault.New(fault.BadFile, "invalid_syntax", "%w", e).WithHint("%s", e.Fix)
 }
 
+const notText = "the file is UTF-16 or binary, not UTF-8 text"
+
 var errTrailingText = errors.New("more text follows the JSON value")
 
 // syntaxError words a decoder's complaint as the slip that a person made.
@@ -38,7 +40,7 @@ func (d *Document) syntaxError(at int, err error) error {
 	cause, fix := "this is not valid JSON", "correct the text at that position"
 	switch {
 	case bytes.IndexByte(d.json[:min(4, len(d.json))], 0) >= 0:
-		at, cause, fix = 0, "the file is UTF-16 or binary, not UTF-8 text", "save it as UTF-8"
+		at, cause, fix = 0, notText, "save it as UTF-8"
 	case strings.Contains(detail, "exceeded max depth"):
 		cause, fix = "values are nested deeper than the limit of 10,000 levels", "check that it is a configuration file"
 	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):

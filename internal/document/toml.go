@@ -37,8 +37,15 @@ func ParseTOML(path string, source []byte) (*Document, error) {
 		if len(failure.Highlight) > 0 {
 			at = int(parser.Range(failure.Highlight).Offset)
 		}
-		if strings.Contains(failure.Message, "nested more than") {
+		switch rest := text[at:]; {
+		case strings.Contains(failure.Message, "nested more than"):
 			return nil, tooDeep(c.lines.PositionAt(at))
+		case bytes.IndexByte(text[:min(4, len(text))], 0) >= 0:
+			return nil, c.fail(0, notText, "save it as UTF-8")
+		case bytes.HasPrefix(rest, []byte("\u00a0")):
+			return nil, c.fail(at, "a no-break space stands outside a string", "replace it with a plain space")
+		case bytes.HasPrefix(rest, []byte("\r")) && !bytes.Contains(text, []byte("\n")):
+			return nil, c.fail(at, "lines end in a bare carriage return, which TOML forbids", "save it with LF or CRLF line endings")
 		}
 		return nil, c.fail(at, "this is not valid TOML: "+failure.Message, `correct the text at that position; text needs quotes, and single ones if it holds a backslash`)
 	}

@@ -222,6 +222,9 @@ func yamlSyntaxError(path string, source []byte, err error) error {
 		name, _, _ := strings.Cut(strings.TrimPrefix(cause, "unknown anchor '"), "'")
 		at = (&Document{Path: path, Source: source}).PositionAt(max(bytes.Index(source, []byte("*"+name)), 0))
 		cause, fix = "an alias (*…) names no anchor", "put text that starts with * in quotes"
+	case bytes.Contains(source, []byte(":\u00a0")):
+		at = (&Document{Path: path, Source: source}).PositionAt(bytes.Index(source, []byte(":\u00a0")) + 1)
+		cause, fix = "a no-break space follows a colon", "replace it with a plain space"
 	case strings.Contains(cause, "UTF-8"):
 		fix = "save the file as UTF-8"
 	case strings.Contains(cause, "cannot start any token"), strings.Contains(cause, "tab character"):

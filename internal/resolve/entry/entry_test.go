@@ -75,6 +75,7 @@ func TestProblems(t *testing.T) {
 		{`{"command":"a","command":"b"}`, entry.RuleDuplicateKey, loaded, "f:1:16"},
 		{`{"command":"a","env":{"A":"","A":""}}`, entry.RuleDuplicateKey, loaded, `"A" is repeated`},
 		{`{"command":"npx -y pkg"}`, entry.RuleUnsplitCommand, loaded, `"args"`},
+		{"{\"command\":\"caf\xe9\"}", entry.RuleSyntax, loaded, "not UTF-8"},
 		{`{"command":"a "}`, entry.RuleWhitespace, loaded, "kept"},
 		{`{"type":"http","url":""}`, entry.RuleEmptyURL, loaded, "not configured"},
 		{`{"type":"http","url":"http://h:99999/"}`, entry.RuleInvalidURL, loaded, "will fail"},

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path"
 	"strings"
+	"unicode/utf8"
 
 	"mcpbus/internal/document"
 	"mcpbus/internal/fault"
@@ -114,6 +115,9 @@ func (p *parser) checkURL(value document.Node) {
 func (p *parser) checkText(field Field, text string, at document.Node) {
 	if field.Name != "args" && strings.TrimSpace(text) != text {
 		p.warn(RuleWhitespace, at, fmt.Sprintf("%s starts or ends with white space, which is kept", field), "remove it")
+	}
+	if !utf8.Valid(at.Raw()) {
+		p.warn(RuleSyntax, at, fmt.Sprintf("%s is not UTF-8, so the host reads other characters", field), "save the file as UTF-8")
 	}
 	local := field.Name == "command" || field.Name == "args"
 	if p.options.Plugin && local && (strings.HasPrefix(text, "./") || strings.HasPrefix(text, "../")) {

@@ -31,6 +31,8 @@ func (r *rule) futility() (cause, fix string) {
 	switch {
 	case r.kind == byName && strings.Contains(text, "*"):
 		return "names are compared exactly, with no wildcard", "list each name, or use an allowlist"
+	case r.kind == byName && strings.TrimSpace(text) != text:
+		return "names are compared exactly, and this one starts or ends with white space", "remove the space"
 	case r.kind == byCommand && len(r.written) == 1 && strings.Contains(text, " ") && !strings.ContainsAny(strings.Fields(text + " x")[0], `/\`):
 		return "the command and its arguments are in one string", "give each argument its own string"
 	case r.kind == byCommand && slices.ContainsFunc(r.written, func(word string) bool { return word == "*" || strings.HasSuffix(word, "@*") }):

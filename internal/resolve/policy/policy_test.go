@@ -218,6 +218,7 @@ func TestLint(t *testing.T) {
 		deny("{'serverURL':'x'}"):                                            {RuleMalformed},
 		deny("{'serverUrl':'*.a.example'},{'serverUrl':'*://a:443'}"):        {RuleNeverMatches, RuleNeverMatches},
 		deny("{'serverName':'*'},{'serverCommand':['npx a']}"):               {RuleNeverMatches, RuleNeverMatches},
+		deny("{'serverName':'a '}"):                                          {RuleNeverMatches},
 		deny("{'serverUrl':'https://a.example/*'}"):                          {RuleDenyGap},
 		allow("{'serverName':'a'}"):                                          {RuleNameOnly},
 		allow("{'serverUrl':'https://a.example*'}"):                          {RuleLoose},

@@ -5,9 +5,22 @@ import (
 	"bytes"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"testing/fstest"
 )
+
+func TestASubagentIsJudgedWhateverEndsItsLines(t *testing.T) {
+	for _, newline := range []string{"\n", "\r\n", "\r"} {
+		dir, text := t.TempDir(), strings.ReplaceAll("---\nmcpServers:\n  - db:\n      command: run\n---\nText.\n", "\n", newline)
+		if err := os.CopyFS(dir, fstest.MapFS{".claude/agents/a.md": {Data: []byte(text)}}); err != nil {
+			t.Fatal(err)
+		}
+		if result, err := Run(t.Context(), Options{Paths: []string{dir}}); err != nil || result.Servers != 1 {
+			t.Errorf("%q: %+v, %v", newline, result, err)
+		}
+	}
+}
 
 func TestPackedBundlesAreJudgedOnceAndNotUnpacked(t *testing.T) {
 	var packed bytes.Buffer
