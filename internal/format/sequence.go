@@ -65,13 +65,15 @@ func (f *filter) iterating() *filter {
 
 // runOnEach is run for an iterating filter, on an array that is never held.
 func (f *filter) runOnEach(ctx context.Context, elements iter.Seq2[rawjson.Value, error], emit func(rawjson.Value) error) error {
-	each, take := *f.iterating(), emit
+	each, collects := *f.iterating(), f.steps[0].kind == stepCollect
+	each.nested = false // there is no array to start over with
 	var collected []rawjson.Value
-	if each.nested {
-		each.nested, take = false, func(output rawjson.Value) error {
-			collected = append(collected, output.Clone()) // which lets go of its element
-			return nil
+	take := func(output rawjson.Value) error {
+		if !collects {
+			return emit(output)
 		}
+		collected = append(collected, output.Clone()) // which lets go of its element
+		return nil
 	}
 	for element, err := range elements {
 		if err == nil {
@@ -81,7 +83,7 @@ func (f *filter) runOnEach(ctx context.Context, elements iter.Seq2[rawjson.Value
 			return err
 		}
 	}
-	if f.steps[0].kind == stepCollect {
+	if collects {
 		return f.follow(ctx, 1, rawjson.Array(collected), emit)
 	}
 	return nil

@@ -20,6 +20,7 @@ import (
 	"mcpbus/internal/rawjson"
 	"mcpbus/internal/trace"
 	"mcpbus/internal/version"
+	"mcpbus/internal/wire"
 )
 
 // Options say how a session is run.
@@ -180,7 +181,7 @@ func (s *Session) initialize(ctx context.Context) error {
 		s.activity.recognise(rawjson.GetString(result, "serverInfo", "name"))
 		s.activity.stir()
 	})
-	s.notify("initialized", struct{}{})
+	s.notify("initialized", rawjson.Object())
 	if definition.Settings != nil {
 		s.notify("workspace/didChangeConfiguration", rawjson.Object(rawjson.Field{Name: "settings", Value: definition.Settings}))
 	}
@@ -216,12 +217,10 @@ func (s *Session) call(ctx context.Context, method string, params any) (rawjson.
 	return nil, s.lost()
 }
 
-// notify ignores a closed connection, which the next request or wait reports.
-func (s *Session) notify(method string, params any) {
-	if params != nil {
-		params = rawjson.MustMarshal(params)
-	}
-	_ = s.conn.Notify(context.Background(), method, params)
+// notify goes round the library, which would scan a file's text three times over. A closed connection is for the next
+// request or wait to report.
+func (s *Session) notify(method string, params rawjson.Value) {
+	s.stream.write(wire.Notification(method, params))
 }
 
 func (s *Session) refused(method string, refusal *jsonrpc2.Error) error {

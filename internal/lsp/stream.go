@@ -11,8 +11,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/sourcegraph/jsonrpc2"
-
 	"mcpbus/internal/rawjson"
 )
 
@@ -44,8 +42,16 @@ func newStream(from io.Reader, to io.Writer) *stream {
 }
 
 func (s *stream) WriteObject(object any) error {
+	message, err := rawjson.Marshal(object)
+	if err == nil {
+		s.write(message)
+	}
+	return err
+}
+
+func (s *stream) write(message rawjson.Value) {
 	if s.trace != nil {
-		s.trace(true, rawjson.MustMarshal(object))
+		s.trace(true, message)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -53,7 +59,8 @@ func (s *stream) WriteObject(object any) error {
 		s.writing = true
 		go s.drain()
 	}
-	return jsonrpc2.VSCodeObjectCodec{}.WriteObject(&s.queued, object)
+	_, _ = fmt.Fprintf(&s.queued, "Content-Length: %d\r\n\r\n", len(message))
+	s.queued.Write(message)
 }
 
 // drain ignores errors: a server that can't be written to is gone, which its output tells.

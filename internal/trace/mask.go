@@ -84,7 +84,11 @@ func (m *masker) message(text []byte, outgoing bool) []byte {
 		if bytes.IndexByte(text[start-found:start], '}') >= 0 {
 			name = nil // its object has ended
 		}
-		if rest := bytes.TrimLeft(text[at:], " \t\r\n"); len(rest) > 0 && rest[0] == ':' {
+		next := at
+		for next < len(text) && text[next] <= ' ' {
+			next++
+		}
+		if next < len(text) && text[next] == ':' {
 			name = text[start+1 : at-1]
 		} else if hidden, changed := m.value(name, text[start:at], outgoing); changed {
 			masked, copied = rawjson.AppendQuote(append(masked, text[copied:start]...), hidden), at
