@@ -3,6 +3,7 @@ package format
 import (
 	"context"
 	"errors"
+	"iter"
 	"os"
 	"strings"
 
@@ -83,6 +84,43 @@ var (
 func (f *filter) run(ctx context.Context, value rawjson.Value, emit func(rawjson.Value) error) error {
 	if err := f.follow(ctx, 0, value, emit); !errors.Is(err, errHalted) {
 		return err
+	}
+	return nil
+}
+
+// iterating returns the filter that starts with .[], if f is one or starts by collecting one, as map does. Else it is nil.
+func (f *filter) iterating() *filter {
+	if len(f.steps) > 0 && f.steps[0].kind == stepCollect {
+		f = f.steps[0].inner
+	}
+	if len(f.steps) > 0 && f.steps[0].kind == stepIterate {
+		return f
+	}
+	return nil
+}
+
+// runOnEach is run for an iterating filter, on an array that is never held.
+func (f *filter) runOnEach(ctx context.Context, elements iter.Seq2[rawjson.Value, error], emit func(rawjson.Value) error) error {
+	each := *f.iterating()
+	var collected []rawjson.Value
+	each.nested = false // the array is not there to be tried again
+	take := func(output rawjson.Value) error {
+		if f.steps[0].kind != stepCollect {
+			return emit(output)
+		}
+		collected = append(collected, output.Clone()) // which lets go of its element
+		return nil
+	}
+	for element, err := range elements {
+		if err == nil {
+			err = each.follow(ctx, 1, element, take)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if f.steps[0].kind == stepCollect {
+		return f.follow(ctx, 1, rawjson.Array(collected), emit)
 	}
 	return nil
 }

@@ -2,7 +2,6 @@ package format
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"iter"
 
@@ -50,43 +49,6 @@ func (p *Printer) PrintSequence(elements iter.Seq2[rawjson.Value, error], view V
 		_, _ = p.out.WriteString("]\n")
 	}
 	return cmp.Or(p.Flush(), err)
-}
-
-// iterating returns the filter that starts with .[], if f is one or starts by collecting one, as map does. Else it is nil.
-func (f *filter) iterating() *filter {
-	if len(f.steps) > 0 && f.steps[0].kind == stepCollect {
-		f = f.steps[0].inner
-	}
-	if len(f.steps) > 0 && f.steps[0].kind == stepIterate {
-		return f
-	}
-	return nil
-}
-
-// runOnEach is run for an iterating filter, on an array that is never held.
-func (f *filter) runOnEach(ctx context.Context, elements iter.Seq2[rawjson.Value, error], emit func(rawjson.Value) error) error {
-	each, collects := *f.iterating(), f.steps[0].kind == stepCollect
-	each.nested = false // there is no array to start over with
-	var collected []rawjson.Value
-	take := func(output rawjson.Value) error {
-		if !collects {
-			return emit(output)
-		}
-		collected = append(collected, output.Clone()) // which lets go of its element
-		return nil
-	}
-	for element, err := range elements {
-		if err == nil {
-			err = each.follow(ctx, 1, element, take)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	if collects {
-		return f.follow(ctx, 1, rawjson.Array(collected), emit)
-	}
-	return nil
 }
 
 func (p *Printer) indents() bool { return p.options.Terminal || p.options.Pretty }
