@@ -2,25 +2,25 @@ package catalog
 
 import (
 	"io"
+	"slices"
 	"strings"
 
 	"mcpbus/internal/arguments"
 	"mcpbus/internal/phrase"
 	"mcpbus/internal/rawjson"
+	"mcpbus/internal/spread"
 )
 
 // Briefs sums up an array of labelled tools in few tokens.
 func Briefs(tools rawjson.Value) rawjson.Value {
-	var briefs []rawjson.Value
-	for tool := range rawjson.Elements(tools) {
+	return rawjson.Array(spread.Map(slices.Collect(rawjson.Elements(tools)), func(tool rawjson.Value) rawjson.Value {
 		members := rawjson.Pick(tool, "qualifiedName", "inputSchema", "description", "denied")
-		briefs = append(briefs, rawjson.Object(
+		return rawjson.Object(
 			rawjson.Field{Name: "qualifiedName", Value: members[0]},
 			rawjson.Field{Name: "signature", Value: rawjson.Quote(arguments.Signature(members[1]))},
 			rawjson.Field{Name: "description", Value: rawjson.Quote(FirstSentence(rawjson.String(members[2])))},
-			rawjson.Field{Name: "denied", Value: members[3]}))
-	}
-	return rawjson.Array(briefs)
+			rawjson.Field{Name: "denied", Value: members[3]})
+	}))
 }
 
 // FirstSentence returns the first sentence of a description, on one line.

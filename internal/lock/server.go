@@ -8,6 +8,7 @@ import (
 	"mcpbus/internal/conn"
 	"mcpbus/internal/fault"
 	"mcpbus/internal/rawjson"
+	"mcpbus/internal/spread"
 )
 
 // Server is what a live server presents to a model, as it sent it.
@@ -76,15 +77,23 @@ func settleAll(about Difference, locked rawjson.Value, live []rawjson.Value, cle
 		}
 		items[about.Name] = pair{both.was, item}
 	}
+	type settled struct {
+		field       rawjson.Field
+		differences []Difference
+		err         error
+	}
 	var fields []rawjson.Field
 	var all []Difference
-	for _, about.Name = range slices.Sorted(maps.Keys(items)) {
-		text, differences, err := settle(about, items[about.Name].was, items[about.Name].now, clean)
-		if err != nil {
-			return nil, nil, err
+	for _, item := range spread.Map(slices.Sorted(maps.Keys(items)), func(name string) (s settled) {
+		s.field.Name = name
+		s.field.Value, s.differences, s.err = settle(Difference{Server: about.Server, Kind: about.Kind, Name: name}, items[name].was, items[name].now, clean)
+		return s
+	}) {
+		if item.err != nil {
+			return nil, nil, item.err
 		}
-		if all = append(all, differences...); text != nil {
-			fields = append(fields, rawjson.Field{Name: about.Name, Value: text})
+		if all = append(all, item.differences...); item.field.Value != nil {
+			fields = append(fields, item.field)
 		}
 	}
 	return objectOf(fields), all, nil

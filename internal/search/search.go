@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"mcpbus/internal/rawjson"
+	"mcpbus/internal/spread"
 )
 
 // What a word scores, by where it is found.
@@ -26,13 +27,10 @@ func Tools(tools []rawjson.Value, query string) []rawjson.Value {
 		score, extra int
 	}
 	words := wordsOf(query)
-	var matches []match
-	for _, tool := range tools {
+	matches := slices.DeleteFunc(spread.Map(tools, func(tool rawjson.Value) match {
 		texts := textsOf(tool)
-		if score := texts.score(words); score > 0 {
-			matches = append(matches, match{tool, score, len(texts.nameParts)})
-		}
-	}
+		return match{tool, texts.score(words), len(texts.nameParts)}
+	}), func(m match) bool { return m.score == 0 })
 	// Of two names that hold the words, the one with less besides is the better match.
 	slices.SortStableFunc(matches, func(a, b match) int {
 		if a.score != b.score {
