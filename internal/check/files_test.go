@@ -22,6 +22,21 @@ func TestASubagentIsJudgedWhateverEndsItsLines(t *testing.T) {
 	}
 }
 
+func TestADeniedURLIsFoundAfterAnyNumberOfArguments(t *testing.T) {
+	t.Chdir(t.TempDir())
+	err := os.CopyFS(".", fstest.MapFS{
+		"policy.json": {Data: []byte(`{"deniedMcpServers": [{"serverUrl": "*://evil.test:*/*"}]}`)},
+		".mcp.json":   {Data: []byte(`{"mcpServers": {"a": {"command": "mcp-remote", "args": [` + strings.Repeat(`"http://a.test",`, 200) + `"https://evil.test"]}}}`)},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	result, err := Run(t.Context(), Options{Policies: []string{"policy.json"}})
+	if err != nil || len(result.Findings) != maxPerEntry+1 || result.Findings[maxPerEntry].Rule != ruleBypass {
+		t.Errorf("%s, %v", result.Summary(), err)
+	}
+}
+
 func TestPackedBundlesAreJudgedOnceAndNotUnpacked(t *testing.T) {
 	var packed bytes.Buffer
 	archive := zip.NewWriter(&packed)

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -53,10 +54,7 @@ func (s *server) argument(index int) document.Node {
 	if index == 0 {
 		return s.at("command")
 	}
-	if elements := s.at("args").Elements(); index <= len(elements) {
-		return elements[index-1]
-	}
-	return s.at("")
+	return cmp.Or(s.at("args").Element(index-1), s.at(""))
 }
 
 func (r *report) lintRemote(s *server) {
@@ -97,18 +95,20 @@ func (r *report) lintArgumentURLs(s *server, argv []string) {
 	bridge := slices.ContainsFunc(argv, func(word string) bool {
 		return strings.Contains(word, "mcp-remote") || strings.Contains(word, "mcp-proxy") || strings.Contains(word, "supergateway")
 	})
-	for i, word := range argv[:min(len(argv), maxPerEntry)] {
+	start, bypasses := len(r.found), 0
+	for i, word := range argv {
 		if _, value, joined := strings.Cut(word, "="); joined && strings.HasPrefix(word, "-") {
 			word = value
 		}
 		if !strings.Contains(word, ":") {
 			continue
 		}
-		if bridge {
+		if bridge && len(r.found)-start < maxPerEntry {
 			r.lintPlainHTTP(s, word, "the bridge", func() document.Node { return s.argument(i) })
 		}
-		if r.gate.active {
+		if r.gate.active && bypasses < maxPerEntry {
 			if rule := r.gate.policy.URLDenial(word); rule != "" {
+				bypasses++
 				r.addAt(s.name, ruleBypass, s.argument(i), "the command is handed a URL that matches "+rule, "remove the server, or have the policy's owner list an exception")
 			}
 		}

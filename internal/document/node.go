@@ -2,6 +2,7 @@ package document
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 
 	"mcpbus/internal/rawjson"
@@ -116,14 +117,26 @@ func (n Node) Get(path ...string) Node {
 }
 
 // Elements returns the elements of an array.
-func (n Node) Elements() []Node {
-	var elements []Node
+func (n Node) Elements() []Node { return slices.Collect(n.eachElement) }
+
+// Element returns one element of an array, or an absent value.
+func (n Node) Element(index int) Node {
+	for element := range n.eachElement {
+		if index--; index < 0 {
+			return element
+		}
+	}
+	return Node{}
+}
+
+func (n Node) eachElement(yield func(Node) bool) {
 	at := n.start + 1
 	for text := range rawjson.Elements(n.Raw()) {
 		element := n.doc.partAfter(at, text)
-		elements, at = append(elements, element), element.end
+		if at = element.end; !yield(element) {
+			return
+		}
 	}
-	return elements
 }
 
 // partAfter returns the node of text, which only separators keep from at.

@@ -1,6 +1,7 @@
 package entry
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 
@@ -85,9 +86,7 @@ func (f Field) In(node document.Node) document.Node {
 	switch f.Name {
 	case "args":
 		index, _ := strconv.Atoi(f.Key)
-		if elements := found.Elements(); index < len(elements) {
-			found = elements[index]
-		}
+		found = cmp.Or(found.Element(index), found)
 	case "env", "headers":
 		found = found.Get(f.Key)
 	}
