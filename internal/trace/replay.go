@@ -211,6 +211,8 @@ func (p *player) improvise(m wire.Message) []byte {
 		return wire.Result(m.ID, rawjson.Value("{}"))
 	case m.Method == methodDiscover && p.modern: // the client knew the era, and skipped the handshake
 		return wire.Result(m.ID, rawjson.Value(`{"resultType":"complete","supportedVersions":["`+mcp.LATEST_PROTOCOL_VERSION+`"],"capabilities":{}}`))
+	case m.Method == methodInitialize && !p.modern: // the server was kept alive, and had shaken hands before
+		return wire.Result(m.ID, rawjson.Value(`{"protocolVersion":"`+mcp.LATEST_LEGACY_PROTOCOL_VERSION+`","capabilities":{},"serverInfo":`+string(conn.Implementation())+`}`))
 	}
 	key := matchKey(m)
 	message := "not in the trace: " + clipKey(key)
