@@ -48,7 +48,7 @@ fuzz:
 	@set -e; for file in $$(grep -rl --include='*_test.go' '^func Fuzz' internal); do \
 		for target in $$(grep -o '^func Fuzz[A-Za-z0-9]*' $$file | cut -c6- | grep -E '$(or $(ONLY),.)'); do \
 			echo "$$target"; \
-			go test ./$$(dirname $$file) -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME); \
+			go test ./$$(dirname $$file) -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 50x; \
 		done; \
 	done
 
