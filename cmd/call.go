@@ -31,7 +31,8 @@ type caller struct {
 	session *conn.Session
 	tools   *catalog.Toolbox
 	guard   gateway.Check
-	warned  sync.Map
+
+	warned, answered sync.Map // by tool
 }
 
 func newCall(a *app) *cobra.Command {
@@ -161,9 +162,18 @@ func (call *caller) send(ctx context.Context, tool *catalog.Tool, args rawjson.V
 	}
 	request := tool.Request(args)
 	request.OnProgress = onProgress
-	return call.attend(ctx, call.session, request, func(ctx context.Context, request conn.Request) (rawjson.Value, error) {
+	result, err := call.attend(ctx, call.session, request, func(ctx context.Context, request conn.Request) (rawjson.Value, error) {
 		return task.Call(ctx, call.session, tool, request)
 	})
+	if err != nil || call.noValidate {
+		return result, err
+	}
+	if _, repeated := call.answered.LoadOrStore(tool, true); !repeated {
+		if problem := tool.OutputProblem(result); problem != "" {
+			call.warnf("the result of %q breaks its outputSchema, so a host may refuse it: %s", tool.Name, call.session.Redact(problem))
+		}
+	}
+	return result, nil
 }
 
 func (call *caller) validate(tool *catalog.Tool, args rawjson.Value) error {

@@ -45,8 +45,14 @@ func refusal(problems []problem, schema rawjson.Value) error {
 	return refused
 }
 
+// subject is a value that is being judged, and what messages call it and its members.
+type subject struct {
+	rawjson.Refs
+	whole, member string
+}
+
 // explain turns the library's tree of failures into problems, in a stable order.
-func explain(failure *jsonschema.ValidationError, root *rawjson.Refs, s shape) (problems []problem) {
+func explain(failure *jsonschema.ValidationError, root *subject, s shape) (problems []problem) {
 	switch failure.ErrorKind.(type) {
 	case *kind.AnyOf, *kind.OneOf:
 		if len(failure.Causes) > 0 {
@@ -63,7 +69,7 @@ func explain(failure *jsonschema.ValidationError, root *rawjson.Refs, s shape) (
 }
 
 // explainAlternatives tells of the alternatives that are of the value's type, or else of the types on offer.
-func explainAlternatives(failure *jsonschema.ValidationError, root *rawjson.Refs, s shape) []problem {
+func explainAlternatives(failure *jsonschema.ValidationError, root *subject, s shape) []problem {
 	at := placeOf(failure.InstanceLocation, root, s)
 	mismatch := at.problem("must be %s, not %s", at.shape.describe(0), kindOf(at.value).names()[0])
 	if at.shape.kinds&kindOf(at.value) == 0 {
@@ -96,14 +102,15 @@ func explainAlternatives(failure *jsonschema.ValidationError, root *rawjson.Refs
 	return closest[0]
 }
 
-// place is a part of the arguments, with what the schema says of it.
+// place is a part of a subject, with what the schema says of it.
 type place struct {
+	of    *subject
 	path  []string
 	value rawjson.Value
 	shape shape
 }
 
-func placeOf(path []string, root *rawjson.Refs, s shape) place {
+func placeOf(path []string, root *subject, s shape) place {
 	value := root.Root
 	for _, name := range path {
 		if index, err := strconv.Atoi(name); err == nil && value.Kind() == '[' {
@@ -113,17 +120,17 @@ func placeOf(path []string, root *rawjson.Refs, s shape) place {
 		}
 		value = root.Part(value, name)
 	}
-	return place{path, value, s}
+	return place{root, path, value, s}
 }
 
 func (at place) key(name string) string { return strings.Join(append(slices.Clip(at.path), name), ".") }
 
 func (at place) problem(format string, args ...any) problem {
-	subject := "the arguments"
+	name := at.of.whole
 	if len(at.path) > 0 {
-		subject = fmt.Sprintf("%q", strings.Join(at.path, "."))
+		name = fmt.Sprintf("%q", strings.Join(at.path, "."))
 	}
-	return problem{message: subject + " " + fmt.Sprintf(format, args...)}
+	return problem{message: name + " " + fmt.Sprintf(format, args...)}
 }
 
 func (at place) explain(failure jsonschema.ErrorKind) (problems []problem) {
@@ -134,7 +141,7 @@ func (at place) explain(failure jsonschema.ErrorKind) (problems []problem) {
 		}
 	case *kind.AdditionalProperties:
 		for _, name := range failure.Properties[:min(len(failure.Properties), maxExplained)] {
-			p := problem{message: fmt.Sprintf("there is no argument %q", at.key(name))}
+			p := problem{message: fmt.Sprintf("there is no %s %q", at.of.member, at.key(name))}
 			if nearest := fault.Nearest(name, at.shape.names()); nearest != "" {
 				p.suggestion = fmt.Sprintf("did you mean %q?", at.key(nearest))
 			}

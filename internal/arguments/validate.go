@@ -58,7 +58,7 @@ func Compile(schema rawjson.Value) (validator *Validator, err error) {
 
 // Validate returns a usage error that names each argument at fault, or nil.
 func (v *Validator) Validate(arguments rawjson.Value) error {
-	if problems := v.problems(arguments); len(problems) > 0 {
+	if problems := v.problems(arguments, "the arguments", "argument"); len(problems) > 0 {
 		return refusal(problems, v.text)
 	}
 	return nil
@@ -66,13 +66,13 @@ func (v *Validator) Validate(arguments rawjson.Value) error {
 
 // Problems says what is wrong with a value, a sentence for each fault.
 func (v *Validator) Problems(value rawjson.Value) (sentences []string) {
-	for _, p := range v.problems(value) {
+	for _, p := range v.problems(value, "it", "declared field") {
 		sentences = append(sentences, p.message)
 	}
 	return sentences
 }
 
-func (v *Validator) problems(value rawjson.Value) []problem {
+func (v *Validator) problems(value rawjson.Value, whole, member string) []problem {
 	if v == nil {
 		return nil
 	}
@@ -82,7 +82,7 @@ func (v *Validator) problems(value rawjson.Value) []problem {
 	if !failed {
 		return nil
 	}
-	return explain(failure, &rawjson.Refs{Root: value}, shapeOf(v.text))
+	return explain(failure, &subject{rawjson.Refs{Root: value}, whole, member}, shapeOf(v.text))
 }
 
 // ignoreFormats makes "format" a mere note in older drafts too. Servers differ on what a date or a URI is.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"mcpbus/internal/arguments"
@@ -43,6 +44,24 @@ func (t *Tool) Validate(args rawjson.Value) (refusal, unchecked error) {
 		return nil, err
 	}
 	return validator.Validate(args), nil
+}
+
+// maxChecked is the size of result at which checking it would take as long as the rest of a call.
+const maxChecked = 256 << 10
+
+// OutputProblem says how a result breaks the tool's outputSchema, or returns "". The doctor judges the schema itself.
+func (t *Tool) OutputProblem(result rawjson.Value) string {
+	schema := rawjson.Get(t.Definition, "outputSchema")
+	if schema.Kind() != '{' || len(result) > maxChecked || rawjson.IsTrue(rawjson.Get(result, "isError")) {
+		return ""
+	}
+	structured := rawjson.Get(result, "structuredContent")
+	if structured == nil {
+		return "it has no structuredContent"
+	}
+	validator, _ := arguments.Compile(schema)
+	problems := validator.Problems(structured)
+	return strings.Join(problems[:min(len(problems), 3)], "; ")
 }
 
 // Request returns the request that calls the tool.
