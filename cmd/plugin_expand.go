@@ -43,6 +43,7 @@ Exits 1 if a server had to be dropped, and 3 if the manifest, a file of servers 
 			if err == nil && fetch && p.State == plugin.Enabled && len(p.Downloads) > 0 {
 				if err = a.fetchBundles(c.Context(), p.Downloads); err == nil {
 					p, err = host.Find(args[0])
+					host.RemoveUnusedDownloads()
 				}
 			}
 			if err != nil {

@@ -214,19 +214,27 @@ func TestRacingOpensShareOneWholeFolder(t *testing.T) {
 func TestUnpackingRemovesWhatIsLongUnusedAndNotRunning(t *testing.T) {
 	path, cache := save(t, pack(sound))
 	dirs := map[string]string{}
-	for _, name := range []string{"recent", "unused", "running", "used again"} {
+	for _, name := range []string{"recent", "unused", "running", "used again", "added to", "edited", "of unknown content"} {
 		other, _ := save(t, pack(sound, item{name: name}))
 		dirs[name] = mustOpen(t, other, cache).Dir
+		switch name {
+		case "added to":
+			_ = os.WriteFile(filepath.Join(dirs[name], "memory.json"), nil, 0o600)
+		case "edited":
+			_ = os.WriteFile(filepath.Join(dirs[name], name), []byte("notes"), 0o600)
+		case "of unknown content":
+			_ = os.Truncate(dirs[name]+markSuffix, 0)
+		}
 		if name != "recent" {
-			_ = os.Chtimes(dirs[name], time.Time{}, time.Now().Add(-keptFor-time.Hour))
+			_ = os.Chtimes(dirs[name]+markSuffix, time.Time{}, time.Now().Add(-keptFor-time.Hour))
 		}
 		if name == "used again" {
 			mustOpen(t, other, cache)
 		}
-	}
-	for _, name := range []string{"recent", "unused", "used again"} {
-		lock, _ := held.LoadAndDelete(dirs[name])
-		_ = lock.(io.Closer).Close() // as when its process ends
+		if name != "running" {
+			lock, _ := held.LoadAndDelete(dirs[name])
+			_ = lock.(io.Closer).Close() // as when its process ends
+		}
 	}
 	mustOpen(t, path, cache)
 	for name, dir := range dirs {

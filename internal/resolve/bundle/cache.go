@@ -16,8 +16,9 @@ import (
 
 const (
 	// layout names the folder of this cache format. Another format takes another name.
-	layout    = "bundles-v1"
-	memosName = "seen"
+	layout        = "bundles-v1"
+	memosName     = "seen"
+	downloadsName = "downloads"
 	// partialName serves every bundle that is half unpacked or half removed, so what a killed command left goes
 	// with the next unpacking.
 	partialName = "partial"
@@ -25,7 +26,13 @@ const (
 
 // DownloadPath returns where the bundle at url is kept once it has been fetched.
 func DownloadPath(cache state.Dir, url string) (string, error) {
-	return cache.Path(layout, "downloads", digestOf(url)+".mcpb")
+	return cache.Path(layout, downloadsName, digestOf(url)+".mcpb")
+}
+
+// Downloaded returns the copy of the bundle at url, if there is one. Asking counts as a use.
+func Downloaded(cache state.Dir, url string) (path string, ok bool) {
+	path, err := DownloadPath(cache, url)
+	return path, err == nil && hold(path)
 }
 
 // memo remembers the digest of one archive, so that an unchanged one is not read again.

@@ -1,8 +1,12 @@
 package bundle
 
 import (
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -10,51 +14,86 @@ import (
 
 	"mcpbus/internal/fspath"
 	"mcpbus/internal/safefile"
+	"mcpbus/internal/state"
 )
 
-// keptFor is how long an unpacked bundle stays after its last use.
-const keptFor = 30 * 24 * time.Hour
+const (
+	// keptFor is how long an unpacked or downloaded bundle stays after its last use.
+	keptFor = 30 * 24 * time.Hour
+	// markSuffix names the file beside each. Its time is that of the last use, users lock it, and a folder's
+	// holds the inventory that the folder had when it was unpacked.
+	markSuffix = ".used"
+)
 
-// held has a shared lock for each folder that this process has used, since its server may run for months.
+// held has a shared lock for each bundle that this process has used, since its server may run for months.
 var held sync.Map
 
-func lockOf(dir string) *flock.Flock {
-	return flock.New(filepath.Join(dir, manifestName), flock.SetFlag(os.O_RDONLY))
-}
-
-// hold reports whether a bundle is unpacked in dir, and keeps it there for as long as this process lives.
-func hold(dir string) bool {
-	if os.IsNotExist(os.Chtimes(dir, time.Time{}, time.Now())) {
+// hold reports whether the cache has a folder or download, and keeps it there for as long as this process lives.
+func hold(path string) bool {
+	if !fspath.Taken(path) {
 		return false
 	}
-	lock := lockOf(dir)
+	lock := flock.New(path + markSuffix)
 	_ = lock.RLock() // a file system without locks still has the time
-	if earlier, again := held.Swap(dir, lock); again {
+	_ = os.Chtimes(lock.Path(), time.Time{}, time.Now())
+	if earlier, again := held.Swap(path, lock); again {
 		_ = earlier.(*flock.Flock).Close()
 	}
-	return fspath.Taken(dir)
+	return fspath.Taken(path)
 }
 
-// removeUnused clears the cache of the bundles that have not been used for long and that no process holds.
-// The caller has the lock for unpacking.
-func removeUnused(cache string) {
-	partial := filepath.Join(cache, partialName)
-	folders, _ := os.ReadDir(cache)
-	for _, folder := range folders {
-		dir := filepath.Join(cache, folder.Name())
-		if len(folder.Name()) == 2*digestSize && os.RemoveAll(partial) == nil && isUnused(dir) {
-			_ = os.Rename(dir, partial)
+// inventory returns a digest that changes when anything is stored in a folder, or "" if it can't all be read.
+func inventory(dir string) string {
+	hash := sha256.New()
+	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
 		}
+		info, err := entry.Info()
+		if err == nil {
+			_, err = fmt.Fprintf(hash, "%q %d %d\n", path[len(dir):], info.Size(), info.ModTime().UnixNano())
+		}
+		return err
+	})
+	if err != nil {
+		return ""
 	}
+	return fmt.Sprintf("%x", hash.Sum(nil))
+}
+
+// removeUnusedFolders spares each folder in which a server or a user has stored something. The caller has
+// the lock for unpacking.
+func removeUnusedFolders(cache string) {
+	partial := filepath.Join(cache, partialName)
+	removeUnused(cache, func(dir, unpacked string) bool {
+		return unpacked != "" && unpacked == inventory(dir) && os.RemoveAll(partial) == nil && os.Rename(dir, partial) == nil
+	})
 	safefile.RemoveOld(filepath.Join(cache, memosName), keptFor)
 }
 
-func isUnused(dir string) bool {
-	lock := lockOf(dir)
-	defer lock.Close()
-	if free, err := lock.TryLock(); !free && err == nil {
-		return false
+// RemoveUnusedDownloads removes the downloads that have not been used for long.
+func RemoveUnusedDownloads(cache state.Dir) {
+	if dir, err := cache.Path(layout, downloadsName); err == nil {
+		removeUnused(dir, func(path, _ string) bool { return os.Remove(path) == nil })
 	}
-	info, err := os.Stat(dir)
-	return err == nil && time.Since(info.ModTime()) > keptFor
+}
+
+// removeUnused offers to remove, with the text of its mark, what has not been used for long and no process holds.
+func removeUnused(dir string, remove func(path, mark string) bool) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		mark := filepath.Join(dir, entry.Name())
+		path, isMark := strings.CutSuffix(mark, markSuffix)
+		if !isMark {
+			continue
+		}
+		text, _ := os.ReadFile(mark) // before the lock, which on Windows shuts out readers
+		lock := flock.New(mark)
+		free, lockErr := lock.TryLock()
+		info, err := os.Stat(mark)
+		removed := (free || lockErr != nil) && err == nil && time.Since(info.ModTime()) > keptFor && remove(path, string(text))
+		if _ = lock.Close(); removed {
+			_ = os.Remove(mark)
+		}
+	}
 }

@@ -31,12 +31,13 @@ func (a *archive) unpackOnce(dir string) error {
 	if hold(dir) {
 		return nil
 	}
-	removeUnused(filepath.Dir(dir))
+	removeUnusedFolders(filepath.Dir(dir))
 	partial := filepath.Join(filepath.Dir(dir), partialName)
 	if err = os.RemoveAll(partial); err == nil {
 		err = a.unpack(partial)
 	}
 	if err == nil {
+		_ = os.WriteFile(dir+markSuffix, []byte(inventory(partial)), 0o600) // without it, dir is never removed
 		err = os.Rename(partial, dir)
 	}
 	if err == nil {

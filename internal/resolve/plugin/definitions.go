@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"mcpbus/internal/document"
-	"mcpbus/internal/fspath"
 	"mcpbus/internal/resolve/bundle"
 	"mcpbus/internal/resolve/entry"
 )
@@ -185,7 +184,7 @@ func (p *Plugin) defineBundle(path string, b *bundle.Bundle) {
 // readRemoteBundle reads the downloaded copy. Until there is one, the file's name stands in for the server's.
 func (p *Plugin) readRemoteBundle(address string, named document.Node) {
 	p.Downloads = append(p.Downloads, address)
-	if stored, err := bundle.DownloadPath(p.host.Cache, address); err == nil && fspath.Exists(stored) {
+	if stored, ok := bundle.Downloaded(p.host.Cache, address); ok {
 		p.readBundle(stored, named)
 		return
 	}

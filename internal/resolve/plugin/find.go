@@ -41,6 +41,12 @@ func (h *Host) allInstalled() []*Plugin {
 	return all
 }
 
+// RemoveUnusedDownloads clears the cache of old downloads, but for those that the installed plugins use.
+func (h *Host) RemoveUnusedDownloads() {
+	h.allInstalled() // which uses them
+	bundle.RemoveUnusedDownloads(h.Cache)
+}
+
 func (h *Host) find(word string, isPath bool, installed func() []*Plugin) (*Plugin, error) {
 	if isPath {
 		p, err := h.sideload(word)
