@@ -86,7 +86,9 @@ func base64Reader(quoted rawjson.Value) io.Reader {
 			return nil, io.EOF
 		}
 		for line := range bytes.Lines(text.next()) {
-			digits = append(digits, bytes.TrimRight(line, "\r\n")...)
+			for part := range bytes.SplitSeq(bytes.TrimSuffix(line, []byte("\n")), []byte("\r")) {
+				digits = append(digits, part...)
+			}
 		}
 		// Padding waits with the digits of an unfinished group, since it may stand only at the end.
 		end := len(bytes.TrimRight(digits, "="))

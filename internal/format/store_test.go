@@ -150,8 +150,9 @@ func TestBase64IsReadHoweverItIsWrapped(t *testing.T) {
 		encoded := rapid.SampledFrom([]*base64.Encoding{base64.StdEncoding, base64.RawStdEncoding}).Draw(t, "encoding").EncodeToString(want)
 		for range rapid.IntRange(0, 3).Draw(t, "breaks") {
 			at := len(encoded) - rapid.IntRange(0, min(len(encoded), 12)).Draw(t, "at")
-			encoded = encoded[:at] + rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "break") + encoded[at:]
+			encoded = encoded[:at] + rapid.SampledFrom([]string{"\n", "\r\n", "\r"}).Draw(t, "break") + encoded[at:]
 		}
+		encoded = rapid.SampledFrom([]string{"", "\r", "\n\r"}).Draw(t, "first break") + encoded
 		if got, err := io.ReadAll(base64Reader(rawjson.Quote(encoded))); !bytes.Equal(got, want) || err != nil {
 			t.Fatalf("%d bytes for %d: %v", len(got), len(want), err)
 		}
