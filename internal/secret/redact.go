@@ -16,6 +16,8 @@ const shortValue = 6
 type Redactor struct {
 	values []string
 	short  int // as shortValue
+	// Where the values are many and their lengths few, it is quicker to look up each stretch of a text.
+	byLength map[int]map[string]bool
 }
 
 // NewRedactor returns a Redactor that knows the values, also line by line and as JSON and URLs spell them.
@@ -43,7 +45,43 @@ func newRedactor(short int, values []string) *Redactor {
 		}
 	}
 	slices.Sort(forms)
-	return &Redactor{slices.DeleteFunc(slices.Compact(forms), func(form string) bool { return strings.TrimSpace(form) == "" }), short}
+	forms = slices.DeleteFunc(slices.Compact(forms), func(form string) bool { return strings.TrimSpace(form) == "" })
+	return &Redactor{forms, short, indexByLength(forms)}
+}
+
+// indexByLength returns nil where searching for each value is quicker.
+func indexByLength(values []string) map[int]map[string]bool {
+	const searchesPerLookup = 64
+	if len(values) < searchesPerLookup {
+		return nil
+	}
+	index := map[int]map[string]bool{}
+	for _, value := range values {
+		if index[len(value)] == nil {
+			index[len(value)] = map[string]bool{}
+		}
+		index[len(value)][value] = true
+	}
+	if len(values) < searchesPerLookup*len(index) {
+		return nil
+	}
+	return index
+}
+
+// candidates returns at least the values that text holds.
+func (r *Redactor) candidates(text string) (found []string) {
+	if r.byLength == nil {
+		return r.values
+	}
+	for length, values := range r.byLength {
+		for end := length; end <= len(text); end++ {
+			if stretch := text[end-length : end]; values[stretch] {
+				found = append(found, stretch)
+			}
+		}
+	}
+	slices.Sort(found)
+	return slices.Compact(found)
 }
 
 // InEnviron returns the values of the secret-named variables among NAME=VALUE words, but none under a length.
@@ -70,7 +108,7 @@ func (r *Redactor) Known(text string) []Span {
 		return nil
 	}
 	var spans []Span
-	for _, value := range r.values {
+	for _, value := range r.candidates(text) {
 		for at := 0; ; {
 			found := strings.Index(text[at:], value)
 			if found < 0 {

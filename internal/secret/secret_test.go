@@ -2,6 +2,7 @@ package secret_test
 
 import (
 	"net/url"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -104,6 +105,20 @@ func TestAKnownValueNeverSurvives(t *testing.T) {
 			if strings.Contains(redacted, form) {
 				t.Fatalf("%q is left in %q", form, redacted)
 			}
+		}
+	})
+}
+
+func TestManyValuesAreHiddenAsFewAre(t *testing.T) {
+	var absent []string
+	for i := range 1000 {
+		absent = append(absent, "z"+strconv.Itoa(i))
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		values := rapid.SliceOfN(rapid.StringMatching(`[ab]{1,7}`), 1, 4).Draw(t, "values")
+		text := rapid.StringMatching(`[ab ]{0,30}`).Draw(t, "text")
+		if got, want := secret.NewRedactor(append(values, absent...)...).Redact(text), secret.NewRedactor(values...).Redact(text); got != want {
+			t.Fatalf("got %q, want %q", got, want)
 		}
 	})
 }
