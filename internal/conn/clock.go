@@ -108,5 +108,5 @@ func (s *Session) connectLimit(ctx context.Context) (context.Context, context.Ca
 func withConnectLimit(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
 	return context.WithTimeoutCause(ctx, limit,
 		fault.New(fault.Timeout, codeConnectTimeout, "no answer within %s (--connect-timeout)", limit).
-			WithHint("if it is only slow to start, allow more time with --connect-timeout"))
+			WithHint("if it is only slow to start, allow more time with --connect-timeout; otherwise 'mcpbus server doctor' looks for the cause"))
 }

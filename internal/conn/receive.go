@@ -51,7 +51,7 @@ func (l *link) receiveStray(m wire.Message, err error, origin *call) {
 		}
 		if c != nil {
 			c.finish(reply{err: withDefaultOutcome(fault.New(fault.Unreachable, codeBadReply,
-				"its reply is not valid JSON (%v): %s", err, s.quote(m.Text)), fault.Unknown)})
+				"its reply is not valid JSON (%s): %s", rawjson.Explain(m.Text, err), s.quote(m.Text)), fault.Unknown)})
 			return
 		}
 	}

@@ -150,6 +150,8 @@ func (e *exam) failure(err error) *fault.Error {
 	}
 	failure := fault.From(err)
 	failure.Message = withoutName(failure.Message, e.Records[0].Name)
+	// The doctor doesn't send anyone to itself.
+	failure.Hint, _, _ = strings.Cut(failure.Hint, "; otherwise 'mcpbus server doctor'")
 	if strings.Contains(failure.Hint, "mcpbus server doctor") {
 		failure.Hint = ""
 	}

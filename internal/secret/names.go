@@ -40,7 +40,8 @@ func Holds(name string) bool {
 	}
 	switch last {
 	case "file", "path", "dir", "type", "mode", "method", "name", "env", "var", "limit", "timeout", "ttl", "port", "host",
-		"endpoint", "provider", "stdin", "user", "username", "scope", "scopes", "enabled", "required", "server", "id":
+		"endpoint", "provider", "stdin", "user", "username", "scope", "scopes", "enabled", "required", "server", "id",
+		"error", "exception": // as in KeyError: 'API_KEY', which names what is missing
 		return false
 	case "url", "uri":
 		return strings.Contains(strings.ToLower(name), "webhook")
