@@ -12,7 +12,10 @@ func newToolsShow(a *app) *cobra.Command {
 	c := &cobra.Command{
 		Use:   "show SERVER TOOL",
 		Short: "Show one tool",
-		Long:  `Show one tool as its server describes it. The name may also be written mcp__SERVER__TOOL.`,
+		Long: `Show one tool as its server describes it. The name may also be written mcp__SERVER__TOOL.
+
+With -o text, each argument is listed by the key that 'mcpbus call' takes, nested ones too, and then
+the fields of the result.`,
 		Example: `  mcpbus tools show github search_issues -o text
   mcpbus tools show add --jq .inputSchema -- mcpbus demo`,
 		RunE: func(c *cobra.Command, args []string) error {

@@ -47,22 +47,37 @@ func WriteTool(w io.Writer, tool rawjson.Value) error {
 	if description := strings.TrimSpace(rawjson.GetString(tool, "description")); description != "" {
 		paragraphs = append(paragraphs, description)
 	}
-	var properties []string
-	for name, property := range rawjson.Members(rawjson.Get(schema, "properties")) {
-		line := rawjson.GetString(property, "description")
-		if fallback := rawjson.Get(property, "default"); fallback != nil {
-			line += " (default " + string(fallback) + ")"
-		}
-		if line != "" {
-			properties = append(properties, "  "+rawjson.String(name)+": "+phrase.OneLine(line))
-		}
-	}
-	if len(properties) > 0 {
-		paragraphs = append(paragraphs, strings.Join(properties, "\n"))
-	}
+	paragraphs = appendFields(paragraphs, "Arguments:", schema)
+	paragraphs = appendFields(paragraphs, "Result, as --data prints it:", rawjson.Get(tool, "outputSchema"))
 	if rule := rawjson.GetString(tool, "denied"); rule != "" {
 		paragraphs = append(paragraphs, "denied: "+rule)
 	}
 	_, err := io.WriteString(w, strings.Join(paragraphs, "\n\n")+"\n")
 	return err
+}
+
+// appendFields adds a paragraph with a line for each member that the schema declares, if there is any.
+func appendFields(paragraphs []string, heading string, schema rawjson.Value) []string {
+	fields, whole := arguments.Fields(schema)
+	if len(fields) == 0 {
+		return paragraphs
+	}
+	lines := []string{heading}
+	for _, field := range fields {
+		line := field.Key + "?: " + field.Type
+		if field.Required {
+			line = field.Key + ": " + field.Type
+		}
+		if field.Default != nil {
+			line += " (default " + string(field.Default) + ")"
+		}
+		if field.Description != "" {
+			line += " - " + field.Description
+		}
+		lines = append(lines, "  "+phrase.OneLine(line))
+	}
+	if !whole {
+		lines = append(lines, "  … -o json has the rest")
+	}
+	return append(paragraphs, strings.Join(lines, "\n"))
 }
