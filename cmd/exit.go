@@ -67,7 +67,7 @@ func (a *app) exit(ctx context.Context, c *cobra.Command, args []string, err err
 	case isFull:
 		failure = format.Unwritten(write)
 	case !a.parsed:
-		failure = usageError("%w", err)
+		failure = unparsed(c, err)
 		// Parsing may have stopped before it reached --errors.
 		if at := slices.Index(args, "--errors"); slices.Contains(args, "--errors=json") || at >= 0 && at+1 < len(args) && args[at+1] == "json" {
 			a.errorFormat = "json"

@@ -72,11 +72,7 @@ func newGroup(name, short, example string) *cobra.Command {
 			if len(args) == 0 {
 				return c.Help()
 			}
-			var names []string
-			for _, sub := range c.Commands() {
-				names = append(names, sub.Name())
-			}
-			return usageError("unknown command %q for %q", args[0], c.CommandPath()).Suggest(args[0], names)
+			return unknownCommand(c, args[0])
 		},
 	}
 }

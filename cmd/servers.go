@@ -133,7 +133,8 @@ func (a *app) namedServer(word string) (candidate, error) {
 	if err != nil {
 		return candidate{}, err
 	}
-	return a.configuredServer(resolution, word)
+	chosen, err := a.configuredServer(resolution, word)
+	return chosen, meantUnnamed(word, err)
 }
 
 func (a *app) configuredServer(resolution *resolve.Resolution, name string) (candidate, error) {

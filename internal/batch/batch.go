@@ -39,6 +39,7 @@ type run struct {
 	waiting       map[int]rawjson.Value // by order; nil for a line that was not sent
 	next          int
 	lines, failed int // of those that were reported
+	firstFailed   int // its number in the input
 	err           error
 }
 
@@ -75,7 +76,8 @@ func (b Batch) Run(ctx context.Context, input io.Reader) error {
 		err = <-unread
 	}
 	if err == nil && r.failed > 0 {
-		return fault.New(fault.Negative, "batch_failed", "%d of %d lines failed", r.failed, r.lines).WithHint(`see the lines with "ok":false`)
+		return fault.New(fault.Negative, "batch_failed", "%d of %d lines failed", r.failed, r.lines).
+			WithHint(`see the lines with "ok":false; the first is line %d`, r.firstFailed)
 	}
 	return err
 }
@@ -90,14 +92,14 @@ func (r *run) work(ctx, sending context.Context, jobs <-chan job) {
 				return
 			}
 			if sending.Err() != nil {
-				r.finish(j.order, nil, true)
+				r.finish(j, nil, true)
 				return
 			}
 			report, ok := r.call(ctx, j)
 			if !ok && r.FailFast {
 				r.stop()
 			}
-			r.finish(j.order, report, ok)
+			r.finish(j, report, ok)
 		}
 	}
 }
@@ -119,11 +121,13 @@ func (r *run) call(ctx context.Context, j job) (report rawjson.Value, ok bool) {
 }
 
 // finish prints the report once those before it are out, and holds the worker back if too many wait.
-func (r *run) finish(order int, report rawjson.Value, ok bool) {
+func (r *run) finish(j job, report rawjson.Value, ok bool) {
+	order := j.order
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !ok {
 		r.failed++
+		r.firstFailed = min(cmp.Or(r.firstFailed, j.line), j.line)
 	}
 	r.waiting[order] = report
 	if order != r.next {

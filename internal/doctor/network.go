@@ -198,14 +198,14 @@ func (e *exam) failLayer(ctx context.Context, layer string, failure *fault.Error
 	}
 }
 
-// suggestEndpoint tries the other transports and the usual paths beside the configured one, all at the same origin.
+// suggestEndpoint tries the other transports and the usual paths, beside the configured one and at the root, all at the same origin.
 func (e *exam) suggestEndpoint(ctx context.Context, check *Check, address url.URL) {
 	own := strings.TrimSuffix(address.Path, "/")
 	paths := []string{address.Path, own, own + "/"}
 	if last := path.Base(own); last != "mcp" && last != "sse" {
 		paths = append(paths, own+"/mcp", own+"/sse")
 	}
-	paths = append(paths, path.Join("/", path.Dir(own), "mcp"), path.Join("/", path.Dir(own), "sse"))
+	paths = append(paths, path.Join("/", path.Dir(own), "mcp"), path.Join("/", path.Dir(own), "sse"), "/mcp", "/sse")
 
 	ctx, stop := context.WithCancel(ctx)
 	var running sync.WaitGroup
