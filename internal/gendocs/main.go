@@ -7,6 +7,8 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -67,9 +69,25 @@ func generate() (map[string][]byte, error) {
 		c.DisableAutoGenTag = true
 		err = errors.Join(err, doc.GenMan(c, &doc.GenManHeader{Section: "1", Source: "mcpbus", Manual: "mcpbus manual", Date: new(time.Time)}, &page))
 		// cobra can't be told to leave the date out.
-		files[manPath(c)] = bytes.Replace(page.Bytes(), []byte(`"Jan 0001"`), []byte(`""`), 1)
+		files[manPath(c)] = bytes.Replace(nameValues(c, page.Bytes()), []byte(`"Jan 0001"`), []byte(`""`), 1)
 	}
 	return files, err
+}
+
+// nameValues heads each option as --help does, --config FILE, where cobra writes --config=[].
+func nameValues(c *cobra.Command, page []byte) []byte {
+	c.Flags().VisitAll(func(flag *pflag.Flag) {
+		heading := `\fB--` + flag.Name + `\fP`
+		written := regexp.MustCompile(regexp.QuoteMeta(heading) + `\[?=.*`)
+		if value, _ := pflag.UnquoteUsage(flag); value != "" && flag.NoOptDefVal == "" {
+			heading += ` \fI` + value + `\fP`
+		}
+		if !slices.Contains([]string{"", "[]", "false", "0", "0s"}, flag.DefValue) {
+			heading += " (default " + flag.DefValue + ")"
+		}
+		page = written.ReplaceAllLiteral(page, []byte(heading))
+	})
+	return page
 }
 
 func manPath(c *cobra.Command) string {

@@ -61,3 +61,12 @@ func TestEveryCommandHasHelpWithExamples(t *testing.T) {
 		}
 	}
 }
+
+func TestManPagesNameTheValuesOfFlags(t *testing.T) {
+	page := string(generated(t)["docs/man/mcpbus-call.1"])
+	for _, heading := range []string{`--config\fP \fIFILE\fP`, `--batch\fP`, `--directory\fP \fIDIR\fP`, `--connect-timeout\fP \fID\fP (default 30s)`} {
+		if !strings.Contains(page, heading+"\n") {
+			t.Errorf("no option is headed %s", heading)
+		}
+	}
+}
