@@ -17,6 +17,7 @@ func FuzzAnySchemaAndWords(f *testing.F) {
 			return
 		}
 		Signature(schema)
+		Fields(schema)
 		Complete(schema, words)
 		parsed, err := Parse(Input{Pairs: strings.Fields(words)})
 		if err != nil {
