@@ -15,6 +15,7 @@ import (
 	"github.com/zalando/go-keyring"
 
 	"mcpbus/internal/fault"
+	"mcpbus/internal/safefile"
 	"mcpbus/internal/state"
 )
 
@@ -103,6 +104,24 @@ func get(ctx context.Context, a *Account, address string) error {
 		return err
 	}
 	return response.Body.Close()
+}
+
+func TestALoginSealedInFormat1StillOpens(t *testing.T) {
+	const stored = `{"version":1,"id":"R7J2444HZ35XPPC477MDKY3EEE","server":"https://a.test/mcp",
+		"issuer":{"url":"https://a.test","tokenEndpoint":"https://a.test/token"},
+		"client":{"id":"c","source":"configured","authMethod":"client_secret_basic"},"resource":"https://a.test/mcp",
+		"choices":{"clientId":"c","clientCredentials":true},"obtainedAt":"2027-01-02T13:23:13.361985018Z",
+		"sealed":"dD4uhlcnJ0kNM25YBVXKgEJM0/ibLPqopSF1uMH1ndu9KoY855i07R4O/o4t0KEoA10keiZvd+1doaCHoHLXknnYQEwWiL3M+EyI2rv/X+DZ",
+		"keyringItem":"a.test R7J2444HZ35XPPC477MDKY3EEE"}`
+	w := newWorld(t)
+	w.keyring.items["a.test R7J2444HZ35XPPC477MDKY3EEE"] = "970e8407d20bbd6aff23ab677803d3ef76cea596953a1d834269a76858904ea5"
+	path, _ := w.store.Dirs.Data.Path("auth", "f654cbad294eba2e9e30c42e42c86806.json")
+	if err := safefile.Write(path, []byte(stored), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if token, err := w.account().Token(t.Context()); token != "sample-access" {
+		t.Errorf("got %q, %v", token, err)
+	}
 }
 
 func TestKeyringLoginLeavesNoSecretOnDisk(t *testing.T) {
