@@ -71,10 +71,14 @@ type Status struct {
 	Info    rawjson.Value `json:"info,omitzero"` // Service.Info
 }
 
+// dialect changes whenever what commands and their processes say to each other does, since builds between two
+// releases share a version. A process of another dialect is a namesake, which can be listed and stopped.
+const dialect = "2"
+
 // Process returns the place for a name and a key under this version of the program.
 func (g Group) Process(name, key string) Process {
 	folder, _ := g.Dir.Path(g.Kind)
-	return Process{folder, fmt.Sprintf("%.4x-%.10x", sha256.Sum256([]byte(name)), sha256.Sum256([]byte(version.Number+"\x00"+name+"\x00"+key)))}
+	return Process{folder, fmt.Sprintf("%.4x-%.10x", sha256.Sum256([]byte(name)), sha256.Sum256([]byte(version.Number+"\x00"+dialect+"\x00"+name+"\x00"+key)))}
 }
 
 // Begun reports whether the group has its folder, which the first start makes.

@@ -8,7 +8,8 @@ import (
 )
 
 // Aside is what a command and the process that keeps its server alive say to each other, between the server's
-// messages. One field is set. Both are the same version of the program, and no trace shows these lines.
+// messages. One field is set. No trace shows these lines. Both ends are of one version, and a change here needs a
+// new background.dialect.
 type Aside struct {
 	Greeting *Greeting     // the command's first line
 	Welcome  *Welcome      // the answer, in place of a handshake

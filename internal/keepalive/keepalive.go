@@ -226,7 +226,12 @@ func (c *caller) call(ctx context.Context, call *relay.Call) (rawjson.Value, err
 }
 
 func (c *caller) notify(ctx context.Context, m wire.Message) {
-	_ = c.upstream.Session.Notify(ctx, m.Method, m.Params) // a notification has no reply to fail in
+	c.mu.Lock()
+	connection := c.connection
+	c.mu.Unlock()
+	if connection != nil && connection.Err() == nil { // as in call
+		_ = c.upstream.Session.Notify(ctx, m.Method, m.Params) // a notification has no reply to fail in
+	}
 }
 
 // stderrLag is how far stderr, which is read apart from the replies, may be behind them.
