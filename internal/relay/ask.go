@@ -181,7 +181,7 @@ func (p *Peer) resume(retry *Call) bool {
 	}
 	p.mu.Unlock()
 	if !found {
-		p.refuse(retry.ID, mcp.INVALID_PARAMS, "the question is no longer open, and the request is not sent again because it may have run")
+		p.refuse(nil, retry.ID, mcp.INVALID_PARAMS, "the question is no longer open, and the request is not sent again because it may have run")
 		return true
 	}
 	waiting.stop()

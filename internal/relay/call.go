@@ -25,6 +25,7 @@ type Call struct {
 	Version      string        // of a modern call
 	Capabilities rawjson.Value // the client's, in either era; absent if it has declared none
 
+	batch         *batch // nil if it came alone
 	logLevel      string
 	greeted       chan struct{} // of initialize; closed once it has its reply
 	progressToken atomic.Pointer[rawjson.Value]
@@ -81,8 +82,11 @@ func (c *Call) finish(result rawjson.Value, err error) {
 	}
 	switch id := c.take(c.ctx); {
 	case id == nil || c.ctx.Err() != nil && errors.Is(context.Cause(c.ctx), errWithdrawn):
+		c.Peer.settle(c.batch, nil)
 	case err != nil:
-		c.Peer.Send(c.Peer.handler.Failure(id, err))
+		c.Peer.settle(c.batch, c.Peer.handler.Failure(id, err))
+	case c.batch != nil:
+		c.Peer.settle(c.batch, wire.Result(id, result))
 	default:
 		_ = c.Peer.outbox.SendResult(context.Background(), id, result, c.Peer.handler.Herald) // as in Send
 	}

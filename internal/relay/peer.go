@@ -81,7 +81,7 @@ func (p *Peer) Serve(ctx context.Context, lines *wire.LineReader, handler Handle
 	for {
 		line, err := lines.Next()
 		if errors.Is(err, wire.ErrTooLarge) {
-			p.refuse(nil, mcp.INVALID_REQUEST, "the message is over mcpbus's limit; raise it with --max-message-size")
+			p.refuse(nil, nil, mcp.INVALID_REQUEST, "the message is over mcpbus's limit; raise it with --max-message-size")
 			err = lines.SkipRest(wire.DefaultMaxMessageBytes)
 		}
 		if err != nil {
@@ -90,23 +90,32 @@ func (p *Peer) Serve(ctx context.Context, lines *wire.LineReader, handler Handle
 		if handler.Line != nil && handler.Line(line) {
 			continue
 		}
-		for m, err := range wire.Split(line) {
-			switch {
-			case errors.Is(err, wire.ErrNotMessage) && rawjson.Validate(m.Text) == nil:
-				p.refuse(rawjson.Get(m.Text, "id"), mcp.INVALID_REQUEST, "not a JSON-RPC message")
-			case err != nil:
-				p.refuse(m.ID, mcp.PARSE_ERROR, "not valid JSON; write one message on each line")
-			case m.IsRequest():
-				p.receiveRequest(ctx, m)
-			case m.Method != "" && m.ID != nil:
-				p.refuse(nil, mcp.INVALID_REQUEST, "a request's id must not be null")
-			case m.IsReply():
-				p.receiveAnswer(m)
-			case m.Method == "notifications/cancelled":
-				p.receiveCancellation(m)
-			default:
-				handler.Notification(ctx, m)
-			}
+		p.receive(ctx, line)
+	}
+}
+
+func (p *Peer) receive(ctx context.Context, line []byte) {
+	var b *batch
+	if wire.IsBatch(line) {
+		b = &batch{open: 1}
+		defer p.settle(b, nil)
+	}
+	for m, err := range wire.Split(line) {
+		switch {
+		case errors.Is(err, wire.ErrNotMessage) && rawjson.Validate(m.Text) == nil:
+			p.refuse(b, rawjson.Get(m.Text, "id"), mcp.INVALID_REQUEST, "not a JSON-RPC message")
+		case err != nil:
+			p.refuse(b, m.ID, mcp.PARSE_ERROR, "not valid JSON; write one message on each line")
+		case m.IsRequest():
+			p.receiveRequest(ctx, m, b)
+		case m.Method != "" && m.ID != nil:
+			p.refuse(b, nil, mcp.INVALID_REQUEST, "a request's id must not be null")
+		case m.IsReply():
+			p.receiveAnswer(m)
+		case m.Method == "notifications/cancelled":
+			p.receiveCancellation(m)
+		default:
+			p.handler.Notification(ctx, m)
 		}
 	}
 }
@@ -120,10 +129,13 @@ func (p *Peer) Finish() {
 // Input ends when the peer can say no more.
 func (p *Peer) Input() context.Context { return p.input }
 
-func (p *Peer) receiveRequest(ctx context.Context, m wire.Message) {
+func (p *Peer) receiveRequest(ctx context.Context, m wire.Message, b *batch) {
 	call := newCall(p, m)
 	if call.Modern && p.resume(call) {
 		return
+	}
+	if !call.Modern { // that era has no batches, and may owe a call several replies
+		call.batch = b.expect()
 	}
 	p.mu.Lock()
 	if m.Method == "initialize" {
@@ -145,7 +157,7 @@ func (p *Peer) receiveRequest(ctx context.Context, m wire.Message) {
 	if crowded {
 		failure := fault.New(fault.Unreachable, "too_many_calls", "more than %d requests are under way", maxCalls).WithHint("wait for some to finish")
 		failure.Outcome = fault.NotSent
-		p.Send(p.handler.Failure(m.ID, failure))
+		p.settle(call.batch, p.handler.Failure(m.ID, failure))
 		return
 	}
 	select {
@@ -181,8 +193,8 @@ func (p *Peer) receiveCancellation(m wire.Message) {
 // Send queues a line, after waiting for a peer that is behind. A write that fails is seen by whoever reads.
 func (p *Peer) Send(line []byte) { _ = p.outbox.Send(context.Background(), line) }
 
-func (p *Peer) refuse(id rawjson.Value, code int, message string) {
-	p.Send(wire.Failure(id, wire.ErrorObject(code, message)))
+func (p *Peer) refuse(b *batch, id rawjson.Value, code int, message string) {
+	p.settle(b.expect(), wire.Failure(id, wire.ErrorObject(code, message)))
 }
 
 var alreadyEnded = sync.OnceValue(func() context.Context {

@@ -16,8 +16,8 @@ const maxGluedBraces = 16
 // error. Either is in Message.Text.
 func Split(frame []byte) iter.Seq2[Message, error] {
 	return func(yield func(Message, error) bool) {
-		text := bytes.TrimSpace(bytes.TrimPrefix(frame, []byte("\ufeff")))
-		if isBatch(text) {
+		text := trimFrame(frame)
+		if IsBatch(text) {
 			for element := range rawjson.Elements(text) {
 				m, _, err := Parse(element)
 				if m.Text = element; !yield(m, err) {
@@ -39,7 +39,13 @@ func Split(frame []byte) iter.Seq2[Message, error] {
 	}
 }
 
-func isBatch(text []byte) bool {
+func trimFrame(frame []byte) []byte {
+	return bytes.TrimSpace(bytes.TrimPrefix(frame, []byte("\ufeff")))
+}
+
+// IsBatch reports whether a frame is an array of messages.
+func IsBatch(frame []byte) bool {
+	text := trimFrame(frame)
 	if len(text) == 0 || text[0] != '[' || rawjson.Validate(text) != nil {
 		return false
 	}
