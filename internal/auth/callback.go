@@ -139,12 +139,14 @@ func (f *flow) awaitUser(ctx context.Context, page string, back *callback) (redi
 		case answer := <-back.arrivals:
 			return answer, nil
 		case line, open := <-pasted:
-			if query := pastedQuery(line); isAnswer(query) {
-				return redirect{query, func(bool) {}}, nil
-			}
-			if !open {
+			switch address, query := splitPasted(line); {
+			case !open:
 				pasted = nil
-			} else if strings.TrimSpace(line) != "" {
+			case isAnswer(query) && back.isAt(address):
+				return redirect{query, func(bool) {}}, nil
+			case isAnswer(query):
+				say("that answer went to another address; paste the one that starts with %s", back.uri)
+			case strings.TrimSpace(line) != "":
 				say("that holds no code; paste the whole address, which starts with %s", back.uri)
 			}
 		case err := <-browserEnded:
@@ -179,12 +181,17 @@ func lines(ctx context.Context, input io.Reader) <-chan string {
 	return delivered
 }
 
-// pastedQuery returns the parameters of a pasted address, which may be quoted, lack its scheme, or be the query alone.
-func pastedQuery(line string) url.Values {
+// isAt reports whether a pasted address, if there is one, is the callback's (RFC 8252, section 8.10).
+func (c *callback) isAt(address string) bool {
+	return address == "" || strings.EqualFold(address, c.uri) || strings.EqualFold("http://"+address, c.uri)
+}
+
+// splitPasted cuts the parameters off a pasted address, which may be quoted, lack its scheme, or be the query alone.
+func splitPasted(line string) (address string, query url.Values) {
 	line, _, _ = strings.Cut(strings.Trim(line, " \t\r\"'<>"), "#")
-	if _, query, found := strings.Cut(line, "?"); found {
-		line = query
+	if before, after, found := strings.Cut(line, "?"); found {
+		address, line = before, after
 	}
-	query, _ := url.ParseQuery(line)
-	return query
+	query, _ = url.ParseQuery(line)
+	return address, query
 }

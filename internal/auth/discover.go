@@ -195,7 +195,8 @@ func (s *search) adoptResource(value rawjson.Value) error {
 	names = union(names)
 	for _, name := range names {
 		if covers(name, s.url) || name == s.choices.Resource {
-			s.Resource, s.mismatch = name, ""
+			s.Resource, _, _ = strings.Cut(name, "#") // RFC 8707 forbids sending a fragment
+			s.mismatch = ""
 			return nil
 		}
 	}

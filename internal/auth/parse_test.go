@@ -115,7 +115,7 @@ func TestPastedQuery(t *testing.T) {
 		"http://localhost:1/callback?code=a%2Fb&state=s", " 'http://localhost:1/callback?state=s&code=a%2Fb'\r",
 		"localhost:1/callback?code=a%2Fb&state=s#_=_", "code=a%2Fb&state=s",
 	} {
-		if query := pastedQuery(line); query.Get("code") != "a/b" || query.Get("state") != "s" {
+		if address, query := splitPasted(line); !(&callback{uri: "http://localhost:1/callback"}).isAt(address) || query.Get("code") != "a/b" || query.Get("state") != "s" {
 			t.Errorf("%q: got %v", line, query)
 		}
 	}
@@ -136,7 +136,7 @@ func TestAResourceCoversOnlyWholeSegmentsFromTheStart(t *testing.T) {
 
 func pastesBack(t rapid.TB, code, state string) {
 	line := " 'http://localhost:1/callback?" + url.Values{"code": {code}, "state": {state}}.Encode() + "#_'\r"
-	if query := pastedQuery(line); query.Get("code") != code || query.Get("state") != state {
+	if _, query := splitPasted(line); query.Get("code") != code || query.Get("state") != state {
 		t.Fatalf("%q gave %q", line, query)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -52,7 +53,7 @@ func (a *Account) requestToken(ctx context.Context, l *login, grant url.Values) 
 	if err != nil {
 		return a.unreachable(ctx, "the token endpoint "+l.Issuer.Token, err)
 	}
-	if strings.EqualFold(token.TokenType, "DPoP") || strings.ContainsFunc(token.AccessToken, unicode.IsControl) {
+	if !isBearer(token.TokenType) || strings.ContainsFunc(token.AccessToken, unicode.IsControl) {
 		return a.fail(fault.Unreachable, "token_unusable", "the issuer %s gave a token that can't be sent as a bearer token", l.Issuer.URL).
 			WithHint("have the issuer give this client plain bearer tokens")
 	}
@@ -63,6 +64,12 @@ func (a *Account) requestToken(ctx context.Context, l *login, grant url.Values) 
 		l.Granted = strings.Fields(scope)
 	}
 	return nil
+}
+
+// isBearer reports whether we know how to send a token of this type; no other may be used (RFC 6749, section 7.1).
+// Some issuers leave the type out, and Slack says whose its bearer token is.
+func isBearer(tokenType string) bool {
+	return slices.Contains([]string{"bearer", "", "user", "bot"}, strings.ToLower(tokenType))
 }
 
 // revoke asks the issuer to end l's tokens (RFC 7009), the refresh token first.
