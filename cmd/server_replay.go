@@ -1,8 +1,11 @@
 package cmd
 
 import (
+	"os"
+
 	"github.com/spf13/cobra"
 
+	"mcpbus/internal/conn"
 	"mcpbus/internal/trace"
 )
 
@@ -30,7 +33,7 @@ recorded. A request that wasn't recorded gets an error that names the nearest on
 			if err != nil {
 				return err
 			}
-			return exitStatus(recording.Serve(c.Context(), a.In, &a.watched, a.Err))
+			return exitStatus(recording.Serve(c.Context(), a.In, &a.watched, a.Err, os.Getenv(conn.ReplayVariable)))
 		},
 	}
 	c.Flags().StringVar(&server, "server", "", "replay the server `NAME`, if the trace has several")

@@ -16,8 +16,11 @@ import (
 const carriedMember = "mcpbusFailure"
 
 // CarryFailure encodes a reply from which an attached session gets err just as it is.
-func CarryFailure(id rawjson.Value, err error) []byte {
-	return rawjson.With(wire.Failure(id, ErrorObject(err)), rawjson.Field{Name: carriedMember, Value: rawjson.Quote(string(fault.Encode(err)))})
+func CarryFailure(id rawjson.Value, err error) []byte { return CarryFailureAs(carriedMember, id, err) }
+
+// CarryFailureAs is CarryFailure for a replay, which is given the member in ReplayVariable.
+func CarryFailureAs(member string, id rawjson.Value, err error) []byte {
+	return rawjson.With(wire.Failure(id, ErrorObject(err)), rawjson.Field{Name: member, Value: rawjson.Quote(string(fault.Encode(err)))})
 }
 
 // ErrorObject returns the server's JSON-RPC error, or for any other failure one whose data is that failure.
@@ -36,12 +39,15 @@ func ErrorObject(err error) rawjson.Value {
 
 // failureIn returns the error of a reply.
 func (l *link) failureIn(m wire.Message) *fault.Error {
-	carried := fault.Decode(rawjson.Text(rawjson.Get(m.Text, carriedMember)))
-	switch {
-	case carried != nil && l.attachment != nil:
-		return carried
-	case carried != nil && l.child != nil && replayable(carried):
-		return l.replayed(carried, l.callWithID(m.ID))
+	if l.attachment != nil {
+		if carried := fault.Decode(rawjson.Text(rawjson.Get(m.Text, carriedMember))); carried != nil {
+			return carried
+		}
+	}
+	if l.replayMember != "" {
+		if carried := fault.Decode(rawjson.Text(rawjson.Get(m.Text, l.replayMember))); carried != nil && replayable(carried) {
+			return l.replayed(carried, l.callWithID(m.ID))
+		}
 	}
 	return RPCFailure(m.Error)
 }

@@ -39,6 +39,8 @@ type link struct {
 	info       Info        // fixed once the link is current
 	assumed    atomic.Bool // the era is remembered, and no reply has confirmed it
 
+	replayMember string // see ReplayVariable; empty for any other server
+
 	alive  context.Context // ends the requests in flight
 	lose   context.CancelCauseFunc
 	usable context.Context // ends when no further request may start

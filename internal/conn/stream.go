@@ -2,8 +2,10 @@ package conn
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -93,6 +95,10 @@ const exitTime = 500 * time.Millisecond
 func (l *link) openStdio() error {
 	s := l.session
 	spec := proc.Spec{Command: s.entry.Command, Args: s.entry.Args, Dir: s.target.Dir(), Environ: s.target.Environ()}
+	if isReplay(spec) {
+		l.replayMember = carriedMember + rand.Text()
+		spec.Environ = append(slices.Clip(spec.Environ), ReplayVariable+"="+l.replayMember)
+	}
 	announced := make(chan struct{})
 	defer close(announced)
 	if s.options.Observe != nil {

@@ -55,7 +55,7 @@ func FuzzAnyTraceShowsAndLoads(f *testing.F) {
 			}
 		}
 		if recording, err := Load(source(), ""); err == nil {
-			recording.Serve(t.Context(), strings.NewReader(""), io.Discard, io.Discard)
+			recording.Serve(t.Context(), strings.NewReader(""), io.Discard, io.Discard, "")
 		}
 	})
 }

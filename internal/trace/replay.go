@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -24,7 +23,7 @@ type player struct {
 	*Recording
 	out, stderr io.Writer
 	exit        chan int
-	ours        atomic.Bool // the client is mcpbus
+	member      string // under which mcpbus takes a failure; empty for any other client
 
 	mu      sync.Mutex
 	ended   bool
@@ -33,8 +32,9 @@ type player struct {
 
 // Serve answers as the recorded server did, until in ends or the recording exits, and returns the exit status.
 // Requests that were recorded several times get their answers in order, and then the last again.
-func (r *Recording) Serve(ctx context.Context, in io.Reader, out, stderr io.Writer) int {
-	p := &player{Recording: r, out: out, stderr: stderr, exit: make(chan int, 1), waiting: map[string][]chan struct{}{}}
+// The member is the value of conn.ReplayVariable.
+func (r *Recording) Serve(ctx context.Context, in io.Reader, out, stderr io.Writer, member string) int {
+	p := &player{Recording: r, out: out, stderr: stderr, member: member, exit: make(chan int, 1), waiting: map[string][]chan struct{}{}}
 	go func() {
 		p.play(&exchange{}, wire.Message{}, r.opening)
 		for lines := wire.NewLineReader(in, wire.DefaultMaxMessageBytes); ; {
@@ -78,10 +78,6 @@ func (p *player) receive(m wire.Message) {
 }
 
 func (p *player) answer(live wire.Message) {
-	if live.Method == methodInitialize || live.Method == methodDiscover {
-		client := rawjson.GetString(live.Params, "clientInfo", "name") + rawjson.GetString(live.Params, "_meta", mcp.MetaKeyClientInfo, "name")
-		p.ours.Store(client == rawjson.GetString(conn.Implementation(), "name"))
-	}
 	if p.refusal != nil {
 		p.tell(live, p.refusal)
 		return
@@ -108,13 +104,13 @@ func (p *player) answer(live wire.Message) {
 // spares reports whether the replay outlives an exit that followed a request. A real one would take along whichever
 // requests happened to be under way, and the next replay would start over. So mcpbus is told how each one ended instead.
 func (p *player) spares(e *exchange) bool {
-	return p.ours.Load() && !e.prepares() && (e.answered || e.failure != nil)
+	return p.member != "" && !e.prepares() && (e.answered || e.failure != nil)
 }
 
 // tell answers a request with the failure that it met. Another client gets a plain JSON-RPC error.
 func (p *player) tell(live wire.Message, failure *fault.Error) {
-	if p.ours.Load() {
-		p.send(conn.CarryFailure(live.ID, failure))
+	if p.member != "" {
+		p.send(conn.CarryFailureAs(p.member, live.ID, failure))
 	} else {
 		p.send(wire.Failure(live.ID, conn.ErrorObject(failure)))
 	}
