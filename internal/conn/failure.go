@@ -21,6 +21,7 @@ const (
 
 // The codes that this package tests for.
 const (
+	codeBadFraming     = "bad_framing"
 	codeBadReply       = "bad_reply"
 	codeConnectTimeout = "connect_timeout"
 	codeConnectionLost = web.CodeConnectionLost
@@ -90,6 +91,9 @@ func (s *Session) describe(l *link, err error, phase string, outcome fault.Outco
 	broke := failure.Kind == fault.Unreachable || failure.Kind == fault.Timeout
 	if l != nil && (broke || phase == phaseHandshake) {
 		failure.Stderr = cmp.Or(lastLines(s.Redact(l.stderr())), failure.Stderr)
+	}
+	if l != nil && l.framing != nil && failure.Kind == fault.Timeout {
+		failure.Hint = cmp.Or(l.framing.explain(), failure.Hint)
 	}
 	if unset := s.target.Unset(); len(unset) > 0 && (broke || failure.Kind == fault.RPC) {
 		failure.Hint = joinHints(fmt.Sprintf("the server was given ${%s} as text, because it is not set", strings.Join(unset, "}, ${")), failure.Hint)

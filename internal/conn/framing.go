@@ -3,24 +3,30 @@ package conn
 import (
 	"bytes"
 	"io"
+	"sync/atomic"
 	"time"
 
 	"mcpbus/internal/fault"
+	"mcpbus/internal/rawjson"
 	"mcpbus/internal/wire"
 )
 
-// framingPatience is how long a reply that is not one whole line may take to come as one after all: its newline
-// may be a moment behind, and an indented one may be a log of the real one.
+// framingPatience is how long a reply that is not one whole line may take to come as one before it is remarked on.
 const framingPatience = time.Second
 
-// framing reads a child's stdout, and fails a call whose reply is there in a form that no host would read.
-// Otherwise that call would wait for its whole timeout.
+// framing reads a child's stdout, and looks for replies in a form that no host would read. One proves nothing:
+// its newline may be late, and an indented one may be a log. So it only earns a warning, and explains a timeout.
+// What fails at once is a server that has answered both requests of the handshake so, and has sent nothing better.
 type framing struct {
 	link    *link
 	input   io.Reader
 	lines   *wire.LineReader
 	midLine bool
 	spread  spreadJSON
+
+	sound   atomic.Bool            // a proper message has come
+	probed  atomic.Bool            // server/discover has had a misframed reply
+	suspect atomic.Pointer[string] // the hint for a timeout, until the next proper message
 }
 
 func (l *link) newFraming(stdout io.Reader) *framing {
@@ -36,7 +42,7 @@ func (f *framing) Read(dst []byte) (int, error) {
 		looked := make(chan struct{})
 		timer := time.AfterFunc(framingPatience, func() {
 			defer close(looked)
-			f.fail(f.lines.Pending(), "has no newline after it", "end each message with a newline, and flush stdout")
+			f.doubt(f.lines.Pending(), "has no newline after it", "end each message with a newline, and flush stdout")
 		})
 		defer func() {
 			if !timer.Stop() {
@@ -51,21 +57,53 @@ func (f *framing) Read(dst []byte) (int, error) {
 
 // stray takes each piece of output that is no message.
 func (f *framing) stray(line []byte) {
+	if bytes.HasPrefix(line, []byte("Content-Length: ")) { // as LSP frames: this header is what ended the reply before it
+		f.probed.Store(true)
+		f.sound.Store(false)
+	}
 	if whole := f.spread.add(line); whole != nil {
 		time.AfterFunc(framingPatience, func() {
-			f.fail(whole, "is spread over several lines", "write each message on one line, without indenting it")
+			f.doubt(whole, "is spread over several lines", "write each message on one line, without indenting it")
 		})
 	}
 }
 
-// fail ends the calls that text holds replies to, if they still wait.
-func (f *framing) fail(text []byte, problem, fix string) {
+// proper takes note of a message that was one whole line.
+func (f *framing) proper() {
+	f.spread.reset()
+	f.sound.Store(true)
+	f.suspect.Store(nil)
+}
+
+// doubt looks in text for replies to calls that still wait.
+func (f *framing) doubt(text []byte, problem, fix string) {
+	s := f.link.session
 	for m, err := range wire.Split(text) {
-		if c := f.link.callWithID(m.ID); err == nil && m.IsReply() && c != nil {
-			failure := fault.New(fault.Unreachable, "bad_framing", "its reply %s, which stdio does not allow: %s", problem, f.link.session.quote(m.Text))
-			c.finish(reply{err: failure.WithHint("the server must %s", fix).WithOutcome(fault.Unknown)})
+		if err != nil {
+			return // what follows may be a part of an unfinished message
 		}
+		c := f.link.callWithID(m.ID)
+		switch {
+		case c == nil || !m.IsReply():
+			continue
+		case c.request.Method == methodDiscover:
+			f.probed.Store(true)
+		case c.request.Method == methodInitialize && f.probed.Load() && !f.sound.Load() && (m.Error != nil || rawjson.Get(m.Result, "protocolVersion") != nil):
+			failure := fault.New(fault.Unreachable, codeBadFraming, "its reply %s, which stdio does not allow: %s", problem, s.quote(m.Text))
+			c.finish(reply{err: failure.WithHint("the server must %s", fix).WithOutcome(fault.Unknown)})
+		default:
+			s.warnf(codeBadFraming, "wrote what looks like a reply, but it %s, so the wait goes on: %s", problem, s.quote(m.Text))
+		}
+		f.suspect.Store(new("what looks like a reply " + problem + ": the server must " + fix))
 	}
+}
+
+// explain returns the hint for a timeout, or "".
+func (f *framing) explain() string {
+	if hint := f.suspect.Load(); hint != nil {
+		return *hint
+	}
+	return ""
 }
 
 // spreadJSON gathers the lines of an indented object or array.

@@ -21,7 +21,7 @@ func (l *link) receive(frame []byte, origin *call) {
 			continue
 		}
 		if l.framing != nil {
-			l.framing.spread.reset()
+			l.framing.proper()
 		}
 		l.session.observe(Event{Kind: Received, Text: m.Text})
 		switch {
