@@ -147,7 +147,7 @@ func (call *caller) find(ctx context.Context, name string) (*catalog.Tool, error
 		tool, err = catalog.NewTool(name, nil), nil
 	}
 	if err == nil {
-		err = call.guard(call.session, tool.Name, tool.Definition)
+		err = call.guard(call.session, "tool", tool.Name, tool.Definition)
 	}
 	if err != nil {
 		return nil, err

@@ -49,14 +49,14 @@ func (f *lockedFlags) read() (*lock.File, error) {
 	return lock.ReadExisting(lockPath(f.lockfile))
 }
 
-// guardWith returns the check of a server's tools. With no lock it passes them all.
+// guardWith returns the check of a server's tools and prompts. With no lock it passes them all.
 func guardWith(file *lock.File, target *resolve.Target) (gateway.Check, error) {
 	if file == nil {
-		return func(*conn.Session, string, rawjson.Value) error { return nil }, nil
+		return func(*conn.Session, string, string, rawjson.Value) error { return nil }, nil
 	}
 	guard, err := file.Guard(target.Name())
-	return func(session *conn.Session, name string, listed rawjson.Value) error {
-		return guard.Check(name, listed, func() lock.Machine { return lock.MachineOf(session) })
+	return func(session *conn.Session, kind, name string, listed rawjson.Value) error {
+		return guard.Check(kind, name, listed, func() lock.Machine { return lock.MachineOf(session) })
 	}, err
 }
 

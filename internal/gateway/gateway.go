@@ -23,8 +23,8 @@ import (
 	"mcpbus/internal/wire"
 )
 
-// Check refuses a tool, given as its server lists it.
-type Check func(session *conn.Session, name string, listed rawjson.Value) error
+// Check refuses a "tool" or "prompt", given as its server lists it.
+type Check func(session *conn.Session, kind, name string, listed rawjson.Value) error
 
 // Config says what a gateway offers.
 type Config struct {
@@ -37,7 +37,7 @@ type Config struct {
 	Own []string
 
 	Filter Filter
-	// Guard, if not nil, returns the check of a server's tools, or refuses the whole server.
+	// Guard, if not nil, returns the check of a server's tools and prompts, or refuses the whole server.
 	Guard func(*resolve.Target) (Check, error)
 	// CheckInstructions, if not nil, refuses a server's instructions.
 	CheckInstructions func(session *conn.Session, text string) error

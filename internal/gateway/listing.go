@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -71,14 +72,19 @@ func (m *member) markStale(lists ...string) {
 	}
 }
 
+// checks reports whether items of a kind must pass the member's check.
+func (m *member) checks(kind conn.Catalog) bool {
+	return m.check != nil && (kind.Method == conn.Tools.Method || kind.Method == conn.Prompts.Method)
+}
+
 // last returns the latest listing, and whether it is good for one that may be of that age.
 func (m *member) last(kind conn.Catalog, maxAge time.Duration) (_ *listing, changes int, good bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	shelf := m.shelves[kind.Method]
 	l := shelf.last
-	if m.check != nil && !l.announced {
-		maxAge = min(maxAge, recent) // or a tool could change under its lock
+	if m.checks(kind) && !l.announced {
+		maxAge = min(maxAge, recent) // or an item could change under its lock
 	}
 	return l, shelf.changes, l.connection != nil && l.connection.Err() == nil && l.changes == shelf.changes && (maxAge == anyAge || time.Since(l.fetched) < maxAge)
 }
@@ -110,7 +116,7 @@ func (m *member) listing(ctx context.Context, kind conn.Catalog, maxAge time.Dur
 		return nil, err
 	}
 	info, _ := session.Info(ctx)
-	l = &listing{byOffered: make(map[string]*item, len(definitions)), connection: connection, changes: changes, announced: info.Declares("tools", "listChanged")}
+	l = &listing{byOffered: make(map[string]*item, len(definitions)), connection: connection, changes: changes, announced: info.Declares(kind.Member, "listChanged")}
 	for _, definition := range definitions {
 		m.add(l, kind, definition)
 	}
@@ -135,9 +141,10 @@ func (m *member) add(l *listing, kind conn.Catalog, definition rawjson.Value) {
 		return
 	}
 	if kind.Method == conn.Tools.Method {
-		if it.tool = catalog.NewTool(own, definition); m.check != nil {
-			it.refusal = m.check(m.upstream.Session, own, definition)
-		}
+		it.tool = catalog.NewTool(own, definition)
+	}
+	if m.checks(kind) {
+		it.refusal = m.check(m.upstream.Session, strings.TrimSuffix(kind.Member, "s"), own, definition)
 	}
 	if kind.Method == conn.Templates.Method {
 		it.pattern = sync.OnceValue(func() *regexp.Regexp { return patternOf(own) })
@@ -231,6 +238,9 @@ func (g *gateway) offer(kind conn.Catalog, m *member, it *item, owner *member) r
 		return rawjson.With(it.definition, rawjson.Field{Name: kind.Key, Value: rawjson.Quote(m.aliasPrefix() + it.own)})
 	case it.tool != nil:
 		return g.offerTool(m, it)
+	case it.refusal != nil:
+		g.noteOnce("left out: " + it.refusal.Error())
+		return nil
 	case kind.Key == "name":
 		return rawjson.With(it.definition, rawjson.Field{Name: "name", Value: rawjson.Quote(it.offered)})
 	}

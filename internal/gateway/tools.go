@@ -75,7 +75,7 @@ func (g *gateway) find(ctx context.Context, kind conn.Catalog, offered string) (
 				return m, it, nil
 			}
 			for _, it := range l.items {
-				if maxAge == recent && (it.tool == nil || m.permit(it) == nil) {
+				if maxAge == recent && it.refusal == nil && (it.tool == nil || m.permit(it) == nil) {
 					known = append(known, it.offered)
 				}
 			}
@@ -176,8 +176,16 @@ func textResult(text string) rawjson.Value {
 	return fmt.Appendf(nil, `{"content":[{"type":"text","text":%s}]}`, rawjson.Quote(text))
 }
 
+func (g *gateway) findPrompt(ctx context.Context, offered string) (*member, *item, error) {
+	m, it, err := g.find(ctx, conn.Prompts, offered)
+	if err == nil {
+		err = it.refusal
+	}
+	return m, it, err
+}
+
 func (g *gateway) getPrompt(ctx context.Context, call *relay.Call) (rawjson.Value, error) {
-	m, it, err := g.find(ctx, conn.Prompts, rawjson.GetString(call.Params, "name"))
+	m, it, err := g.findPrompt(ctx, rawjson.GetString(call.Params, "name"))
 	if err != nil {
 		return nil, err
 	}
@@ -191,7 +199,7 @@ func (g *gateway) complete(ctx context.Context, call *relay.Call) (result rawjso
 	key, own := "uri", ""
 	if rawjson.GetString(ref, "type") == "ref/prompt" {
 		var it *item
-		if m, it, err = g.find(ctx, conn.Prompts, rawjson.GetString(ref, "name")); err == nil {
+		if m, it, err = g.findPrompt(ctx, rawjson.GetString(ref, "name")); err == nil {
 			key, own = "name", it.own
 		}
 	} else {

@@ -13,20 +13,22 @@ const (
 	codeNotLocked = "not_locked"
 )
 
-// Guard checks one server's tools, one at a time. It is safe for concurrent use.
+// Guard checks one server's tools and prompts, one at a time. It is safe for concurrent use.
 type Guard struct {
 	path, server string
-	tools        map[string]rawjson.Value
+	locked       map[string]map[string]rawjson.Value // by kind and name
 }
 
 // Guard refuses a server that is not in the lock, which needs no connection to tell.
 func (f *File) Guard(server string) (*Guard, error) {
-	g := &Guard{path: f.Path, server: server, tools: map[string]rawjson.Value{}}
+	g := &Guard{path: f.Path, server: server, locked: map[string]map[string]rawjson.Value{"tool": {}, "prompt": {}}}
 	if !f.Has(server) {
 		return nil, g.refuse(codeNotLocked, "server %q is not in %s", server, f.Path)
 	}
-	for name, tool := range rawjson.Members(rawjson.Get(f.servers[server], "tools")) {
-		g.tools[rawjson.String(name)] = tool
+	for kind, items := range g.locked {
+		for name, item := range rawjson.Members(rawjson.Get(f.servers[server], kind+"s")) {
+			items[rawjson.String(name)] = item
+		}
 	}
 	return g, nil
 }
@@ -39,9 +41,9 @@ func (f *File) CheckInstructions(server, text string, machine Machine) error {
 	return (&Guard{path: f.Path, server: server}).refuse(codeDrift, "the instructions of server %q differ from %s", server, f.Path)
 }
 
-// Check refuses a tool, given as its server lists it, unless it is just as locked. An unlisted one is nil.
+// Check refuses a "tool" or "prompt", given as its server lists it, unless it is just as locked. An unlisted one is nil.
 // machine is asked only if the text differs.
-func (g *Guard) Check(name string, listed rawjson.Value, machine func() Machine) error {
+func (g *Guard) Check(kind, name string, listed rawjson.Value, machine func() Machine) error {
 	var cleaner func(string) string
 	clean := func(text string) string {
 		if cleaner == nil {
@@ -49,11 +51,12 @@ func (g *Guard) Check(name string, listed rawjson.Value, machine func() Machine)
 		}
 		return cleaner(text)
 	}
-	name = nameIn(g.tools, name, clean)
-	if g.tools[name] == nil {
-		return g.refuse(codeNotLocked, "tool %q of server %q is not in %s", name, g.server, g.path)
+	locked := g.locked[kind]
+	name = nameIn(locked, name, clean)
+	if locked[name] == nil {
+		return g.refuse(codeNotLocked, "%s %q of server %q is not in %s", kind, name, g.server, g.path)
 	}
-	_, differences, err := settle(Difference{Server: g.server, Kind: "tool", Name: name}, g.tools[name], listed, clean)
+	_, differences, err := settle(Difference{Server: g.server, Kind: kind, Name: name}, locked[name], listed, clean)
 	if err != nil || len(differences) == 0 {
 		return err
 	}
@@ -61,7 +64,7 @@ func (g *Guard) Check(name string, listed rawjson.Value, machine func() Machine)
 	if len(differences) > 1 {
 		more = fmt.Sprintf(" (and %d more)", len(differences)-1)
 	}
-	return g.refuse(codeDrift, "tool %q of server %q differs from %s: %s%s", name, g.server, g.path, differences[0].Message, more)
+	return g.refuse(codeDrift, "%s %q of server %q differs from %s: %s%s", kind, name, g.server, g.path, differences[0].Message, more)
 }
 
 func (g *Guard) refuse(code, format string, args ...any) error {
