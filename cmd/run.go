@@ -74,10 +74,10 @@ func Main(managedDir string) int {
 	return Run(ctx, os.Args[1:], Streams{os.Stdin, os.Stdout, os.Stderr}, managedDir)
 }
 
-// putOffFirstCollection lets the heap reach 16 MB before its first collection. The libraries' start-up alone
+// putOffFirstCollection lets the heap reach 12 MB before its first collection. The libraries' start-up alone
 // nearly fills the usual 4 MB, so most commands would pay for one and gain nothing.
 func putOffFirstCollection() {
-	usual := debug.SetGCPercent(400)
+	usual := debug.SetGCPercent(300)
 	runtime.AddCleanup(new(*int), func(percent int) { debug.SetGCPercent(percent) }, usual)
 }
 

@@ -8,8 +8,8 @@ import (
 	"io"
 	"net"
 	"os"
+	"runtime"
 	"runtime/debug"
-	"runtime/metrics"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -220,10 +220,10 @@ func (h *host) leaveIfUnused() {
 
 // returnMemory gives back what messages took. An idle process would otherwise keep it for minutes.
 func (h *host) returnMemory() {
-	allocated := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
-	metrics.Read(allocated)
-	if total := allocated[0].Value.Uint64(); total-h.returnedAt.Load() > restingBytes {
-		h.returnedAt.Store(total)
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory) // runtime/metrics would cost every command its initialisation
+	if memory.TotalAlloc-h.returnedAt.Load() > restingBytes {
+		h.returnedAt.Store(memory.TotalAlloc)
 		debug.FreeOSMemory()
 	}
 }
