@@ -4,15 +4,20 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"html"
 	"io"
 	"net/http"
 	"net/http/httptrace"
+	"regexp"
+	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"mcpbus/internal/fault"
+	"mcpbus/internal/phrase"
 	"mcpbus/internal/web"
 	"mcpbus/internal/wire"
 )
@@ -58,8 +63,8 @@ func (s *Session) statusFailure(response *http.Response, body []byte) *fault.Err
 		s.observe(Event{Kind: Received, Text: m.Text})
 		failure.RPC = m.Error
 		failure.Message += ": " + RPCFailure(m.Error).Message
-	} else if len(bytes.TrimSpace(body)) > 0 {
-		failure.Message += ": " + s.quote(body)
+	} else if text := s.readable(body); len(text) > 0 {
+		failure.Message += ": " + s.quote(text)
 	}
 	failure.Outcome = fault.Failed
 	switch {
@@ -78,6 +83,19 @@ func (s *Session) statusFailure(response *http.Response, body []byte) *fault.Err
 	}
 	failure.HTTPStatus, failure.RetryAfter = status, web.RetryAfter(response.Header)
 	return failure
+}
+
+var markup = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?is)<(script|style)\b.*?(</(script|style)>|$)|<!--.*?(-->|$)|<[^>]*(>|$)`)
+})
+
+// readable returns a body for quoting: of a web page, only the words.
+func (s *Session) readable(body []byte) []byte {
+	if strings.HasPrefix(http.DetectContentType(body), "text/html") {
+		page := s.Redact(string(body[:min(len(body), maxErrorBody)]))
+		return []byte(phrase.OneLine(html.UnescapeString(markup().ReplaceAllString(page, " "))))
+	}
+	return bytes.TrimSpace(body)
 }
 
 // blamesSession tells an expired session from the error of a request that has run, which has that request's id.

@@ -158,7 +158,7 @@ func (c *streamable) readReply(response *http.Response, post *posting) (*http.Re
 		}
 		if !call.finished() {
 			failure := fault.New(fault.Unreachable, codeBadReply, "it answered HTTP %d with %q and no reply to the request: %s",
-				response.StatusCode, response.Header.Get("Content-Type"), s.quote(body)).
+				response.StatusCode, response.Header.Get("Content-Type"), s.quote(s.readable(body))).
 				WithHint("check that the URL is the server's MCP endpoint, which often ends in /mcp")
 			failure.HTTPStatus = response.StatusCode
 			return nil, failure

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"mcpbus/internal/fault"
 	"mcpbus/internal/phrase"
@@ -168,7 +169,7 @@ func withoutName(message, name string) string {
 func lastLines(text string, n int) []string {
 	var lines []string
 	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); len(line) > 2*maxQuote {
+		if line = strings.TrimRightFunc(line, unicode.IsSpace); len(line) > 2*maxQuote {
 			line = strings.ToValidUTF8(line[:maxQuote]+"…"+line[len(line)-maxQuote:], "")
 		}
 		if line != "" {

@@ -99,7 +99,7 @@ func InEnviron(environ []string, shortest int) (values []string) {
 
 // Redact returns text with each secret replaced by Mask.
 func (r *Redactor) Redact(text string) string {
-	return Hide(text, append(Find(text), r.Known(text)...))
+	return Hide(text, append(findInOutput(text), r.Known(text)...))
 }
 
 // Known returns where the values that r knows stand in text. The spans may overlap.
@@ -125,7 +125,18 @@ func (r *Redactor) Known(text string) []Span {
 }
 
 // Redact hides what Find sees in text.
-func Redact(text string) string { return Hide(text, Find(text)) }
+func Redact(text string) string { return Hide(text, findInOutput(text)) }
+
+// findInOutput is Find, but for the code that reads a variable, which a traceback quotes: KEY=os.environ["KEY"].
+func findInOutput(text string) []Span {
+	return slices.DeleteFunc(Find(text), func(span Span) bool {
+		value := text[span.Start:span.End]
+		if name, found := strings.CutPrefix(value, "process.env."); found {
+			return strings.Trim(strings.TrimRight(name, ",)"), "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") == ""
+		}
+		return slices.Contains([]string{"os.environ[", "os.environ.get(", "os.getenv(", "process.env["}, value)
+	})
+}
 
 // Hide returns text with Mask for the spans, which it sorts.
 func Hide(text string, spans []Span) string {

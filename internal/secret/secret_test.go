@@ -64,6 +64,7 @@ func TestRedact(t *testing.T) {
 		"root:«p@ss/w»@tcp(db:3306)/x", "app:«pw»@db.example/x", "app:«pw»@db:5432", "jdbc:oracle:thin:scott/«tiger»@db:1521/x", "curl -s -u 'me:«pw»' h",
 		"postgres://u:«a$b/c»@h/d", "https://«0123456789abcdef0123456789abcdef01234567:x-oauth-basic»@h/", "https://h/sse?code=«aB3dE6gH9jK2mN5pQ8sT1v==»&a=1",
 		"Server=h; Password = «a b»; Port=1", "Server=h; Pwd=«a b»", "a; TOKEN=«b» run", "run -token «abc» --key\t«abc»", `-H "authorization: «token abc»"`,
+		`KEY=os.environ["KEY"]`, `C(api_key=os.getenv('K'))`, "f(token=process.env.API_TOKEN)", "KEY=«os.environ[x9»", "KEY=«process.env.K||x9»",
 		"npm:name@1.0", "npm:@scope/name@1.0/sub", "github:o/r@feature/x", "npm:name@1.0/bin", "img:tag@sha256:" + strings.Repeat("12", 32), "git@host:o/r", "docker run -u 1000:1000 img", "https://h/?code=en",
 		"ssh://git@host/x", "http://h:8080/@scope/x", "npx -y @scope/sk-learn-model-server-tools@1.0", "invalid token: expired", `Bearer realm="x"`,
 		"a Bearer token is needed", "--token ${TOKEN}", "https://u:${PW}@h", "--auth-type oauth --max-tokens 5", "?token=***", "--set-env api_token=VAR", `{"auth": {"a": 1}, "key": null}`,

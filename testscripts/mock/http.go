@@ -45,6 +45,9 @@ func serveHTTP() {
 		http.Redirect(w, r, cmp.Or(r.FormValue("to"), "/mcp"), status)
 	})
 	mux.HandleFunc("POST /page", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "<html>Welcome</html>") })
+	mux.HandleFunc("POST /lost", func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, "<!DOCTYPE html>\n<style>p{}</style><title>Lost &amp; gone</title>\n<p>Try <b>/mcp</b></p>", http.StatusNotFound)
+	})
 	switch *serve {
 	case "ws":
 		mux.HandleFunc("/", serveWebSocket)
