@@ -2,16 +2,13 @@ package cmd
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"mcpbus/internal/download"
-	"mcpbus/internal/fault"
 	"mcpbus/internal/resolve"
 	"mcpbus/internal/resolve/bundle"
-	"mcpbus/internal/resolve/entry"
 	"mcpbus/internal/resolve/plugin"
 )
 
@@ -103,20 +100,10 @@ func (a *app) printExpansion(p *plugin.Plugin) error {
 	if p.Err != nil {
 		return p.Err
 	}
-	dropped := 0
 	for _, r := range records {
 		if r.State != resolve.Active {
 			a.notef("server %q is %s: %s", r.Name, r.State, r.Reason)
 		}
-		if r.State == resolve.Invalid || r.State == resolve.Denied {
-			dropped++
-		}
 	}
-	if dropped > 0 {
-		return fault.New(fault.Negative, "server_dropped", "%s: %d of %d servers had to be dropped", p.Name, dropped, len(records))
-	}
-	if slices.ContainsFunc(p.Problems, func(problem entry.Problem) bool { return problem.Fatal }) {
-		return fault.New(fault.Negative, "server_dropped", "%s: a part of the plugin had to be skipped", p.Name)
-	}
-	return nil
+	return resolve.Dropped(p, records)
 }

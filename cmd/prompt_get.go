@@ -2,11 +2,11 @@ package cmd
 
 import (
 	"context"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"mcpbus/internal/arguments"
+	"mcpbus/internal/catalog"
 	"mcpbus/internal/conn"
 	"mcpbus/internal/fault"
 	"mcpbus/internal/format"
@@ -57,22 +57,10 @@ func (a *app) getPrompt(ctx context.Context, target *resolve.Target, name string
 		rawjson.Field{Name: "name", Value: rawjson.Quote(name)},
 		rawjson.Field{Name: "arguments", Value: values})})
 	if conn.RPCCode(err) != 0 {
-		return a.explainPromptRefusal(ctx, session, name, fault.From(err))
+		prompts, _ := a.list(ctx, session, conn.Prompts)
+		return catalog.ExplainPromptRefusal(fault.From(err), name, prompts)
 	} else if err != nil {
 		return err
 	}
 	return a.printer.Print(result, format.PromptView(a.store()))
-}
-
-// explainPromptRefusal adds what the server's list tells: the name that was meant, or the prompt's arguments.
-func (a *app) explainPromptRefusal(ctx context.Context, session *conn.Session, name string, refusal *fault.Error) error {
-	prompts, _ := a.list(ctx, session, conn.Prompts)
-	names := make([]string, len(prompts))
-	for i, prompt := range prompts {
-		names[i] = rawjson.GetString(prompt, "name")
-	}
-	if i := slices.Index(names, name); i >= 0 {
-		return refusal.WithHint("it takes %s%s", name, promptSignature(rawjson.Get(prompts[i], "arguments")))
-	}
-	return refusal.WithHint("'mcpbus prompt list' shows its prompts").Suggest(name, names)
 }

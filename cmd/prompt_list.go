@@ -1,13 +1,11 @@
 package cmd
 
 import (
-	"strings"
-
 	"github.com/spf13/cobra"
 
+	"mcpbus/internal/catalog"
 	"mcpbus/internal/conn"
 	"mcpbus/internal/format"
-	"mcpbus/internal/rawjson"
 )
 
 func newPromptList(a *app) *cobra.Command {
@@ -18,17 +16,5 @@ func newPromptList(a *app) *cobra.Command {
 		Example: `  mcpbus prompt list -o table
   mcpbus prompt list --jq '.[].name' -- mcpbus demo`,
 	}, conn.Prompts, column("SERVER", "server"), column("NAME", "name"),
-		format.Column{Heading: "ARGUMENTS", Path: []string{"arguments"}, Cell: promptSignature}, descriptionColumn())
-}
-
-func promptSignature(declared rawjson.Value) string {
-	var names []string
-	for argument := range rawjson.Elements(declared) {
-		name := rawjson.GetString(argument, "name")
-		if !rawjson.IsTrue(rawjson.Get(argument, "required")) {
-			name += "?"
-		}
-		names = append(names, name)
-	}
-	return "(" + strings.Join(names, ", ") + ")"
+		format.Column{Heading: "ARGUMENTS", Path: []string{"arguments"}, Cell: catalog.PromptSignature}, descriptionColumn())
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"mcpbus/internal/document"
+	"mcpbus/internal/fault"
 	"mcpbus/internal/fspath"
 	"mcpbus/internal/phrase"
 	"mcpbus/internal/resolve/entry"
@@ -93,4 +94,21 @@ func (g *Gate) PluginRecords(p *plugin.Plugin) ([]Record, error) {
 	r.decide(servers)
 	sortServers(servers)
 	return g.records(servers), nil
+}
+
+// Dropped fails if a plugin, whose records those are, has lost a server or a part that may have held one.
+func Dropped(p *plugin.Plugin, records []Record) error {
+	dropped := 0
+	for _, r := range records {
+		if r.State == Invalid || r.State == Denied {
+			dropped++
+		}
+	}
+	if dropped > 0 {
+		return fault.New(fault.Negative, "server_dropped", "%s: %d of %d servers had to be dropped", p.Name, dropped, len(records))
+	}
+	if _, found := entry.FirstFatal(p.Problems); found {
+		return fault.New(fault.Negative, "server_dropped", "%s: a part of the plugin had to be skipped", p.Name)
+	}
+	return nil
 }
