@@ -120,6 +120,10 @@ func ofLanguageServer(m wire.Message) bool {
 
 // withoutVainTries drops each try of a request that gave way to another, as under an expired session or in the wrong era.
 func withoutVainTries(tries []*exchange) []*exchange {
+	// A server that is slow to start, and exits on the probe, takes along the initialize that was sent meanwhile.
+	if first := slices.IndexFunc(tries, func(e *exchange) bool { return e.answered }); first > 0 && tries[first].method == methodInitialize {
+		tries = tries[first:]
+	}
 	last := len(tries) - 1
 	for last >= 0 && !tries[last].settled {
 		last--
