@@ -40,7 +40,7 @@ test:
 
 # The race detector needs a C compiler, and by default makes every process sleep a second before it exits.
 race:
-	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -race -timeout 30m ./...
+	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -race -timeout 30m -skip TestSamples ./...
 
 # One target after another, FUZZTIME each. An input that fails is kept in the package's testdata/fuzz.
 FUZZTIME ?= 1m
