@@ -46,6 +46,7 @@ KEY=VALUE is typed by the tool's schema: pin=007 stays a string, n=7 is a number
 repeated key fills an array. KEY:=JSON is literal JSON. Arguments that fail the schema are not sent.
 
 A result with isError is printed whole, its text goes to stderr too, and the exit code is 1.
+One that breaks the tool's outputSchema is printed with a warning.
 
 If the call runs as a task, it is waited for. If the server asks something, you are asked on a terminal;
 a script answers with --answer, --accept-defaults or --on-elicit, or else gets exit code 9.
@@ -61,7 +62,7 @@ out. Each line of output is {"line", "ok", "result"} or {"line", "ok", "error"},
 	call.given.declare(c)
 	call.addDataFlag(c)
 	c.Flags().BoolVar(&call.detach, "detach", false, "start the call as a task and print its handle, for 'mcpbus task'")
-	c.Flags().BoolVar(&call.noValidate, "no-validate", false, "send arguments that fail the schema, and call a tool that isn't listed")
+	c.Flags().BoolVar(&call.noValidate, "no-validate", false, "check neither the arguments nor the result against a schema, and call a tool that isn't listed")
 	call.batch.declare(c)
 	call.locked.declare(c)
 	a.addServerFlags(c)

@@ -19,7 +19,7 @@ type lockedFlags struct {
 }
 
 func (f *lockedFlags) declare(c *cobra.Command) {
-	c.Flags().BoolVar(&f.on, "locked", false, "refuse a tool that is not just as mcp.lock.json has it")
+	c.Flags().BoolVar(&f.on, "locked", false, "refuse a tool (in serve, also a prompt or instructions) that is not just as mcp.lock.json has it")
 	addLockfileFlag(c, &f.lockfile)
 }
 
