@@ -2,7 +2,6 @@ package cmd
 
 import (
 	"context"
-	"strings"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -11,7 +10,6 @@ import (
 	"mcpbus/internal/catalog"
 	"mcpbus/internal/conn"
 	"mcpbus/internal/fault"
-	"mcpbus/internal/format"
 	"mcpbus/internal/gateway"
 	"mcpbus/internal/rawjson"
 	"mcpbus/internal/resolve"
@@ -198,30 +196,6 @@ func (call *caller) validate(tool *catalog.Tool, args rawjson.Value) error {
 		call.warnf("%s", warning)
 	}
 	return nil
-}
-
-func isToolError(result rawjson.Value) bool { return rawjson.IsTrue(rawjson.Get(result, "isError")) }
-
-func toolLabel(tool *catalog.Tool) string { return "tool " + string(rawjson.Quote(tool.Name)) }
-
-// printResult prints what a tool or a task gave. The label names it, if it failed.
-func (call *caller) printResult(label string, result rawjson.Value) (err error) {
-	view := format.ToolResultView(call.store())
-	if isToolError(result) {
-		if err := call.printer.PrintUnfiltered(result, view); err != nil {
-			return err
-		}
-		failure := fault.New(fault.Negative, "tool_error", "%s", strings.TrimSuffix(label+" failed: "+call.session.Redact(format.ResultText(result)), ": "))
-		failure.Server, failure.Outcome = call.session.Target().Name(), fault.Failed
-		return failure
-	}
-	if call.data {
-		if result, err = format.Payload(result); err != nil {
-			return err
-		}
-		view = format.View{}
-	}
-	return call.printer.Print(result, view)
 }
 
 // runDetached starts the call as a task, and prints its handle.

@@ -50,6 +50,7 @@ type Error struct {
 	RetryAfter *int          `json:"retryAfter,omitzero"` // seconds
 	RPC        rawjson.Value `json:"rpc,omitzero"`
 	Question   rawjson.Value `json:"question,omitzero"` // what a server asked and nobody answered
+	Result     rawjson.Value `json:"result,omitzero"`   // an isError result that stdout didn't get
 	Outcome    Outcome       `json:"outcome,omitempty"`
 	Cause      error         `json:"-"`
 }
