@@ -21,13 +21,24 @@ type clock struct {
 	asked    atomic.Int32
 }
 
-// startClock starts the limit that holds for a request of this session.
-func (s *Session) startClock(fail context.CancelCauseFunc) *clock {
-	limit, name := s.options.Timeout, "--timeout"
-	// Like the host, ignore a timeout under a second: its author meant seconds.
-	if limit == 0 && s.entry.Timeout >= 1000 {
-		limit, name = time.Duration(min(s.entry.Timeout, 1<<40))*time.Millisecond, `the entry's "timeout"`
+// requestLimit returns the time that the user has set for a request, or zero, and the name of the setting.
+func (s *Session) requestLimit(method string) (limit time.Duration, name string) {
+	switch {
+	case s.options.Timeout > 0:
+		return s.options.Timeout, "--timeout"
+	case s.entry.RequestTimeout() > 0:
+		return s.entry.RequestTimeout(), `the entry's "timeout"`
+	case method == "tools/call":
+		return s.target.ToolTimeout(), "MCP_TOOL_TIMEOUT"
 	}
+	return 0, ""
+}
+
+func (s *Session) startClock(fail context.CancelCauseFunc) *clock { return s.startClockFor("", fail) }
+
+// startClockFor starts the limit that holds for a request with that method.
+func (s *Session) startClockFor(method string, fail context.CancelCauseFunc) *clock {
+	limit, name := s.requestLimit(method)
 	c := &clock{}
 	now := time.Now()
 	if limit == 0 {
@@ -102,11 +113,18 @@ func (c *clock) pause() (resume func()) {
 }
 
 func (s *Session) connectLimit(ctx context.Context) (context.Context, context.CancelFunc) {
-	return withConnectLimit(ctx, s.options.ConnectTimeout)
+	limit := s.options.ConnectTimeout
+	if limit != DefaultConnectTimeout && limit == s.target.StartupTimeout() {
+		return context.WithTimeoutCause(ctx, limit, errConnectTimeout(limit, "MCP_TIMEOUT"))
+	}
+	return withConnectLimit(ctx, limit)
 }
 
 func withConnectLimit(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, limit,
-		fault.New(fault.Timeout, codeConnectTimeout, "no answer within %s (--connect-timeout)", limit).
-			WithHint("if it is only slow to start, allow more time with --connect-timeout; otherwise 'mcpbus server doctor' looks for the cause"))
+	return context.WithTimeoutCause(ctx, limit, errConnectTimeout(limit, "--connect-timeout"))
+}
+
+func errConnectTimeout(limit time.Duration, setting string) error {
+	return fault.New(fault.Timeout, codeConnectTimeout, "no answer within %s (%s)", limit, setting).
+		WithHint("if it is only slow to start, allow more time with --connect-timeout; otherwise 'mcpbus server doctor' looks for the cause")
 }

@@ -9,21 +9,22 @@ import (
 
 	"mcpbus/internal/fault"
 	"mcpbus/internal/rawjson"
+	"mcpbus/internal/resolve"
 	"mcpbus/internal/state"
 	"mcpbus/internal/wire"
 )
 
 // The limits that hold unless the user sets others.
 const (
-	DefaultConnectTimeout = 30 * time.Second
+	DefaultConnectTimeout = resolve.DefaultStartupTimeout
 	defaultSilence        = 5 * time.Minute // without progress
 	defaultLongest        = 24 * time.Hour  // with it
 )
 
 // Options shape a session. The zero value is usable, but for Session.Command. Callbacks may run on any goroutine, and at once.
 type Options struct {
-	ConnectTimeout  time.Duration
-	Timeout         time.Duration // for each request; zero means the entry's timeout, or else the default limits
+	ConnectTimeout  time.Duration // zero means the target's StartupTimeout
+	Timeout         time.Duration // for each request; zero means what the configuration says, or else the default limits
 	Retries         int           // for what provably didn't run
 	MaxMessageBytes int
 	Cache           state.Dir // where each server's era is remembered

@@ -34,7 +34,7 @@ func (s *Session) AwaitTask(ctx context.Context, task rawjson.Value, attendant R
 	} else if l.info.Attached && l.info.Modern && !s.entry.Remote() {
 		defer context.AfterFunc(l.usable, func() { fail(withDefaultOutcome(context.Cause(l.usable), fault.Unknown)) })()
 	}
-	w := &taskWait{sender: sender{s, fail, s.startClock(fail)}, attendant: attendant, id: rawjson.GetString(task, "taskId")}
+	w := &taskWait{sender: sender{s, fail, s.startClockFor("tools/call", fail)}, attendant: attendant, id: rawjson.GetString(task, "taskId")}
 	defer w.limit.stop()
 	if _, overHTTP := l.carrier.(*streamable); overHTTP {
 		w.retries = max(s.options.Retries, taskRetries)

@@ -52,7 +52,7 @@ func (e *exam) checkAsHost(ctx context.Context) {
 		}
 		target, err := e.Target.Under(env.Environ())
 		if err == nil {
-			_, err = e.tryOut(ctx, target, startLimit(target))
+			_, err = e.tryOut(ctx, target, target.StartupTimeout())
 		}
 		return err
 	}

@@ -80,8 +80,8 @@ func (e *exam) optionsFor(target *resolve.Target) (conn.Options, error) {
 	options, err := e.Options(target)
 	options.Attach, options.Cache, options.Warn = nil, "", nil
 	// Waiting past the host's limit tells a slow server from one that never answers.
-	options.ConnectTimeout = cmp.Or(options.ConnectTimeout, max(2*startLimit(target), conn.DefaultConnectTimeout))
-	if target.Entry().Timeout < minEntryTimeout {
+	options.ConnectTimeout = cmp.Or(options.ConnectTimeout, max(2*target.StartupTimeout(), conn.DefaultConnectTimeout))
+	if target.Entry().RequestTimeout() == 0 {
 		options.Timeout = cmp.Or(options.Timeout, requestPatience)
 	}
 	return options, err

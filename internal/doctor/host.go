@@ -3,9 +3,7 @@ package doctor
 import (
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"mcpbus/internal/fspath"
 	"mcpbus/internal/phrase"
@@ -20,19 +18,6 @@ const (
 	hostLogin       = "host.login"
 	hostEnvironment = "host.environment"
 )
-
-const (
-	defaultStartLimit = 30 * time.Second
-	minEntryTimeout   = 1000 // milliseconds; the host ignores less
-)
-
-// startLimit returns how long Claude Code gives a server to start.
-func startLimit(target *resolve.Target) time.Duration {
-	if ms, err := strconv.ParseInt(strings.TrimSpace(target.Setting("MCP_TIMEOUT")), 10, 32); err == nil && ms > 0 {
-		return time.Duration(ms) * time.Millisecond
-	}
-	return defaultStartLimit
-}
 
 // checkHost looks for what lets a server work here and not in Claude Code.
 func (e *exam) checkHost() {

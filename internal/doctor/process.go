@@ -81,7 +81,7 @@ func interpreterOnPath(line string) string {
 
 // checkStart judges the way to the child's first message. It returns a failure that came after that.
 func (e *exam) checkStart(failure *fault.Error) *fault.Error {
-	heard, limit := e.heard.summary(), startLimit(e.Target)
+	heard, limit := e.heard.summary(), e.Target.StartupTimeout()
 	raise := "start it once by hand, or install it, so that it need not download; or raise MCP_TIMEOUT (ms) where the host starts: " +
 		`the entry's "timeout" doesn't cover starting`
 	switch {

@@ -54,5 +54,5 @@ func (t *Target) At(transport, url string) (*Target, error) {
 	return moved, nil
 }
 
-// Setting returns a variable that steers the host itself, such as MCP_TIMEOUT. The entry's own env plays no part.
+// Setting returns a variable as the host itself has it. The entry's own env plays no part.
 func (t *Target) Setting(name string) string { return t.gate.env.Get(name) }

@@ -57,6 +57,7 @@ type Gate struct {
 	env      settings.Env
 	policy   *policy.Policy
 	options  []option.Given
+	timeouts timeouts
 
 	enterpriseFile string // if it exists, and so is exclusive
 	pluginLock     string // the setting that leaves servers to plugins
@@ -76,6 +77,7 @@ func Open(in Input) (*Gate, error) {
 
 	userEnv, managedEnv := g.files.Of(settings.User).Env(), g.files.Of(settings.Managed).Env()
 	g.env = launch.With(settings.EnvOf(g.state.Root), userEnv, managedEnv)
+	g.timeouts = g.readTimeouts()
 	g.policy = policy.New(policy.Variables{Launch: launch.With(managedEnv).Lookup, User: userEnv.Lookup})
 	if err := g.readPolicy(); err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // The canonical types. Files may name only the first four.
@@ -50,6 +51,20 @@ func (e Entry) Remote() bool { return e.Type != Stdio && e.Type != SDK && e.Type
 
 // TakesLogin is false for a local server, and for an editor's, whose token is in its lock file.
 func (e Entry) TakesLogin() bool { return e.Remote() && e.Type != SSEIDE && e.Type != WSIDE }
+
+// RequestTimeout returns the entry's timeout, or zero if it has none. The host ignores one under a second,
+// whose author meant seconds.
+func (e Entry) RequestTimeout() time.Duration {
+	if limit := Milliseconds(float64(e.Timeout)); limit >= time.Second {
+		return limit
+	}
+	return 0
+}
+
+// Milliseconds returns a count of them as a duration, cut to some 35 years so that sums don't overflow.
+func Milliseconds(count float64) time.Duration {
+	return time.Duration(min(count, 1<<40)) * time.Millisecond
+}
 
 // Argv returns the command followed by its arguments, or nil if the server is not started by one.
 func (e Entry) Argv() []string {

@@ -161,7 +161,8 @@ func (p *parser) readField(name string, value document.Node) bool {
 			p.fail(RuleInvalidEntry, value, "timeout is not a whole number above 0", "give it in milliseconds, without quotes")
 			break
 		}
-		if e.Timeout = int64(milliseconds); e.Timeout < 1000 {
+		e.Timeout = int64(milliseconds)
+		if e.RequestTimeout() == 0 {
 			p.warn(RuleIgnoredKey, value, "timeout is in milliseconds, and one under 1000 is ignored", fmt.Sprintf("for %d seconds write %d000", e.Timeout, e.Timeout))
 		}
 	case name == "alwaysLoad":
