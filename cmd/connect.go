@@ -37,7 +37,7 @@ func (a *app) addServerFlags(c *cobra.Command) {
 	if f.shared == nil {
 		f.shared, f.maxMessageSize = pflag.NewFlagSet("", pflag.ContinueOnError), wire.DefaultMaxMessageBytes
 		f.shared.SortFlags = false
-		f.shared.Var(&f.timeout, "timeout", "give up on a request after `D` (default: the entry's timeout, else 5m without progress)")
+		f.shared.Var(&f.timeout, "timeout", "give up on a request after `D` (default: the entry's timeout, else MCP_TOOL_TIMEOUT for a tool, else 5m without progress)")
 		f.shared.IntVar(&f.retries, "retry", 0, "try again up to `N` times what provably didn't run: a failed connection, a 429")
 		f.shared.Var(&f.maxMessageSize, "max-message-size", "refuse a message over `SIZE`")
 		f.shared.IntVar(&f.sdkFD, "sdk-fd", 0, "reach the servers of --sdk-server over file descriptor `N`")

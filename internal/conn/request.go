@@ -206,7 +206,7 @@ func (s *sender) pausedBackOff(ctx context.Context, attempt int, failure *fault.
 
 func (s *sender) exchangeOn(ctx context.Context, l *link, request *Request, assumed bool) (rawjson.Value, error) {
 	if s.limit == nil && !request.Unlimited {
-		s.limit = s.startClock(s.fail)
+		s.limit = s.startClockFor(request.Method, s.fail)
 	}
 	if assumed {
 		// This request stands in for the handshake.

@@ -43,7 +43,7 @@ type Session struct {
 
 // New returns a session that connects when it is first used. The caller must Close it.
 func New(target *resolve.Target, options Options) *Session {
-	options.ConnectTimeout = cmp.Or(options.ConnectTimeout, DefaultConnectTimeout)
+	options.ConnectTimeout = cmp.Or(options.ConnectTimeout, target.StartupTimeout())
 	options.MaxMessageBytes = cmp.Or(options.MaxMessageBytes, wire.DefaultMaxMessageBytes)
 	if len(options.Capabilities) == 0 {
 		options.Capabilities = rawjson.Value("{}")
