@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -37,7 +38,7 @@ func (a *app) account(t *resolve.Target, base http.RoundTripper) *auth.Account {
 		Command: func(verb string) string { return a.spell(t, "auth "+verb) },
 		Redact:  t.Redact,
 		Learn:   t.Learn,
-		Timeout: time.Duration(a.connect.connectTimeout),
+		Timeout: cmp.Or(time.Duration(a.connect.connectTimeout), conn.DefaultConnectTimeout),
 
 		ClientID:     e.OAuth.ClientID,
 		CallbackPort: e.OAuth.CallbackPort,

@@ -203,6 +203,11 @@ func (m *mockIssuer) record(r *http.Request, atServer bool, body []byte) {
 			words = append(words, "["+name+": "+value+"]")
 		}
 	}
+	for _, path := range [][]string{{"params", "capabilities"}, {"params", "_meta", "io.modelcontextprotocol/clientCapabilities"}} {
+		if rawjson.Get(rawjson.Get(body, path...), "extensions", "io.modelcontextprotocol/oauth-client-credentials") != nil {
+			words = append(words, "[declares client credentials]")
+		}
+	}
 	m.log = append(m.log, strings.Join(words, " ")+"\n")
 }
 

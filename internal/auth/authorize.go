@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"net/url"
 	"slices"
-	"strings"
 
 	"golang.org/x/oauth2"
 
@@ -19,9 +18,8 @@ func (f *flow) asUser(ctx context.Context) error {
 	if issuer.AuthorizationEndpoint == "" {
 		return f.fail(fault.NeedsLogin, "no_browser_login", "the issuer %s offers no login for people", issuer.URL).WithHint("use --client-credentials")
 	}
-	if !issuer.SupportsPKCE() {
-		return f.fail(fault.Unreachable, "pkce_unsupported", "the issuer %s doesn't list S256 in code_challenge_methods_supported, and MCP forbids logging in without PKCE", issuer.URL).
-			WithHint("ask its operator to list it, or set oauth.authServerMetadataUrl to metadata that does")
+	if err := f.checkPKCE(); err != nil {
+		return err
 	}
 	back, err := f.clientAndCallback(ctx)
 	if err != nil {
@@ -37,6 +35,19 @@ func (f *flow) asUser(ctx context.Context) error {
 	err = f.redeem(ctx, answer.query, state, url.Values{"code_verifier": {verifier}, "redirect_uri": {back.uri}})
 	answer.finish(err == nil)
 	return err
+}
+
+// checkPKCE fails unless the issuer lists S256, or is silent on PKCE and the user vouches for it.
+func (f *flow) checkPKCE() error {
+	issuer := f.found.Issuer
+	if issuer.SupportsPKCE() || issuer.OmitsPKCE() && f.next.Choices.AssumePKCE {
+		return nil
+	}
+	failure := f.fail(fault.Unreachable, "pkce_unsupported", "the issuer %s doesn't list S256 in code_challenge_methods_supported, and MCP forbids logging in without PKCE", issuer.URL)
+	if issuer.OmitsPKCE() {
+		return failure.WithHint("if it supports S256 without saying so, as Entra ID and Cognito do, add --assume-pkce to the login")
+	}
+	return failure.WithHint("ask its operator to list it, or set oauth.authServerMetadataUrl to metadata that does")
 }
 
 // clientAndCallback settles the client, and listens at a redirect URI that it may use.
@@ -97,11 +108,11 @@ func (f *flow) authorizationURL(redirectURI, state, verifier string) string {
 	if f.next.Resource != "" {
 		params = append(params, oauth2.SetAuthURLParam("resource", f.next.Resource))
 	}
-	// OpenID Connect ignores offline_access without it.
-	if slices.Contains(f.next.Requested, offlineAccess) && !strings.Contains(config.Endpoint.AuthURL, "prompt=") {
-		params = append(params, oauth2.SetAuthURLParam("prompt", "consent"))
+	address := config.AuthCodeURL(state, params...)
+	if extra := f.extraParams(); len(extra) > 0 {
+		address += "&" + extra.Encode()
 	}
-	return config.AuthCodeURL(state, params...)
+	return address
 }
 
 // redeem checks that the redirect answers our own request to our issuer, trades its code for tokens and stores them.

@@ -27,12 +27,29 @@ type Choices struct {
 	RepeatScope bool   `json:"repeatScope,omitzero"`
 	AllowHTTP   bool   `json:"allowHttp,omitzero"`
 	Store       string `json:"store,omitempty"`
+
+	AssumePKCE bool     `json:"assumePkce,omitzero"`
+	AuthParams []string `json:"authParams,omitempty"` // each KEY=VALUE
+	// AcceptIssuer holds for one login. What the next repeats is the pair of names that it accepted.
+	AcceptIssuer   bool        `json:"-"`
+	AcceptedIssuer issuerNames `json:"acceptedIssuer,omitzero"`
+}
+
+// issuerNames are the two names of an issuer whose metadata doesn't call it what the server does.
+type issuerNames struct {
+	Listed  string `json:"listed"`  // by the server
+	Claimed string `json:"claimed"` // by its own metadata
 }
 
 // checked returns the choices ready to store, or what is wrong with them.
 func (c Choices) checked() (Choices, error) {
 	problem := func(format string, args ...any) (Choices, error) {
 		return c, fault.New(fault.Usage, "usage", format, args...)
+	}
+	for _, pair := range c.AuthParams {
+		if err := checkAuthParam(pair); err != nil {
+			return c, err
+		}
 	}
 	c.CallbackHost = strings.Trim(c.CallbackHost, "[]")
 	document, documentErr := url.Parse(c.ClientMetadataURL)
@@ -73,6 +90,11 @@ func (c Choices) over(earlier Choices) Choices {
 	if c.Resource == "" && !c.NoResource {
 		c.Resource, c.NoResource = earlier.Resource, earlier.NoResource
 	}
+	if len(c.AuthParams) == 0 {
+		c.AuthParams = earlier.AuthParams
+	}
+	c.AssumePKCE = c.AssumePKCE || earlier.AssumePKCE
+	c.AcceptedIssuer = earlier.AcceptedIssuer
 	c.CallbackHost = cmp.Or(c.CallbackHost, earlier.CallbackHost)
 	c.CallbackPort = cmp.Or(c.CallbackPort, earlier.CallbackPort)
 	c.CallbackPath = cmp.Or(c.CallbackPath, earlier.CallbackPath)

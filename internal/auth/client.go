@@ -108,21 +108,17 @@ func (f *flow) register(ctx context.Context, redirectURI string) error {
 	if answer.status/100 != 2 {
 		return f.registrationRefused(answer)
 	}
-	var given struct {
-		ID     string `json:"client_id"`
-		Secret string `json:"client_secret"`
-		Method string `json:"token_endpoint_auth_method"`
-		Scope  string `json:"scope"`
-	}
-	if rawjson.Unmarshal(answer.body, &given) != nil || given.ID == "" {
+	given := membersOf(answer.body)
+	id, secret := given.text("client_id"), given.text("client_secret")
+	if id == "" {
 		return f.withClientHint(f.fail(fault.NeedsLogin, "client_required", "the answer of %s to our registration holds no client_id", issuer.RegistrationEndpoint))
 	}
-	method := cmp.Or(given.Method, secretMethod(issuer.AuthMethods))
-	if given.Secret == "" || method != methodBasic && method != methodPost {
-		method, given.Secret = methodNone, ""
+	method := cmp.Or(given.text("token_endpoint_auth_method"), secretMethod(issuer.AuthMethods))
+	if secret == "" || method != methodBasic && method != methodPost {
+		method, secret = methodNone, ""
 	}
-	f.next.Client = client{ID: given.ID, Source: clientRegistered, Method: method, RedirectURI: redirectURI, Scopes: strings.Fields(given.Scope)}
-	f.next.Secrets.ClientSecret = given.Secret
+	f.next.Client = client{ID: id, Source: clientRegistered, Method: method, RedirectURI: redirectURI, Scopes: given.words("scope")}
+	f.next.Secrets.ClientSecret = secret
 	return nil
 }
 

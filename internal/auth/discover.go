@@ -53,6 +53,9 @@ type Issuer struct {
 // SupportsPKCE reports whether the issuer offers the protection that a browser login requires.
 func (i Issuer) SupportsPKCE() bool { return slices.Contains(i.ChallengeMethods, "S256") }
 
+// OmitsPKCE reports whether the metadata says nothing of PKCE, as opposed to listing other methods or none.
+func (i Issuer) OmitsPKCE() bool { return i.ChallengeMethods == nil }
+
 // Discovery is how to log in to a server, and how that was found out.
 type Discovery struct {
 	Steps []Step
@@ -66,6 +69,8 @@ type Discovery struct {
 	Authority string
 	// Guessed is set when there is no metadata, and Issuer holds the default endpoints of protocol 2025-03-26.
 	Guessed bool
+
+	accepted issuerNames // set if the issuer goes by two names, with the user's leave
 }
 
 // Discover finds the server's issuer, without logging in. It returns the steps taken even when it fails.
@@ -88,6 +93,14 @@ type search struct {
 	doubtful bool
 	mismatch string // the resource named by metadata that was for another server
 	insecure bool   // something was passed over for being plain HTTP
+	renamed  []renamedIssuer
+}
+
+// renamedIssuer is metadata whose only fault is that it names another issuer on the same origin.
+type renamedIssuer struct {
+	names    issuerNames
+	metadata Issuer
+	step     int // its place in Steps
 }
 
 func (a *Account) discover(ctx context.Context, choices Choices) (*Discovery, error) {
@@ -108,7 +121,8 @@ func (a *Account) discover(ctx context.Context, choices Choices) (*Discovery, er
 	if !found {
 		return s.Discovery, s.failure()
 	}
-	s.Authority = s.Issuer.URL
+	// Several tenants may claim one name, so an issuer with two is known by the server's.
+	s.Authority = cmp.Or(s.accepted.Listed, s.Issuer.URL)
 	if len(issuers) == 0 && a.server.MetadataURL == "" && !web.SameOrigin(canonical(s.Authority), a.url) {
 		s.Authority = rootOf(a.url)
 	}
@@ -209,22 +223,22 @@ func (s *search) adoptResource(value rawjson.Value) error {
 
 func (s *search) findIssuer(ctx context.Context, named []string) bool {
 	if s.server.MetadataURL != "" {
-		return s.fetchIssuer(ctx, s.server.MetadataURL, func(string) bool { return true })
+		return s.fetchIssuer(ctx, s.server.MetadataURL, "")
 	}
-	for _, issuer := range named {
+	for _, issuer := range union(named) {
 		for _, address := range issuerMetadataURLs(issuer) {
-			if s.fetchIssuer(ctx, address, func(claimed string) bool { return sameIssuer(claimed, issuer) }) {
+			if s.fetchIssuer(ctx, address, issuer) {
 				return true
 			}
 		}
 	}
 	if len(named) > 0 {
-		return false
+		return s.acceptRenamed()
 	}
 	// Under protocol 2025-03-26 the server's origin speaks for its issuer, which may have any name.
 	root := rootOf(s.url)
 	for _, address := range issuerMetadataURLs(root) {
-		if s.fetchIssuer(ctx, address, func(string) bool { return true }) {
+		if s.fetchIssuer(ctx, address, "") {
 			return true
 		}
 	}
@@ -239,14 +253,24 @@ func (s *search) findIssuer(ctx context.Context, named []string) bool {
 	return true
 }
 
-func (s *search) fetchIssuer(ctx context.Context, address string, isExpected func(claimed string) bool) bool {
+// acceptRenamed falls back on metadata under another name, if the user accepts it now or has accepted those two names before.
+func (s *search) acceptRenamed() bool {
+	for _, candidate := range s.renamed {
+		if s.choices.AcceptIssuer || candidate.names == s.choices.AcceptedIssuer {
+			s.Issuer, s.accepted = candidate.metadata, candidate.names
+			s.Steps[candidate.step].Problem = ""
+			return true
+		}
+	}
+	return false
+}
+
+// fetchIssuer takes the metadata at address if it is that of the listed issuer. With none listed, it may have any name.
+func (s *search) fetchIssuer(ctx context.Context, address, listed string) bool {
 	var issuer Issuer
 	found := s.fetch(ctx, StageIssuerMetadata, address, &issuer, func() error {
 		if issuer.URL == "" || issuer.TokenEndpoint == "" {
 			return errors.New("lacks issuer or token_endpoint")
-		}
-		if !isExpected(issuer.URL) {
-			return fmt.Errorf("is for another issuer, %s", issuer.URL)
 		}
 		for _, endpoint := range union([]string{issuer.AuthorizationEndpoint, issuer.TokenEndpoint, issuer.RegistrationEndpoint, issuer.RevocationEndpoint}) {
 			if err := s.checkEndpoint(endpoint, s.choices.AllowHTTP); err != nil {
@@ -254,7 +278,13 @@ func (s *search) fetchIssuer(ctx context.Context, address string, isExpected fun
 				return fmt.Errorf("names the endpoint %s, which %w", endpoint, err)
 			}
 		}
-		return nil
+		if listed == "" || sameIssuer(issuer.URL, listed) {
+			return nil
+		}
+		if web.SameOrigin(canonical(issuer.URL), canonical(listed)) {
+			s.renamed = append(s.renamed, renamedIssuer{issuerNames{listed, issuer.URL}, issuer, len(s.Steps)})
+		}
+		return fmt.Errorf("is for another issuer, %s", issuer.URL)
 	})
 	if found {
 		s.Issuer = issuer
@@ -323,6 +353,10 @@ func (s *search) failure() error {
 			WithHint("use it as it is; if it takes an API key, put that in the entry's headers")
 	}
 	failure := s.fail(fault.Unreachable, "discovery_failed", "cannot find out how to log in to %q; tried:%s", s.server.Name, s.attempts())
+	if len(s.renamed) > 0 {
+		names := s.renamed[0].names
+		return failure.WithHint("if %q and %q are one issuer, add --accept-issuer to the login", s.server.Redact(names.Listed), s.server.Redact(names.Claimed))
+	}
 	if s.insecure {
 		return failure.WithHint("on a network that you trust, add --allow-http to the login")
 	}

@@ -89,9 +89,14 @@ func headOf(response *http.Response) reply {
 	return reply{status: response.StatusCode, header: response.Header}
 }
 
-// send makes one exchange and reads the whole reply.
+// send is exchange with the usual client.
 func (a *Account) send(request *http.Request) (reply, error) {
-	response, err := a.client(true).Do(request)
+	return exchange(a.client(true), request)
+}
+
+// exchange sends a request and reads the whole reply.
+func exchange(client *http.Client, request *http.Request) (reply, error) {
+	response, err := client.Do(request)
 	if err != nil {
 		return reply{}, err
 	}
@@ -132,15 +137,10 @@ func (d *denial) Error() string {
 
 // denied returns the error for a denial. The issuer may have echoed the secrets that it was sent.
 func (a *Account) denied(code, what string, answer reply, sent ...string) *fault.Error {
-	cause := &denial{status: answer.status}
-	body, description := answer.body, ""
-	if rawjson.Validate(body) == nil {
-		cause.code = rawjson.GetString(body, "error")
-		description = rawjson.GetString(body, "error_description") + rawjson.GetString(body, "message")
-	} else if form, _ := url.ParseQuery(string(body)); form.Has("error") {
-		cause.code, description = form.Get("error"), form.Get("error_description")
-	} else if !strings.Contains(answer.header.Get("Content-Type"), "html") {
-		description = string(body)
+	said := membersOf(answer.body)
+	cause, description := &denial{status: answer.status, code: said.errorCode()}, said.errorDescription()
+	if cause.code == "" && rawjson.Validate(answer.body) != nil && !strings.Contains(answer.header.Get("Content-Type"), "html") {
+		description = string(answer.body)
 	}
 	cause.detail = explain(cause.code, description, sent...)
 	kind := fault.NeedsLogin

@@ -75,7 +75,19 @@ func (a *Account) Login(ctx context.Context, options LoginOptions) (Status, erro
 		a.dropKey(ctx, f.next)
 		return Status{}, f.withHint(err)
 	}
+	f.sayWhenItEnds()
 	return a.describe(f.next), nil
+}
+
+// sayWhenItEnds tells the user of a login that will have to be made again.
+func (f *flow) sayWhenItEnds() {
+	switch l := f.next; {
+	case l.renewable():
+	case l.ExpiresAt.IsZero():
+		f.options.Say("this login can't be refreshed, and the issuer doesn't say when it ends")
+	default:
+		f.options.Say("this login can't be refreshed, and ends at %s; %s", l.ExpiresAt.Format(time.RFC3339), askForRefreshToken)
+	}
 }
 
 // checkMeans fails, before anything is sent, if the login could not be completed.
@@ -104,6 +116,7 @@ func (f *flow) plan(ctx context.Context) (err error) {
 		return err
 	}
 	issuer := f.found.Issuer
+	l.Choices.AcceptedIssuer = cmp.Or(f.found.accepted, l.Choices.AcceptedIssuer)
 	l.Issuer = binding{URL: f.found.Authority, Token: issuer.TokenEndpoint, Revocation: issuer.RevocationEndpoint}
 	if !l.Choices.NoResource {
 		l.Resource = cmp.Or(l.Choices.Resource, f.found.Resource)
@@ -197,6 +210,8 @@ func (f *flow) withHint(err error) error {
 		return failure.WithHint("it was asked for %q; name the scopes yourself with --scope", f.next.Requested)
 	case "invalid_target":
 		return failure.WithHint("it was asked for the resource %s; name another with --resource, or none with --no-resource", f.next.Resource)
+	case "invalid_request":
+		return failure.WithHint("if it wants a parameter of its own, such as audience, add --auth-param KEY=VALUE to the login")
 	case "invalid_client", "unauthorized_client":
 		return failure.WithHint("check the client id (%s), and its secret in MCP_CLIENT_SECRET or its --private-key", f.next.Client.ID)
 	}

@@ -15,6 +15,8 @@ import (
 // token already, and its answer holds the only copy of the next.
 const refreshGrace = 2 * time.Second
 
+const askForRefreshToken = "some issuers give a refresh token only when asked, as with --auth-param access_type=offline"
+
 // Token returns an access token, renewed first if it is about to expire.
 func (a *Account) Token(ctx context.Context) (string, error) {
 	current, err := a.usableLogin(ctx)
@@ -36,7 +38,8 @@ func (a *Account) unusable(l *login) error {
 	case l.Ended != "":
 		return a.needsLogin("login_expired", "the login for %q has ended: %s", a.server.Name, l.Ended)
 	case l.expired() && !l.renewable():
-		return a.needsLogin("login_expired", "the login for %q has expired, and came with no refresh token", a.server.Name)
+		failure := a.needsLogin("login_expired", "the login for %q has expired, and came with no refresh token", a.server.Name)
+		return failure.WithHint("%s; to log in again, %s", askForRefreshToken, failure.Hint)
 	}
 	return nil
 }
@@ -107,7 +110,8 @@ func (a *Account) renew(ctx context.Context, stale *login) (*login, error) {
 
 // renewal returns the grant that gets l its next token.
 func (l *login) renewal() url.Values {
-	grant := url.Values{"grant_type": {"client_credentials"}}
+	grant := l.Choices.authParams()
+	grant.Set("grant_type", "client_credentials")
 	scopes := l.Requested
 	if !l.Choices.ClientCredentials {
 		grant = url.Values{"grant_type": {"refresh_token"}, "refresh_token": {l.Secrets.RefreshToken}}

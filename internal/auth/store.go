@@ -244,3 +244,12 @@ func (a *Account) LoginID() string {
 	text, _ := a.read()
 	return rawjson.GetString(text, "id")
 }
+
+// Extension returns the MCP extension that the stored login rests on, if any. It never touches the keyring.
+func (a *Account) Extension() string {
+	text, _ := a.read()
+	if rawjson.IsTrue(rawjson.Get(text, "choices", "clientCredentials")) {
+		return "io.modelcontextprotocol/oauth-client-credentials"
+	}
+	return ""
+}

@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -9,9 +10,6 @@ import (
 	"strings"
 	"time"
 	"unicode"
-
-	"golang.org/x/oauth2"
-	"golang.org/x/oauth2/clientcredentials"
 
 	"mcpbus/internal/fault"
 )
@@ -32,38 +30,67 @@ func (a *Account) requestToken(ctx context.Context, l *login, grant url.Values) 
 	if l.Resource != "" {
 		grant.Set("resource", l.Resource)
 	}
-	if err := l.addAssertion(grant); err != nil {
+	request, err := l.clientRequest(ctx, l.Issuer.Token, grant)
+	if err != nil {
 		return err
-	}
-	// Only this Config takes further parameters, such as resource, with every type of grant.
-	config := clientcredentials.Config{
-		ClientID: l.Client.ID, ClientSecret: l.Secrets.ClientSecret,
-		TokenURL: l.Issuer.Token, EndpointParams: grant, AuthStyle: oauth2.AuthStyleInParams,
-	}
-	if l.Client.Method == methodBasic {
-		config.AuthStyle = oauth2.AuthStyleInHeader
 	}
 	client := a.client(false)
 	client.Timeout = max(client.Timeout, tokenTimeout)
-	token, err := config.Token(context.WithValue(ctx, oauth2.HTTPClient, client))
-	if answer, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
-		return a.denied("token_refused", "the issuer "+l.Issuer.URL+" gave no token", reply{answer.Response.StatusCode, answer.Response.Header, answer.Body},
-			l.Secrets.RefreshToken, l.Secrets.ClientSecret, grant.Get("code"), grant.Get("code_verifier"), grant.Get("client_assertion"))
-	}
+	answer, err := exchange(client, request)
 	if err != nil {
 		return a.unreachable(ctx, "the token endpoint "+l.Issuer.Token, err)
 	}
-	if !isBearer(token.TokenType) || strings.ContainsFunc(token.AccessToken, unicode.IsControl) {
+	token := membersOf(answer.body)
+	if answer.status/100 != 2 || token.errorCode() != "" {
+		return a.denied("token_refused", "the issuer "+l.Issuer.URL+" gave no token", answer,
+			l.Secrets.RefreshToken, l.Secrets.ClientSecret, grant.Get("code"), grant.Get("code_verifier"), grant.Get("client_assertion"))
+	}
+	return a.adoptToken(l, token)
+}
+
+// adoptToken puts a token endpoint's answer in l. What the answer leaves out of the refresh token and scopes stays as it was.
+func (a *Account) adoptToken(l *login, token members) error {
+	access := token.text("access_token")
+	if access == "" {
+		return a.fail(fault.Unreachable, "token_unusable", "the answer of the token endpoint %s holds no access_token%s", l.Issuer.Token,
+			explain("", token.errorDescription(), l.Secrets.RefreshToken, l.Secrets.ClientSecret)).
+			WithHint("if a proxy or a network's sign-in page answers in its place, get past that; otherwise tell the issuer's operator")
+	}
+	if !isBearer(strings.Join(token.words("token_type"), " ")) || strings.ContainsFunc(access, unicode.IsControl) {
 		return a.fail(fault.Unreachable, "token_unusable", "the issuer %s gave a token that can't be sent as a bearer token", l.Issuer.URL).
 			WithHint("have the issuer give this client plain bearer tokens")
 	}
-	// The library hands back the old refresh token if no new one came.
-	l.Secrets.AccessToken, l.Secrets.RefreshToken = token.AccessToken, token.RefreshToken
-	l.ObtainedAt, l.ExpiresAt = time.Now().UTC(), token.Expiry.UTC()
-	if scope, _ := token.Extra("scope").(string); scope != "" {
-		l.Granted = strings.Fields(scope)
+	l.Secrets.AccessToken, l.Secrets.RefreshToken = access, cmp.Or(token.text("refresh_token"), l.Secrets.RefreshToken)
+	l.ObtainedAt, l.ExpiresAt = time.Now().UTC(), time.Time{}
+	if lifetime := token.seconds("expires_in"); lifetime != 0 {
+		l.ExpiresAt = l.ObtainedAt.Add(lifetime)
+	}
+	if scopes := token.words("scope"); len(scopes) > 0 {
+		l.Granted = scopes
 	}
 	return nil
+}
+
+// clientRequest returns a request that posts form to an endpoint of l's issuer, with the proof of who the client is.
+func (l *login) clientRequest(ctx context.Context, endpoint string, form url.Values) (*http.Request, error) {
+	if err := l.addAssertion(form); err != nil {
+		return nil, err
+	}
+	if l.Client.Method != methodBasic {
+		form.Set("client_id", l.Client.ID)
+	}
+	if l.Client.Method == methodPost {
+		form.Set("client_secret", l.Secrets.ClientSecret)
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, endpoint, strings.NewReader(form.Encode()))
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	if l.Client.Method == methodBasic {
+		request.SetBasicAuth(url.QueryEscape(l.Client.ID), url.QueryEscape(l.Secrets.ClientSecret))
+	}
+	return request, nil
 }
 
 // isBearer reports whether we know how to send a token of this type; no other may be used (RFC 6749, section 7.1).
@@ -89,23 +116,9 @@ func (a *Account) revokeToken(ctx context.Context, l *login, token, kind string)
 	if token == "" {
 		return nil
 	}
-	form := url.Values{"token": {token}, "token_type_hint": {kind}}
-	if err := l.addAssertion(form); err != nil {
-		return err
-	}
-	if l.Client.Method != methodBasic {
-		form.Set("client_id", l.Client.ID)
-	}
-	if l.Client.Method == methodPost {
-		form.Set("client_secret", l.Secrets.ClientSecret)
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, l.Issuer.Revocation, strings.NewReader(form.Encode()))
+	request, err := l.clientRequest(ctx, l.Issuer.Revocation, url.Values{"token": {token}, "token_type_hint": {kind}})
 	if err != nil {
 		return err
-	}
-	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	if l.Client.Method == methodBasic {
-		request.SetBasicAuth(url.QueryEscape(l.Client.ID), url.QueryEscape(l.Secrets.ClientSecret))
 	}
 	answer, err := a.send(request)
 	if err != nil {

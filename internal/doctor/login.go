@@ -97,6 +97,9 @@ func (e *exam) checkDiscovery(ctx context.Context, needed, loggedIn bool) {
 	case found.Guessed:
 		check = e.warn(networkOAuth, "it has no OAuth metadata, so a login can only guess at %s", issuer.AuthorizationEndpoint).
 			fix(`if it takes an API key, put that in the entry's "headers"; else set oauth.authServerMetadataUrl`)
+	case issuer.OmitsPKCE():
+		check = e.add(networkOAuth, grave, "its issuer, %s, doesn't say that it offers PKCE, without which no client may log in through a browser", issuer.URL).
+			fix("have the issuer list S256 in code_challenge_methods_supported; if it supports S256 already, log in with --assume-pkce")
 	case !issuer.SupportsPKCE():
 		check = e.add(networkOAuth, grave, "its issuer, %s, doesn't offer PKCE, without which no client may log in through a browser", issuer.URL).
 			fix("have the issuer list S256 in code_challenge_methods_supported")
