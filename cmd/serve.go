@@ -24,8 +24,9 @@ func newServe(a *app) *cobra.Command {
 		Use:   "serve [SERVER...] [-- CMD...]",
 		Short: "Be one stdio MCP server that offers all the others",
 		Long: `Serve MCP on stdin and stdout, offering the tools of every active server, or of those named, as
-mcp__server__tool, with their instructions, prompts, resources and skills, and the tools ListMcpResourcesTool
-and ReadMcpResourceTool. Any host that starts this gets mcpbus's policy, logins and recovery.
+mcp__server__tool, with their instructions, prompts, resources and skills. While a server has resources, the
+tools ListMcpResourcesTool and ReadMcpResourceTool are offered too. MCP Apps are not. Any host that starts this
+gets mcpbus's policy, logins and recovery.
 
 Results pass as the server wrote them. Progress, cancellation, questions and changes are relayed, whichever
 protocol versions the two sides speak. Servers join and leave as they come up and as the configuration changes.

@@ -2,10 +2,13 @@ package gateway
 
 import (
 	"context"
+	"slices"
 	"strings"
+	"time"
 
 	"mcpbus/internal/catalog"
 	"mcpbus/internal/conn"
+	"mcpbus/internal/delay"
 	"mcpbus/internal/fault"
 	"mcpbus/internal/rawjson"
 	"mcpbus/internal/relay"
@@ -25,13 +28,54 @@ const (
 		`"uri":{"type":"string","description":"The resource's URI."}},"required":["server","uri"]},"annotations":{"readOnlyHint":true}}`
 )
 
-func (g *gateway) bridgeTools() (tools []rawjson.Value) {
+// bridgeTools returns those that the host is offered now.
+func (g *gateway) bridgeTools(ctx context.Context) (tools []rawjson.Value) {
 	for _, definition := range [...]rawjson.Value{rawjson.Value(listDefinition), rawjson.Value(readDefinition)} {
 		if name := rawjson.GetString(definition, "name"); g.Filter.permit(name) == nil {
 			tools = append(tools, definition)
 		}
 	}
+	if tools == nil {
+		return nil
+	}
+	bridged := g.hasResources(ctx)
+	g.bridged.Store(&bridged)
+	if !bridged {
+		return nil
+	}
 	return tools
+}
+
+// resourcesTime is how long a list of tools waits to learn whether there are resources.
+const resourcesTime = time.Second
+
+// hasResources reports whether some server lists a resource or a template. Many declare the capability and have none.
+// One that is slow to list them is taken to have some.
+func (g *gateway) hasResources(ctx context.Context) bool {
+	ctx, stop := context.WithTimeout(ctx, resourcesTime)
+	defer stop()
+	for _, kind := range [...]conn.Catalog{conn.Resources, conn.Templates} {
+		all, err := g.survey(ctx, kind, recent)
+		if err != nil || slices.ContainsFunc(all, func(one surveyed) bool { return len(one.offered()) > 0 }) {
+			return true
+		}
+	}
+	return false
+}
+
+// followResources tells the host that its tools have changed, when the first resource comes or the last one goes.
+func (g *gateway) followResources() {
+	for delay.Sleep(g.life, recent) {
+		select {
+		case <-g.life.Done():
+			return
+		case <-g.resourcesChanged:
+		}
+		if bridged := g.bridged.Load(); bridged != nil && *bridged != g.hasResources(g.life) && g.life.Err() == nil {
+			g.bridged.Store(new(!*bridged))
+			g.announce("tools")
+		}
+	}
 }
 
 // callBridge runs a bridge tool. What goes wrong in it is a result, which a model gets to read.
@@ -46,6 +90,9 @@ func (g *gateway) callBridge(ctx context.Context, call *relay.Call, name string)
 	// Reading turns the call into another, which it is not to the host.
 	answered := relay.Call{Modern: call.Modern, Method: call.Method}
 	value, err := run(ctx, call, rawjson.Get(call.Params, "arguments"))
+	if isRestarting(err) {
+		return nil, err
+	}
 	result := textResult(string(value))
 	if err != nil {
 		failure := fault.From(err)
@@ -85,10 +132,13 @@ func (g *gateway) listForBridge(ctx context.Context, _ *relay.Call, args rawjson
 	var listings []catalog.Listing
 	for _, one := range all {
 		listing := catalog.Listing{Target: one.rules.Load(), Kind: conn.Resources}
-		for _, it := range one.items {
+		for _, it := range one.offered() {
 			listing.Items = append(listing.Items, it.definition)
 		}
-		if one.err == nil {
+		if isRestarting(one.err) && one.connection == nil {
+			return nil, one.err // what it has was never known
+		}
+		if len(listing.Items) > 0 {
 			listings = append(listings, listing)
 		}
 	}
@@ -104,6 +154,11 @@ func (g *gateway) readForBridge(ctx context.Context, call *relay.Call, args rawj
 	if err != nil {
 		return nil, err
 	}
+	release, err := m.hold()
+	if err != nil {
+		return nil, err
+	}
+	defer release()
 	call.Method = "resources/read"
 	m.prepare(call, rawjson.Field{Name: "name"}, rawjson.Field{Name: "arguments"}, rawjson.Field{Name: "uri", Value: rawjson.Quote(strings.TrimPrefix(uri, m.aliasPrefix()))})
 	var contents rawjson.Value

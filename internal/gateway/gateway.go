@@ -60,6 +60,9 @@ type gateway struct {
 	members atomic.Pointer[[]*member] // sorted by name, and replaced whole
 	noted   sync.Map
 
+	bridged          atomic.Pointer[bool] // whether the host's last list of tools had the bridge; nil before the first
+	resourcesChanged chan struct{}
+
 	mu            sync.Mutex
 	listeners     map[*relay.Call]conn.Subscriptions
 	subscriptions []*subscription
@@ -72,6 +75,8 @@ func Serve(ctx context.Context, config Config, in io.Reader, out io.Writer) erro
 	ctx, stop := context.WithCancelCause(ctx) // a read of stdin can't be interrupted, so this doesn't wait for one
 	g := &gateway{Config: config, life: life, host: relay.NewPeer(watchedWriter{out, stop}), listeners: map[*relay.Call]conn.Subscriptions{}}
 	g.members.Store(new([]*member))
+	g.resourcesChanged = make(chan struct{}, 1)
+	go g.followResources()
 	go func() {
 		err := g.host.Serve(ctx, wire.NewLineReader(in, config.MaxMessageBytes), relay.Handler{
 			Call: g.answer, Notification: g.notified,
@@ -111,6 +116,10 @@ func (g *gateway) answer(ctx context.Context, call *relay.Call) (rawjson.Value, 
 		return call.Complete(rawjson.Value("{}")), nil
 	}
 	g.startServers(call)
+	return acrossRestarts(ctx, func() (rawjson.Value, error) { return g.dispatch(ctx, call) })
+}
+
+func (g *gateway) dispatch(ctx context.Context, call *relay.Call) (rawjson.Value, error) {
 	switch call.Method {
 	case "tools/call":
 		return g.callTool(ctx, call)
@@ -199,30 +208,45 @@ func (g *gateway) join(ctx context.Context, s *service, server watch.Server) (ru
 		}
 		return nil
 	}
+	before := g.member(server.Name) // which stays listed after an edit, for calls to wait at
 	m, err := newMember(ctx, g, s, server.Target)
 	if err != nil {
 		g.Note("server %q is left out: %v", server.Name, err)
+		g.replace(before, nil)
 		return nil
 	}
-	g.changeMembers(func(all []*member) []*member { return append(all, m) })
+	if before != nil {
+		m.succeed(before)
+	}
+	g.replace(before, m)
 	return func() {
 		m.keepConnected()
-		g.changeMembers(func(all []*member) []*member {
-			return slices.DeleteFunc(all, func(other *member) bool { return other == m })
-		})
-		if g.life.Err() == nil {
-			g.announce(everyList...)
+		if m.edited() {
+			m.drain()
+		} else {
+			g.replace(m, nil)
 		}
 		m.close()
 	}
 }
 
-func (g *gateway) changeMembers(change func([]*member) []*member) {
+// replace puts one member in the place of another. Either may be nil.
+func (g *gateway) replace(before, after *member) {
 	g.mu.Lock()
-	defer g.mu.Unlock()
-	all := change(slices.Clone(g.all()))
+	all := slices.DeleteFunc(slices.Clone(g.all()), func(m *member) bool { return m == before })
+	if after != nil {
+		all = append(all, after)
+	}
 	slices.SortFunc(all, func(a, b *member) int { return strings.Compare(a.name, b.name) })
 	g.members.Store(&all)
+	g.mu.Unlock()
+	if before == nil {
+		return
+	}
+	close(before.replaced)
+	if after == nil && g.life.Err() == nil {
+		g.announce(everyList...)
+	}
 }
 
 func (g *gateway) all() []*member { return *g.members.Load() }

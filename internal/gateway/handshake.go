@@ -22,7 +22,7 @@ import (
 
 // The servers come and go, so the gateway declares whatever any of them may have.
 const declared = `{"tools":{"listChanged":true},"prompts":{"listChanged":true},"resources":{"listChanged":true,"subscribe":true},` +
-	`"completions":{},"logging":{},"extensions":{"io.modelcontextprotocol/skills":{}}}`
+	`"completions":{},"logging":{},"extensions":{"` + skillsExtension + `":{}}}`
 
 func discovery(instructions rawjson.Value) rawjson.Value {
 	return rawjson.Object(
@@ -130,18 +130,23 @@ func isRecursion(err error) bool {
 	return conn.RPCCode(err) != 0 && rawjson.GetString(fault.From(err).RPC, "data", "code") == codeRecursion
 }
 
-// declare returns the capabilities that a server is told of, given the host's. Tasks are ours to follow.
+const skillsExtension = "io.modelcontextprotocol/skills"
+
+// declare returns the capabilities that a server is told of. Of the host's, it gets only those whose messages the
+// gateway routes. Tasks are ours to follow.
 func (m *member) declare(host rawjson.Value) rawjson.Value {
-	var route rawjson.Value
+	var fields []rawjson.Field
+	for name, value := range rawjson.Members(host) {
+		if name := rawjson.String(name); name == "roots" || name == "sampling" || name == "elicitation" {
+			fields = append(fields, rawjson.Field{Name: name, Value: value})
+		}
+	}
 	if target := m.rules.Load(); !target.Entry().Remote() {
-		route = rawjson.Object(rawjson.Field{Name: "route", Value: rawjson.MustMarshal(append(routeIn(host), markOf(target)))})
+		route := rawjson.Object(rawjson.Field{Name: "route", Value: rawjson.MustMarshal(append(routeIn(host), markOf(target)))})
+		fields = append(fields, rawjson.Field{Name: "experimental", Value: rawjson.Object(rawjson.Field{Name: routeCapability, Value: route})})
 	}
-	experimental := rawjson.With(rawjson.Get(host, "experimental"), rawjson.Field{Name: routeCapability, Value: route})
-	if len(experimental) == len("{}") {
-		experimental = nil
-	}
-	return rawjson.With(host, append([]rawjson.Field{
-		{Name: "tasks"}, {Name: "experimental", Value: experimental},
-		{Name: "extensions", Value: rawjson.With(rawjson.Get(host, "extensions"), rawjson.Field{Name: conn.TasksExtension, Value: rawjson.Value("{}")})},
-	}, m.own...)...)
+	fields = append(fields, rawjson.Field{Name: "extensions", Value: rawjson.With(m.extensions,
+		rawjson.Field{Name: conn.TasksExtension, Value: rawjson.Value("{}")},
+		rawjson.Field{Name: skillsExtension, Value: rawjson.Get(host, "extensions", skillsExtension)})})
+	return rawjson.With(rawjson.Object(fields...), m.own...)
 }

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,6 +33,7 @@ type item struct {
 	offered    string // the one that the host does, unless another server has that too
 
 	tool    *catalog.Tool
+	hidden  error // why a tool is not for models
 	refusal error // of the member's check
 
 	pattern func() *regexp.Regexp // of a template; nil if it is malformed
@@ -141,7 +143,7 @@ func (m *member) add(l *listing, kind conn.Catalog, definition rawjson.Value) {
 		return
 	}
 	if kind.Method == conn.Tools.Method {
-		it.tool = catalog.NewTool(own, definition)
+		it.tool, it.hidden = catalog.NewTool(own, definition), checkVisibility(it)
 	}
 	if m.checks(kind) {
 		it.refusal = m.check(m.upstream.Session, strings.TrimSuffix(kind.Member, "s"), own, definition)
@@ -171,26 +173,44 @@ func (g *gateway) survey(ctx context.Context, kind conn.Catalog, maxAge time.Dur
 	var asking sync.WaitGroup
 	for i, m := range members {
 		asking.Go(func() {
-			if m.late && !isClosed(m.tried) { // it will be announced
-				all[i] = surveyed{m, &listing{}, errJoining}
-				return
-			}
-			err := m.down(ctx)
-			if err == nil {
-				if _, err = m.listing(ctx, kind, maxAge); err != nil && ctx.Err() == nil {
-					g.noteOnce(err.Error())
-				}
-				if err != nil && ctx.Err() == nil && kind.Method == conn.Tools.Method && conn.RPCCode(err) == 0 {
-					m.setFailure(err)
-					m.poke()
-				}
-			}
+			err := m.refresh(ctx, kind, maxAge)
 			l, _, _ := m.last(kind, 0)
 			all[i] = surveyed{m, l, err}
 		})
 	}
 	asking.Wait()
 	return all, context.Cause(ctx)
+}
+
+// refresh brings the last listing up to date, or says why it can't. It waits for no server that will be announced.
+func (m *member) refresh(ctx context.Context, kind conn.Catalog, maxAge time.Duration) error {
+	if err := m.restarting(); err != nil {
+		return err
+	}
+	if m.late && !isClosed(m.tried) {
+		return errJoining
+	}
+	if err := m.down(ctx); err != nil {
+		return cmp.Or(m.restarting(), err)
+	}
+	_, err := m.listing(ctx, kind, maxAge)
+	if err == nil || ctx.Err() != nil || m.edited() {
+		return cmp.Or(m.restarting(), err)
+	}
+	m.gateway.noteOnce(err.Error())
+	if kind.Method == conn.Tools.Method && conn.RPCCode(err) == 0 {
+		m.setFailure(err)
+		m.poke()
+	}
+	return err
+}
+
+// offered returns the items that the host is shown. Those of a server that is restarting stay, since calls wait for it.
+func (one surveyed) offered() []*item {
+	if one.err != nil && !isRestarting(one.err) {
+		return nil
+	}
+	return one.items
 }
 
 // owner returns the first member that offers something under a name or URI. One that is down keeps its claim.
@@ -212,17 +232,14 @@ func (g *gateway) list(ctx context.Context, call *relay.Call, kind conn.Catalog)
 	}
 	var offers []rawjson.Value
 	for _, one := range all {
-		for _, it := range one.items {
-			if one.err != nil {
-				break
-			}
+		for _, it := range one.offered() {
 			if offer := g.offer(kind, one.member, it, all.owner(it.offered)); offer != nil {
 				offers = append(offers, offer)
 			}
 		}
 	}
 	if kind.Method == conn.Tools.Method {
-		offers = append(offers, g.bridgeTools()...)
+		offers = append(offers, g.bridgeTools(ctx)...)
 		g.noteIdlePatterns(all)
 	}
 	return call.Complete(rawjson.Object(rawjson.Field{Name: kind.Member, Value: rawjson.Array(offers)})), nil

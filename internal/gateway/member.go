@@ -23,16 +23,22 @@ type member struct {
 	life         context.Context
 	name, prefix string
 	late         bool // it was added to the configuration after the host came
+	restarted    bool // it took the place of another, after an edit
 	upstream     *relay.Upstream
 	check        Check
 	connectTime  time.Duration
 	own          []rawjson.Field // the capabilities that Config.Own names
+	extensions   rawjson.Value   // those that its session declares for itself
 	capabilities rawjson.Value   // what it is told, while the host's are those of its first request
 	rules        atomic.Pointer[resolve.Target]
 
 	met   chan struct{} // closed once its first handshake is over
 	tried chan struct{} // closed once it has connected or failed
 	wake  chan struct{} // asks for another try, now
+
+	replaced chan struct{} // closed once it is no longer among the gateway's members
+	holding  sync.Mutex    // orders each addition to calls before the wait for them
+	calls    sync.WaitGroup
 
 	subscribing sync.Mutex // keeps resources/subscribe and unsubscribe in order
 
@@ -45,7 +51,7 @@ type member struct {
 func newMember(life context.Context, g *gateway, s *service, target *resolve.Target) (*member, error) {
 	m := &member{
 		gateway: g, service: s, life: life, late: g.service.Load() == s, name: target.Name(), prefix: resolve.QualifiedName(target.Name(), ""),
-		met: make(chan struct{}), tried: make(chan struct{}), wake: make(chan struct{}, 1), shelves: newShelves(),
+		met: make(chan struct{}), tried: make(chan struct{}), wake: make(chan struct{}, 1), replaced: make(chan struct{}), shelves: newShelves(),
 	}
 	m.rules.Store(target)
 	options, err := g.Options(target)
@@ -58,6 +64,7 @@ func newMember(life context.Context, g *gateway, s *service, target *resolve.Tar
 	for _, name := range g.Own {
 		m.own = append(m.own, rawjson.Field{Name: name, Value: rawjson.Get(options.Capabilities, name)})
 	}
+	m.extensions = rawjson.Get(options.Capabilities, "extensions")
 	m.capabilities, m.connectTime = m.declare(s.capabilities), options.ConnectTimeout
 	options.Capabilities = m.capabilities
 	setup := relay.Setup{Own: g.Own, Changed: m.changed, OnlyLogs: s.modern, Updated: func(params rawjson.Value) { g.updated(m.name, params) }}
@@ -157,9 +164,11 @@ func (m *member) follow(ctx, connection context.Context) time.Duration {
 	return time.Since(began)
 }
 
-func (m *member) poke() {
+func (m *member) poke() { signal(m.wake) }
+
+func signal(pending chan<- struct{}) {
 	select {
-	case m.wake <- struct{}{}:
+	case pending <- struct{}{}:
 	default:
 	}
 }
@@ -198,6 +207,9 @@ func (m *member) changed(notification wire.Message) {
 	list := relay.ListOf(notification.Method)
 	m.markStale(list)
 	m.gateway.announce(list)
+	if list == "resources" {
+		signal(m.gateway.resourcesChanged)
+	}
 }
 
 func (m *member) tellLegacy(ctx context.Context, notification wire.Message) {
@@ -207,6 +219,16 @@ func (m *member) tellLegacy(ctx context.Context, notification wire.Message) {
 	if info, err := m.upstream.Session.Info(ctx); err == nil && !info.Modern {
 		_ = m.upstream.Session.Notify(ctx, notification.Method, notification.Params) // a server that connects anew asks anyway
 	}
+}
+
+// forward sends a host's call to this server, with that field of its params changed.
+func (m *member) forward(ctx context.Context, call *relay.Call, field rawjson.Field) (rawjson.Value, error) {
+	release, err := m.hold()
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	return m.upstream.Forward(ctx, m.prepare(call, field))
 }
 
 // prepare makes a host's call fit to be forwarded to this server, with those fields of its params changed.

@@ -26,7 +26,7 @@ func (g *gateway) read(ctx context.Context, call *relay.Call) (rawjson.Value, er
 	if err != nil {
 		return nil, err
 	}
-	return m.upstream.Forward(ctx, m.prepare(call, rawjson.Field{Name: "uri", Value: rawjson.Quote(own)}))
+	return m.forward(ctx, call, rawjson.Field{Name: "uri", Value: rawjson.Quote(own)})
 }
 
 // A claim is a way in which one of a server's items can speak for a URI.
@@ -62,7 +62,7 @@ func patternOf(text string) *regexp.Regexp {
 func (g *gateway) route(ctx context.Context, call *relay.Call, uri string) (*member, string, error) {
 	for _, m := range g.all() {
 		if own, aliased := strings.CutPrefix(uri, m.aliasPrefix()); aliased {
-			return m, own, nil
+			return m, own, m.restarting()
 		}
 	}
 	var surveys []survey
@@ -74,7 +74,12 @@ func (g *gateway) route(ctx context.Context, call *relay.Call, uri string) (*mem
 				return nil, "", err
 			}
 			for _, one := range all {
-				if slices.ContainsFunc(one.items, func(it *item) bool { return claim.covers(it, uri) }) {
+				covers := slices.ContainsFunc(one.items, func(it *item) bool { return claim.covers(it, uri) })
+				// A server that is restarting is waited for if the URI was its own, or may be.
+				if isRestarting(one.err) && (covers || one.connection == nil || maxAge == recent) {
+					return nil, "", one.err
+				}
+				if covers {
 					return one.member, uri, nil
 				}
 			}

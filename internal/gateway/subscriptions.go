@@ -45,7 +45,9 @@ func (g *gateway) subscribeAll(ctx context.Context, stream *relay.Call, uris []s
 	failures := make([]error, len(uris))
 	var asking sync.WaitGroup
 	for i, uri := range uris {
-		asking.Go(func() { failures[i] = g.subscribe(ctx, stream, stream, uri) })
+		asking.Go(func() {
+			_, failures[i] = acrossRestarts(ctx, func() (struct{}, error) { return struct{}{}, g.subscribe(ctx, stream, stream, uri) })
+		})
 	}
 	asking.Wait()
 	for i, uri := range uris {
@@ -63,6 +65,11 @@ func (g *gateway) subscribe(ctx context.Context, call, stream *relay.Call, uri s
 	if err != nil {
 		return err
 	}
+	release, err := m.hold()
+	if err != nil {
+		return err
+	}
+	defer release()
 	life, end := context.WithCancel(g.life)
 	s := &subscription{stream: stream, server: m.name, alias: strings.TrimSuffix(uri, own), own: own, end: end}
 	g.mu.Lock()

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -25,7 +26,7 @@ func (m *member) permit(it *item) error {
 	if err := catalog.Permit(m.rules.Load(), it.own); err != nil {
 		return err
 	}
-	return it.refusal
+	return cmp.Or(it.hidden, it.refusal)
 }
 
 // takeRules judges by a new reading of the configuration from now on, and reports whether that changes the tools.
@@ -42,7 +43,7 @@ func (g *gateway) offerTool(m *member, it *item) rawjson.Value {
 		}
 		return nil
 	}
-	fields := []rawjson.Field{{Name: "name", Value: rawjson.Quote(it.offered)}}
+	fields := []rawjson.Field{{Name: "name", Value: rawjson.Quote(it.offered)}, {Name: "_meta", Value: withoutView(rawjson.Get(it.definition, "_meta"))}}
 	if it.tool.TaskSupport == "required" || it.tool.TaskSupport == "optional" {
 		fields = append(fields, rawjson.Field{Name: "execution"}) // to the host it is a plain call
 	}
@@ -64,6 +65,9 @@ func (g *gateway) find(ctx context.Context, kind conn.Catalog, offered string) (
 				continue
 			}
 			l, err := m.reach(ctx, kind, maxAge)
+			if isRestarting(err) {
+				return nil, nil, err
+			}
 			if err != nil {
 				failure = err
 				if last, _, _ := m.last(kind, 0); last.byOffered[offered] != nil {
@@ -89,7 +93,17 @@ func (g *gateway) find(ctx context.Context, kind conn.Catalog, offered string) (
 }
 
 // reach is listing for a request that needs this very server.
-func (m *member) reach(ctx context.Context, kind conn.Catalog, maxAge time.Duration) (*listing, error) {
+func (m *member) reach(ctx context.Context, kind conn.Catalog, maxAge time.Duration) (l *listing, err error) {
+	if !m.edited() {
+		l, err = m.reachNow(ctx, kind, maxAge)
+	}
+	if m.edited() {
+		return nil, m.restarting()
+	}
+	return l, err
+}
+
+func (m *member) reachNow(ctx context.Context, kind conn.Catalog, maxAge time.Duration) (*listing, error) {
 	if l, _, good := m.last(kind, maxAge); good {
 		return l, nil
 	}
@@ -127,6 +141,11 @@ func (g *gateway) callTool(ctx context.Context, call *relay.Call) (rawjson.Value
 	if err != nil {
 		return nil, err
 	}
+	release, err := m.hold()
+	if err != nil {
+		return nil, err
+	}
+	defer release()
 	call.ReadOnly = it.tool.ReadOnly
 	m.prepare(call, rawjson.Field{Name: "name", Value: rawjson.Quote(it.own)}, rawjson.Field{Name: "task"})
 	result, err := m.upstream.ForwardBy(ctx, call, func(ctx context.Context, request conn.Request, usual relay.Sender) (rawjson.Value, error) {
@@ -189,7 +208,7 @@ func (g *gateway) getPrompt(ctx context.Context, call *relay.Call) (rawjson.Valu
 	if err != nil {
 		return nil, err
 	}
-	return m.upstream.Forward(ctx, m.prepare(call, rawjson.Field{Name: "name", Value: rawjson.Quote(it.own)}))
+	return m.forward(ctx, call, rawjson.Field{Name: "name", Value: rawjson.Quote(it.own)})
 }
 
 // complete asks the server whose prompt or template is being filled in.
@@ -211,5 +230,5 @@ func (g *gateway) complete(ctx context.Context, call *relay.Call) (result rawjso
 	if info, err := m.upstream.Session.Info(ctx); err == nil && !info.Declares("completions") {
 		return call.Complete(rawjson.Value(`{"completion":{"values":[]}}`)), nil
 	}
-	return m.upstream.Forward(ctx, m.prepare(call, rawjson.Field{Name: "ref", Value: rawjson.With(ref, rawjson.Field{Name: key, Value: rawjson.Quote(own)})}))
+	return m.forward(ctx, call, rawjson.Field{Name: "ref", Value: rawjson.With(ref, rawjson.Field{Name: key, Value: rawjson.Quote(own)})})
 }

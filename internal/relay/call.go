@@ -3,6 +3,7 @@ package relay
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -26,6 +27,7 @@ type Call struct {
 	Capabilities rawjson.Value // the client's, in either era; absent if it has declared none
 
 	batch         *batch // nil if it came alone
+	read, sent    place  // in its peer's windows
 	logLevel      string
 	greeted       chan struct{} // of initialize; closed once it has its reply
 	progressToken atomic.Pointer[rawjson.Value]
@@ -80,29 +82,51 @@ func (c *Call) finish(result rawjson.Value, err error) {
 	if c.greeted != nil {
 		defer close(c.greeted)
 	}
-	switch id := c.take(c.ctx); {
+	id := c.take(c.ctx)
+	size := len(result)
+	c.Peer.replying.Add(1)
+	switch {
 	case id == nil || c.ctx.Err() != nil && errors.Is(context.Cause(c.ctx), errWithdrawn):
 		c.Peer.settle(c.batch, nil)
 	case err != nil:
-		c.Peer.settle(c.batch, c.Peer.handler.Failure(id, err))
+		failure := c.Peer.handler.Failure(id, err)
+		size = len(failure)
+		c.Peer.settle(c.batch, failure)
 	case c.batch != nil:
 		c.Peer.settle(c.batch, wire.Result(id, result))
 	default:
 		_ = c.Peer.outbox.SendResult(context.Background(), id, result, c.Peer.handler.Herald) // as in Send
 	}
+	c.Peer.replying.Add(-1)
+	c.sent.leave(size)
+	c.read.leave(size)
 }
 
 // Complete returns a result with the fields that the modern era requires, if the call is of that era and the
 // result lacks them. Nothing may be cached on the strength of them.
 func (c *Call) Complete(result rawjson.Value) rawjson.Value {
-	if !c.Modern || result.Kind() != '{' || conn.ResultType(result) != "" {
+	if !c.Modern || result.Kind() != '{' {
 		return result
 	}
-	fields := []rawjson.Field{{Name: "resultType", Value: rawjson.Quote("complete")}}
-	if strings.HasSuffix(c.Method, "/list") || strings.HasSuffix(c.Method, "/read") || c.Method == "server/discover" {
+	var fields []rawjson.Field
+	kind := conn.ResultType(result)
+	if kind == "" {
+		fields = append(fields, rawjson.Field{Name: "resultType", Value: rawjson.Quote("complete")})
+	}
+	if c.cacheable() && (kind == "" || kind == "complete" && slices.ContainsFunc(rawjson.Pick(result, "ttlMs", "cacheScope"), isAbsent)) {
 		fields = append(fields, rawjson.Field{Name: "ttlMs", Value: wire.Number(0)}, rawjson.Field{Name: "cacheScope", Value: rawjson.Quote("private")})
 	}
+	if fields == nil {
+		return result
+	}
 	return rawjson.With(result, fields...)
+}
+
+func isAbsent(value rawjson.Value) bool { return value == nil }
+
+// cacheable reports whether a modern result of the call's method must say how it may be cached.
+func (c *Call) cacheable() bool {
+	return strings.HasSuffix(c.Method, "/list") || strings.HasSuffix(c.Method, "/read") || c.Method == "skills/get" || c.Method == "server/discover"
 }
 
 // legacyParams returns the params without the _meta that only the modern era has.

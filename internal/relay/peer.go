@@ -2,7 +2,8 @@
 // by which the protocol's eras differ. The keep-alive process and the gateway are both built on it.
 //
 // A Peer is one client, an Upstream one server that peers share, and a Call a peer's request. No peer can hold
-// up an Upstream: whatever waits for a peer to read does so on a goroutine of that peer's.
+// up an Upstream: whatever waits for a peer to read does so on a goroutine of that peer's. A peer that doesn't
+// read its replies is made to wait with further requests.
 package relay
 
 import (
@@ -11,6 +12,7 @@ import (
 	"errors"
 	"io"
 	"sync"
+	"sync/atomic"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
@@ -46,6 +48,10 @@ type Peer struct {
 	work    chan *Call // to a goroutine that has finished another call, and whose stack has grown already
 	working sync.WaitGroup
 
+	// Requests are read through one window and sent on through another, since many may gather while a server starts.
+	reading, forwarding *window
+	replying            atomic.Int32 // calls whose reply is not yet in the outbox
+
 	// id is unique. It starts our requestState, to tell that from the state of a server, which may be another relay.
 	id string
 
@@ -70,8 +76,11 @@ func NewPeer(out io.Writer) *Peer {
 		calls: map[string]*Call{}, parked: map[string]parked{}, questions: map[string]chan wire.Message{}, delayed: map[string]bool{},
 	}
 	p.input, p.endInput = context.WithCancel(context.Background())
+	p.reading, p.forwarding = newWindow(p.caughtUp), newWindow(p.caughtUp)
 	return p
 }
+
+func (p *Peer) caughtUp() bool { return p.replying.Load() == 0 && p.outbox.Idle() }
 
 // Serve handles the peer's messages until they end, and returns why. Calls go on after that, for as long as ctx does.
 func (p *Peer) Serve(ctx context.Context, lines *wire.LineReader, handler Handler) error {
@@ -137,6 +146,7 @@ func (p *Peer) receiveRequest(ctx context.Context, m wire.Message, b *batch) {
 	if !call.Modern { // that era has no batches, and may owe a call several replies
 		call.batch = b.expect()
 	}
+	call.read = p.reading.enter(ctx)
 	p.mu.Lock()
 	if m.Method == "initialize" {
 		p.capabilities = rawjson.With(rawjson.Get(m.Params, "capabilities"))
@@ -158,6 +168,7 @@ func (p *Peer) receiveRequest(ctx context.Context, m wire.Message, b *batch) {
 		failure := fault.New(fault.Unreachable, "too_many_calls", "more than %d requests are under way", maxCalls).WithHint("wait for some to finish")
 		failure.Outcome = fault.NotSent
 		p.settle(call.batch, p.handler.Failure(m.ID, failure))
+		call.read.leave(0)
 		return
 	}
 	select {

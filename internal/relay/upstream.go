@@ -90,6 +90,9 @@ func (u *Upstream) ForwardBy(ctx context.Context, call *Call, send func(ctx cont
 	if err != nil {
 		return nil, err
 	}
+	if call.sent.window == nil {
+		call.sent = call.Peer.forwarding.enter(ctx)
+	}
 	if !info.Modern && u.keepsSubscription(call) {
 		return call.Complete(rawjson.Value("{}")), nil
 	}

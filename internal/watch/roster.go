@@ -2,6 +2,7 @@ package watch
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"mcpbus/internal/delay"
@@ -14,6 +15,9 @@ const (
 	// settleTime lets an editor finish writing a file before servers leave on account of it.
 	settleTime = 200 * time.Millisecond
 )
+
+// ErrEdited is the cause with which a server's context ends, if it is about to join again with another entry.
+var ErrEdited = errors.New("its entry has changed")
 
 // Server is a configured server as the gate sees it now.
 type Server struct {
@@ -56,7 +60,7 @@ type Roster struct {
 // member is a server that has joined.
 type member struct {
 	Server
-	stop context.CancelFunc
+	stop context.CancelCauseFunc
 	done chan struct{}
 }
 
@@ -113,14 +117,14 @@ func (r *Roster) reconcile(ctx context.Context, servers []Server) {
 			}
 			continue
 		} else if known {
-			old.leave()
+			old.leave(server.Target != nil)
 			r.Left(old.Server, &server)
 		}
 		r.members[server.Name] = r.join(ctx, server)
 	}
 	for name, m := range r.members {
 		if !configured[name] {
-			m.leave()
+			m.leave(false)
 			delete(r.members, name)
 			r.Left(m.Server, nil)
 		}
@@ -128,7 +132,7 @@ func (r *Roster) reconcile(ctx context.Context, servers []Server) {
 }
 
 func (r *Roster) join(ctx context.Context, server Server) member {
-	ctx, stop := context.WithCancel(ctx)
+	ctx, stop := context.WithCancelCause(ctx)
 	m, run := member{server, stop, make(chan struct{})}, r.Join(ctx, server)
 	go func() {
 		defer close(m.done)
@@ -140,7 +144,11 @@ func (r *Roster) join(ctx context.Context, server Server) member {
 }
 
 // leave returns once the server's processes have ended, so that a successor finds its port or lock free.
-func (m member) leave() {
-	m.stop()
+func (m member) leave(toRestart bool) {
+	if toRestart {
+		m.stop(ErrEdited)
+	} else {
+		m.stop(nil)
+	}
 	<-m.done
 }

@@ -118,7 +118,7 @@ func (w *Watcher) roster(ctx context.Context) *Roster {
 			if successor == nil {
 				w.emit(ctx, Event{Server: server.Name, Kind: "left", Reason: "it is no longer configured"})
 			} else if server.Target != nil && successor.Target != nil {
-				w.emit(ctx, Event{Server: server.Name, Kind: "status", Status: status.Pending, Reason: "its entry has changed"})
+				w.emit(ctx, Event{Server: server.Name, Kind: "status", Status: status.Pending, Reason: ErrEdited.Error()})
 			}
 		},
 		Failed: func(err error) { w.emit(ctx, Event{Kind: "config_error", Reason: err.Error(), Error: fault.From(err)}) },

@@ -98,6 +98,13 @@ func (o *Outbox) Flush(ctx context.Context) error {
 	return o.failure
 }
 
+// Idle reports whether nothing waits to be written.
+func (o *Outbox) Idle() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.idle == nil
+}
+
 func (o *Outbox) write() {
 	runtime.Gosched() // for the other senders that are ready
 	o.mu.Lock()
