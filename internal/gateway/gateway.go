@@ -60,6 +60,8 @@ type gateway struct {
 	members atomic.Pointer[[]*member] // sorted by name, and replaced whole
 	noted   sync.Map
 
+	rulesUnknown atomic.Pointer[fault.Error] // why no tool may be called for now, or nil
+
 	bridged          atomic.Pointer[bool] // whether the host's last list of tools had the bridge; nil before the first
 	resourcesChanged chan struct{}
 
@@ -176,6 +178,7 @@ func (g *gateway) startServers(call *relay.Call) {
 		before.stop()
 	}
 	s := &service{modern: call.Modern, capabilities: slices.Clone(call.Capabilities)}
+	g.rulesUnknown.Store(nil) // the new roster finds that out for itself
 	roster := &watch.Roster{
 		Reread: g.Reread,
 		Join:   func(ctx context.Context, server watch.Server) func() { return g.join(ctx, s, server) },
@@ -185,12 +188,23 @@ func (g *gateway) startServers(call *relay.Call) {
 			}
 		},
 		Left:   func(watch.Server, *watch.Server) {},
-		Failed: func(err error) { g.Note("the servers stay as they were: %v", err) },
+		Failed: g.rereadFailed,
+		Mended: func() { g.rulesUnknown.Store(nil) },
 	}
 	life, end := context.WithCancel(g.life)
 	wait := roster.Start(life, g.Servers)
 	s.stop = func() { end(); wait() }
 	g.service.Store(s)
+}
+
+// rereadFailed stops calls to tools if the file that can't be read may hold a new rule against one.
+func (g *gateway) rereadFailed(err error) {
+	if !fault.HasCode(err, "invalid_settings") {
+		g.Note("the servers stay as they were: %v", err)
+		return
+	}
+	g.rulesUnknown.Store(fault.From(err).WithOutcome(fault.NotSent))
+	g.Note("no tool is called until this is mended: %v", err)
 }
 
 func (g *gateway) stopServers() {

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"sync"
 	"sync/atomic"
@@ -65,7 +66,7 @@ func newMember(life context.Context, g *gateway, s *service, target *resolve.Tar
 		m.own = append(m.own, rawjson.Field{Name: name, Value: rawjson.Get(options.Capabilities, name)})
 	}
 	m.extensions = rawjson.Get(options.Capabilities, "extensions")
-	m.capabilities, m.connectTime = m.declare(s.capabilities), options.ConnectTimeout
+	m.capabilities, m.connectTime = m.declare(s.capabilities), cmp.Or(options.ConnectTimeout, target.StartupTimeout())
 	options.Capabilities = m.capabilities
 	setup := relay.Setup{Own: g.Own, Changed: m.changed, OnlyLogs: s.modern, Updated: func(params rawjson.Value) { g.updated(m.name, params) }}
 	if !s.modern {

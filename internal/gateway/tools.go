@@ -130,6 +130,9 @@ func isClosed(done <-chan struct{}) bool {
 }
 
 func (g *gateway) callTool(ctx context.Context, call *relay.Call) (rawjson.Value, error) {
+	if err := g.rulesUnknown.Load(); err != nil {
+		return nil, err
+	}
 	name := rawjson.GetString(call.Params, "name")
 	if name == listBridge || name == readBridge {
 		return g.callBridge(ctx, call, name)

@@ -53,6 +53,8 @@ type Roster struct {
 	Left func(server Server, successor *Server)
 	// Failed is told once of each way in which Reread fails. The servers stay as they were.
 	Failed func(error)
+	// Mended, if not nil, is told when the servers follow the configuration again after that.
+	Mended func()
 
 	members map[string]member
 }
@@ -88,8 +90,11 @@ func (r *Roster) follow(ctx context.Context) {
 			servers, err = r.Reread()
 		}
 		if err == nil {
-			lastFailure = ""
 			r.reconcile(ctx, servers)
+			if lastFailure != "" && r.Mended != nil {
+				r.Mended()
+			}
+			lastFailure = ""
 		} else if err.Error() != lastFailure {
 			lastFailure = err.Error()
 			r.Failed(err)
@@ -109,25 +114,44 @@ func (r *Roster) matches(servers []Server) bool {
 // reconcile starts and stops members until they are the servers.
 func (r *Roster) reconcile(ctx context.Context, servers []Server) {
 	configured := map[string]bool{}
+	var changed []Server
+	// A server can take long to end. What the new reading forbids is first put into effect for all.
 	for _, server := range servers {
 		configured[server.Name] = true
-		if old, known := r.members[server.Name]; known && old.same(server) {
+		old, known := r.members[server.Name]
+		switch {
+		case !known:
+		case old.same(server):
 			if r.Stayed != nil {
 				r.Stayed(server)
 			}
 			continue
-		} else if known {
-			old.leave(server.Target != nil)
+		case server.Target != nil:
+			old.stop(ErrEdited)
+		default:
+			old.stop(nil)
+		}
+		changed = append(changed, server)
+	}
+	var removed []member
+	for name, m := range r.members {
+		if !configured[name] {
+			m.stop(nil)
+			removed = append(removed, m)
+		}
+	}
+	// Their processes end before others start, so that a successor finds its port or lock free.
+	for _, m := range removed {
+		<-m.done
+		delete(r.members, m.Name)
+		r.Left(m.Server, nil)
+	}
+	for _, server := range changed {
+		if old, known := r.members[server.Name]; known {
+			<-old.done
 			r.Left(old.Server, &server)
 		}
 		r.members[server.Name] = r.join(ctx, server)
-	}
-	for name, m := range r.members {
-		if !configured[name] {
-			m.leave(false)
-			delete(r.members, name)
-			r.Left(m.Server, nil)
-		}
 	}
 }
 
@@ -141,14 +165,4 @@ func (r *Roster) join(ctx context.Context, server Server) member {
 		}
 	}()
 	return m
-}
-
-// leave returns once the server's processes have ended, so that a successor finds its port or lock free.
-func (m member) leave(toRestart bool) {
-	if toRestart {
-		m.stop(ErrEdited)
-	} else {
-		m.stop(nil)
-	}
-	<-m.done
 }
