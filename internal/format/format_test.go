@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"runtime"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -147,7 +148,7 @@ func TestLongStringsSurviveBeingReadInPieces(t *testing.T) {
 func TestFiltersAgreeWithGojq(t *testing.T) { rapid.Check(t, filterAgreesWithGojq) }
 
 func filterAgreesWithGojq(t *rapid.T) {
-	steps := []string{".a", ".b", `."a"`, `.["b"]`, ".[0]", ".[1]", ".[-1]", ".[]", ".[]?", ".a?", ".a.b", ".a[]", ".[][0]", ".[1:]", ".", "length", "(.a, .b)", "[.[]]", ". as $x", "del(.a)", ".a = 1", ".a // 2",
+	steps := []string{".a", ".b", `."a"`, `.["b"]`, ".[0]", ".[1]", ".[-1]", ".[]", ".[]?", ".a?", ".a.b", ".a.b?", ".a[]?.b", ".a[0]", ".a[][.b]?", ".a[]", ".[][0]", ".[1:]", ".", "length", "(.a, .b)", "[.[]]", ". as $x", "del(.a)", ".a = 1", ".a // 2",
 		"map(.)", "map(.a)", "map(length)[0]", "map(map(.b))", "map(select(.))", "[nan]", "map(type)", "{b, a}", "[.[]?]",
 		"select(.a)", "select(.a < .b or length >= 2)", `select(.[0] != "a" and (.[1] <= 0))`, "select(. > 00.5)", "select(. == -1.5 or . == 1000)", "select(.a == null)", "select(false)", `select(.a | type == "string") | .b`, "select(.a, .b)", "select(.a == .b)", "select(nan)", "select(.a | not).b", "select(.[]?)", "select([nan][0])", "select(.a as $x | $x)", "select(def f: .a; f)",
 		"{a: .b, k: [.a[]?]}", `{"a", (.b | tojson): 1}`, `"\(.a) \(.b.a)"`, `"\(.)"`, ".a + .b", ".a[.b]?", "(.a | keys?), length", ".a and .b", "{a: .}", "(.a, .) | .b", ".a |= .b"}
@@ -174,8 +175,9 @@ func filterAgreesWithGojq(t *rapid.T) {
 		want = append(want, string(text))
 	}
 	f, _ := compileFilter(expression)
-	if f.run(t.Context(), rawjson.Value(value), func(output rawjson.Value) error {
-		text, _ := gojq.Marshal(rawjson.Decode(output, nil))
+	if f.run(t.Context(), rawjson.Value(value), func(o output) error {
+		held, _ := holderFor(nil).hold(o)
+		text, _ := gojq.Marshal(rawjson.Decode(held, nil))
 		got = append(got, string(text))
 		return nil
 	}) != nil {
@@ -212,6 +214,8 @@ func TestFormats(t *testing.T) {
 		{Options{JQ: "del(.y) | .b = 2"}, View{}, `{"z":{"d":1,"c":1},"y":1,"a":1}`, `{"z":{"d":1,"c":1},"a":1,"b":2}` + "\n"},
 		{Options{JQ: `.[] | select(.id > 0) | {tags, id}`}, View{}, rows, `{"tags":["a","b"],"id":9007199254740993}` + "\n"},
 		{Options{Format: "yaml"}, View{}, `[1e-7,2.5E3,1e+21,-1.10,true,false]`, "- 1.0e-7\n- 2.5E+3\n- 1.0e+21\n- -1.10\n- true\n- false\n"},
+		{Options{JQ: ".rows | map(del(.y))"}, View{}, `{"rows":[{"z":1,"y":1,"a":1}]}`, `[{"z":1,"a":1}]` + "\n"},
+		{Options{JQ: "[.[] | {price, id}] | sort_by(.id)[0]"}, View{}, rows, `{"price":1.10,"id":null}` + "\n"},
 		{Options{JQ: ".[] | ., halt"}, View{}, `[1,2]`, "1\n"},
 	} {
 		if got, err := printed(c.options, c.value, c.view); got != c.want || err != nil {
@@ -227,6 +231,33 @@ func TestDeepValuesStayInProportion(t *testing.T) {
 		if got, err := printed(options, value, View{}); err != nil || len(got) > 2*len(value) || len(got) < len(value)-10 {
 			t.Errorf("%+v: %d bytes, %v", options, len(got), err)
 		}
+	}
+}
+
+type countingWriter int
+
+func (c *countingWriter) Write(text []byte) (int, error) {
+	*c += countingWriter(len(text))
+	return len(text), nil
+}
+
+// A string at depth 2,000 is in 2,001 of the outputs of "..", which is 200 MB of text.
+func TestRecursionOverADeepValueIsNotHeld(t *testing.T) {
+	const depth, size = 2000, 100_000
+	value := rawjson.Value(strings.Repeat(`{"a":[`, depth/2) + `"` + strings.Repeat("x", size) + `"` + strings.Repeat("]}", depth/2))
+	for expression, least := range map[string]int{"[..] | length": len("2001\n"), "[..] | map(type) | unique": 20, "{all: [..]}": depth * size} {
+		var written countingWriter
+		var before, after runtime.MemStats
+		p, _ := NewPrinter(&written, Options{JQ: expression})
+		runtime.ReadMemStats(&before)
+		err := p.Print(value, View{})
+		runtime.ReadMemStats(&after)
+		if allocated := after.TotalAlloc - before.TotalAlloc; err != nil || int(written) < least || allocated > 20<<20 {
+			t.Errorf("%s: wrote %d bytes and allocated %d: %v", expression, written, allocated, err)
+		}
+	}
+	if got, err := printed(Options{JQ: "[..]", Format: "yaml"}, string(value), View{}); got != "" || !fault.HasCode(err, CodeFilterFailed) {
+		t.Errorf("as YAML: %d bytes, %v", len(got), err)
 	}
 }
 

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"bufio"
 	"cmp"
 	"encoding/json"
 	"maps"
@@ -9,7 +10,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 	"unsafe"
 
 	"github.com/itchyny/gojq"
@@ -20,10 +20,11 @@ import (
 // encoder turns gojq's outputs back into text. gojq forgets the order of keys, but it never changes
 // a map that it was given, so an object that a filter passes through is printed as it came.
 type encoder struct {
+	input   rawjson.Value
+	keys    ranks // for the outermost objects that the filter made or changed
 	decoded []origin
 	texts   map[unsafe.Pointer]rawjson.Value // made once it is needed
-	inexact bool                             // some output had no exact JSON form
-	ordered bool                             // an output has taken the order of the input
+	scratch []byte
 }
 
 type origin struct {
@@ -54,93 +55,121 @@ func (e *encoder) textOf(object map[string]any) rawjson.Value {
 	return e.texts[id]
 }
 
-// output encodes one output. An object that the filter made or changed takes the order of keys, else of input.
-func (e *encoder) output(value any, keys ranks, input rawjson.Value) rawjson.Value {
-	object, isObject := value.(map[string]any)
-	if !isObject {
-		return e.append(nil, value)
+func (e *encoder) output(value any) output {
+	switch value := value.(type) {
+	case []any:
+		return output{container: value, encoder: e}
+	case map[string]any:
+		return output{text: e.textOf(value), container: value, encoder: e}
 	}
-	if text := e.textOf(object); text != nil {
-		return text
-	}
-	// Reading a large input again for each of many outputs would be quadratic.
-	if keys == nil && !e.ordered {
-		e.ordered = true
-		for name := range rawjson.Members(input) {
-			keys = keys.with(rawjson.String(name))
-		}
-	}
-	return e.appendObject(nil, object, keys)
+	return output{text: appendScalar(nil, value)}
 }
 
-func (e *encoder) append(dst []byte, value any) []byte {
+// write writes a value as compact JSON, and stops at the writer's first error.
+func (e *encoder) write(w *bufio.Writer, value any, outermost bool) error {
+	switch value := value.(type) {
+	case []any:
+		_ = w.WriteByte('[')
+		for i, element := range value {
+			if i > 0 {
+				_ = w.WriteByte(',')
+			}
+			if err := e.write(w, element, outermost); err != nil {
+				return err
+			}
+		}
+		return w.WriteByte(']')
+	case map[string]any:
+		return e.writeObject(w, value, outermost)
+	}
+	e.scratch = appendScalar(e.scratch[:0], value)
+	_, err := w.Write(e.scratch)
+	return err
+}
+
+func (e *encoder) writeObject(w *bufio.Writer, object map[string]any, outermost bool) error {
+	if text := e.textOf(object); text != nil {
+		writeCompact(w, text)
+		_, err := w.Write(nil)
+		return err
+	}
+	var first ranks
+	if outermost {
+		first = e.order()
+	}
+	names := slices.AppendSeq(make([]string, 0, len(object)), maps.Keys(object))
+	slices.SortFunc(names, func(a, b string) int { return cmp.Or(cmp.Compare(first[a], first[b]), cmp.Compare(a, b)) })
+	_ = w.WriteByte('{')
+	for i, name := range names {
+		if i > 0 {
+			_ = w.WriteByte(',')
+		}
+		_, _ = w.Write(append(rawjson.AppendQuote(w.AvailableBuffer(), name), ':'))
+		if err := e.write(w, object[name], false); err != nil {
+			return err
+		}
+	}
+	return w.WriteByte('}')
+}
+
+// order returns the keys as the filter writes them, or else as the input or its rows have them.
+func (e *encoder) order() ranks {
+	if e.keys != nil {
+		return e.keys
+	}
+	e.keys = ranks{}
+	for _, row := range slices.AppendSeq([]rawjson.Value{e.input}, rawjson.Elements(e.input)) {
+		for name := range rawjson.Members(row) {
+			e.keys.add(rawjson.String(name))
+		}
+	}
+	return e.keys
+}
+
+func appendScalar(dst []byte, value any) []byte {
 	switch value := value.(type) {
 	case string:
-		e.inexact = e.inexact || !utf8.ValidString(value)
 		return rawjson.AppendQuote(dst, value)
 	case bool:
 		return strconv.AppendBool(dst, value)
 	case json.Number:
 		return append(dst, value...)
-	case float64:
-		e.inexact = e.inexact || math.IsNaN(value) || math.Abs(value) >= 1<<53
-	case []any:
-		dst = append(dst, '[')
-		for i, element := range value {
-			if i > 0 {
-				dst = append(dst, ',')
-			}
-			dst = e.append(dst, element)
-		}
-		return append(dst, ']')
-	case map[string]any:
-		if text := e.textOf(value); text != nil {
-			return append(dst, text...)
-		}
-		return e.appendObject(dst, value, nil)
 	}
 	text, _ := gojq.Marshal(value)
 	return append(dst, text...)
 }
 
-// appendObject puts the keys of first first, and the others in the order of the alphabet.
-func (e *encoder) appendObject(dst []byte, object map[string]any, first ranks) []byte {
-	names := slices.AppendSeq(make([]string, 0, len(object)), maps.Keys(object))
-	slices.SortFunc(names, func(a, b string) int { return cmp.Or(cmp.Compare(first[a], first[b]), cmp.Compare(a, b)) })
-	dst = append(dst, '{')
-	for i, name := range names {
-		if i > 0 {
-			dst = append(dst, ',')
-		}
-		dst = e.append(append(rawjson.AppendQuote(dst, name), ':'), object[name])
-	}
-	return append(dst, '}')
-}
-
 // ranks orders names. Each rank is below zero, so a name that has none comes last.
 type ranks map[string]int
 
-func (r ranks) with(name string) ranks {
-	if r == nil {
-		r = ranks{}
-	}
-	r[name] = cmp.Or(r[name], math.MinInt+len(r))
-	return r
-}
+func (r ranks) add(name string) { r[name] = cmp.Or(r[name], math.MinInt+len(r)) }
 
-// finalKeys returns the keys of the {…} that a query ends with.
-func finalKeys(query *gojq.Query) (keys ranks) {
-	for query.Op == gojq.OpPipe {
-		query = query.Right
-	}
-	if query.Term == nil || query.Term.Object == nil {
+// finalKeys returns the keys of the last {…} of a pipeline, also within map(…), […] or parentheses.
+func finalKeys(query *gojq.Query) ranks {
+	if query == nil {
 		return nil
 	}
+	switch term := query.Term; {
+	case query.Op == gojq.OpPipe:
+		if keys := finalKeys(query.Right); keys != nil {
+			return keys
+		}
+		return finalKeys(query.Left)
+	case term == nil:
+		return nil
+	case term.Array != nil:
+		return finalKeys(term.Array.Query)
+	case term.Func != nil && term.Func.Name == "map" && len(term.Func.Args) == 1:
+		return finalKeys(term.Func.Args[0])
+	case term.Object == nil:
+		return finalKeys(term.Query)
+	}
+	keys := ranks{}
 	for _, member := range query.Term.Object.KeyVals {
 		if member.KeyString != nil {
-			keys = keys.with(member.KeyString.Str)
+			keys.add(member.KeyString.Str)
 		} else {
-			keys = keys.with(strings.TrimPrefix(member.Key, "$"))
+			keys.add(strings.TrimPrefix(member.Key, "$"))
 		}
 	}
 	return keys

@@ -2,7 +2,9 @@ package format
 
 import (
 	"bufio"
+	"bytes"
 	"io"
+	"unicode/utf8"
 
 	"mcpbus/internal/rawjson"
 )
@@ -20,6 +22,14 @@ const (
 	colorHeading = "\x1b[1m"
 	colorReset   = "\x1b[0m"
 )
+
+// asUTF8 returns value with U+FFFD for any bytes that aren't UTF-8. A valid one is not copied.
+func asUTF8(value rawjson.Value) rawjson.Value {
+	if utf8.Valid(value) {
+		return value
+	}
+	return bytes.ToValidUTF8(value, []byte("\uFFFD"))
+}
 
 // writeCompact writes value without the spaces between its tokens.
 func writeCompact(w *bufio.Writer, value rawjson.Value) {
@@ -110,7 +120,7 @@ func writeJSONLine(w io.Writer, value rawjson.Value) error {
 	if !isBuffered {
 		buffered = bufio.NewWriter(w)
 	}
-	writeCompact(buffered, value)
+	writeCompact(buffered, asUTF8(value))
 	if err := buffered.WriteByte('\n'); isBuffered {
 		return err
 	}

@@ -87,7 +87,7 @@ func (s Store) Limit(value rawjson.Value, maxTokens int) (limited rawjson.Value,
 		return value, false
 	}
 	spill := &overflow{store: s, extension: ".json", maxTokens: maxTokens}
-	_, _ = spill.Write(value)
+	_, _ = spill.Write(asUTF8(value))
 	if standIn := spill.close(); standIn != nil {
 		return rawjson.MustMarshal(standIn), true
 	}
@@ -101,7 +101,7 @@ func (p *Printer) limited(render func(*Printer) error) error {
 		return cmp.Or(render(p), p.Flush())
 	}
 	spill := &overflow{store: p.options.Store, extension: "." + p.options.Format, maxTokens: p.options.MaxTokens}
-	if p.options.Format == "text" || p.options.Format == "table" || p.filter != nil {
+	if !p.PrintsWhole() {
 		spill.extension = ".txt"
 	}
 	piped := &Printer{out: bufio.NewWriterSize(spill, chunkSize), options: Options{Format: p.options.Format, Pretty: p.options.Pretty}}

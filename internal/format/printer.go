@@ -12,6 +12,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"mcpbus/internal/fault"
 	"mcpbus/internal/rawjson"
@@ -48,6 +49,8 @@ type Printer struct {
 	options   Options
 	filter    *filter
 	documents int // YAML documents so far
+
+	warnedOfBytes bool
 }
 
 // NewPrinter checks the options, so that a bad format or query fails before any work is done.
@@ -73,18 +76,22 @@ func NewPrinter(out io.Writer, options Options) (*Printer, error) {
 
 // Print writes a command's whole result, which must be valid JSON.
 func (p *Printer) Print(value rawjson.Value, view View) error {
+	value = bytes.TrimSpace(p.printable(value, view))
 	if p.filter == nil {
-		return p.PrintUnfiltered(value, view)
+		return p.limited(func(p *Printer) error { return p.write(value, view, false) })
 	}
-	value = bytes.TrimSpace(value)
-	if p.options.MaxTokens == 0 && p.options.Format != "table" && p.options.Format != "text" {
-		err := p.filter.run(p.options.Context, value, func(output rawjson.Value) error { return p.writeFiltered(output, View{}, false) })
+	if p.options.MaxTokens == 0 && !p.forPeople() {
+		err := p.filter.run(p.options.Context, value, func(o output) error { return p.writeOutput(o, value, false) })
 		return cmp.Or(err, p.Flush())
 	}
 	var outputs []rawjson.Value
-	err := p.filter.run(p.options.Context, value, func(output rawjson.Value) error {
-		outputs = append(outputs, output)
-		return nil
+	held := holderFor(value)
+	err := p.filter.run(p.options.Context, value, func(o output) error {
+		text, err := held.hold(o)
+		if err == nil {
+			outputs = append(outputs, text)
+		}
+		return err
 	})
 	if p.options.Format == "table" && len(outputs) > 1 && !slices.ContainsFunc(outputs, func(v rawjson.Value) bool { return v[0] != '{' }) {
 		outputs = []rawjson.Value{rawjson.Array(outputs)}
@@ -106,7 +113,7 @@ func (p *Printer) Print(value rawjson.Value, view View) error {
 func selects(output, input rawjson.Value) bool {
 	for first := range rawjson.Elements(output) {
 		for row := range rawjson.Elements(input) {
-			if bytes.Equal(first, row) {
+			if bytes.Equal(first, row) || bytes.Equal(first, slices.Concat(slices.Collect(rawjson.Compact(row))...)) {
 				return true
 			}
 		}
@@ -115,27 +122,47 @@ func selects(output, input rawjson.Value) bool {
 	return bytes.Equal(output, input)
 }
 
-// PrintUnfiltered is Print without --jq, for a result that reports a failure.
-func (p *Printer) PrintUnfiltered(value rawjson.Value, view View) error {
-	return p.limited(func(p *Printer) error { return p.write(bytes.TrimSpace(value), view, false) })
+// PrintsWhole reports whether Print gives a value with all its fields, for a program to read.
+func (p *Printer) PrintsWhole() bool { return p.filter == nil && !p.forPeople() }
+
+func (p *Printer) forPeople() bool { return p.options.Format == "text" || p.options.Format == "table" }
+
+// printable returns a value in UTF-8, which JSON must be. Only for a view's bare text do other bytes stay.
+func (p *Printer) printable(value rawjson.Value, view View) rawjson.Value {
+	if p.options.Format == "text" && view.Text != nil && p.filter == nil || utf8.Valid(value) {
+		return value
+	}
+	if !p.warnedOfBytes {
+		p.warnedOfBytes = true
+		p.options.Store.warn("bytes that are not UTF-8 are printed as U+FFFD; -o text passes a result's text on as it came")
+	}
+	return asUTF8(value)
 }
 
 // PrintItem writes one value of a stream: a line of JSON, a YAML document or its text. --jq runs on each.
 // It may stay in a buffer until Flush.
 func (p *Printer) PrintItem(value rawjson.Value, view View) error {
+	return p.PrintItemContext(p.options.Context, value, view)
+}
+
+// PrintItemContext is PrintItem with a context of its own to end the filter.
+func (p *Printer) PrintItemContext(ctx context.Context, value rawjson.Value, view View) error {
+	value = p.printable(value, view)
 	if p.filter == nil {
 		return p.write(value, view, true)
 	}
-	return p.filter.run(p.options.Context, value, func(output rawjson.Value) error {
-		if bytes.Equal(output, value) {
-			return p.write(output, view, true)
+	return p.filter.run(ctx, value, func(o output) error {
+		if bytes.Equal(o.text, value) {
+			return p.write(value, view, true)
 		}
-		return p.writeFiltered(output, View{}, true)
+		return p.writeOutput(o, value, true)
 	})
 }
 
 // PrintItemUnfiltered is PrintItem without --jq.
-func (p *Printer) PrintItemUnfiltered(value rawjson.Value) error { return p.write(value, View{}, true) }
+func (p *Printer) PrintItemUnfiltered(value rawjson.Value) error {
+	return p.write(p.printable(value, View{}), View{}, true)
+}
 
 // PrintText writes whatever render does, neutralised on a terminal.
 func (p *Printer) PrintText(render func(w io.Writer) error) error {
@@ -153,6 +180,19 @@ func (p *Printer) Flush() error {
 // Unwritten is the failure of a write to stdout.
 func Unwritten(err error) *fault.Error {
 	return fault.New(fault.BadFile, "write_failed", "cannot write the output: %w", err).WithHint("check the free space where stdout leads")
+}
+
+// writeOutput writes an output of --jq on input. Compact JSON is written as it is made, whatever its size.
+func (p *Printer) writeOutput(o output, input rawjson.Value, item bool) error {
+	if o.text == nil && p.options.Format == "json" && !p.indents() {
+		_ = o.encoder.write(p.out, o.container, true)
+		return p.checked(p.out.WriteByte('\n'))
+	}
+	text, err := holderFor(input).hold(o)
+	if err != nil {
+		return err
+	}
+	return p.writeFiltered(text, View{}, item)
 }
 
 // writeFiltered writes an output of --jq, which is bare if it is a string.

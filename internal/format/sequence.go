@@ -2,25 +2,18 @@ package format
 
 import (
 	"cmp"
-	"errors"
 	"iter"
 
 	"mcpbus/internal/rawjson"
 )
 
-// PrintSequence prints an array whose elements arrive one by one, without holding it unless --jq needs the whole.
+// PrintSequence prints an array whose elements arrive one by one, without holding it unless there is a filter.
 // The view's Text is for one element, and stands in for a table too. An error ends the array, which stays valid.
 func (p *Printer) PrintSequence(elements iter.Seq2[rawjson.Value, error], view View) (err error) {
-	if p.filter != nil && p.filter.iterating() != nil && p.options.MaxTokens == 0 && p.options.Format != "table" {
-		err := p.filter.runOnEach(p.options.Context, elements, func(output rawjson.Value) error { return p.writeFiltered(output, View{}, false) })
-		if errors.Is(err, errHalted) {
-			err = nil
-		}
-		return cmp.Or(err, p.Flush())
-	}
 	var all []rawjson.Value
 	count := 0
 	for element, failure := range elements {
+		element = p.printable(element, view)
 		switch format := p.options.Format; {
 		case failure != nil:
 			err = failure
