@@ -1,9 +1,7 @@
 package format
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/base64"
 	"errors"
 	"io"
 	"io/fs"
@@ -48,7 +46,7 @@ func ContentReader(result rawjson.Value) (io.Reader, error) {
 	}
 	switch content := rawjson.Pick(contents[0], "blob", "text"); {
 	case content[0].Kind() == '"':
-		return base64Reader(content[0]), nil
+		return blobReader(content[0]), nil
 	case content[1].Kind() == '"':
 		text := unquote(content[1])
 		return &pieceReader{next: func() ([]byte, error) {
@@ -74,33 +72,4 @@ func (r *pieceReader) Read(dst []byte) (n int, err error) {
 	n = copy(dst, r.unread)
 	r.unread = r.unread[n:]
 	return n, err
-}
-
-// base64Reader decodes a JSON string of base64, padded or not, as it is read. The library's own stream decoder
-// takes three times as long, in a search for line breaks.
-func base64Reader(quoted rawjson.Value) io.Reader {
-	text := unquote(quoted)
-	var digits, decoded []byte
-	return &pieceReader{next: func() (_ []byte, err error) {
-		if len(text.rest) == 0 {
-			return nil, io.EOF
-		}
-		for line := range bytes.Lines(text.next()) {
-			for part := range bytes.SplitSeq(bytes.TrimSuffix(line, []byte("\n")), []byte("\r")) {
-				digits = append(digits, part...)
-			}
-		}
-		// Padding waits with the digits of an unfinished group, since it may stand only at the end.
-		end := len(bytes.TrimRight(digits, "="))
-		const mostPadding = 2
-		padding := len(digits) - end
-		if len(text.rest) > 0 {
-			end -= end % 4
-		}
-		if decoded, err = base64.RawStdEncoding.AppendDecode(decoded[:0], digits[:end]); err != nil || padding > mostPadding {
-			return nil, fault.New(fault.Negative, "bad_blob", "the server's binary content is not base64").WithHint("-o json --inline shows it as it came")
-		}
-		digits = append(digits[:0], digits[end:]...)
-		return decoded, nil
-	}}
 }

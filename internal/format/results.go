@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"mcpbus/internal/fault"
@@ -109,7 +110,7 @@ func (s Store) writeBinary(w io.Writer, kind string, block, encoded rawjson.Valu
 	if encoded.Kind() != '"' {
 		return writeJSONLine(w, block)
 	}
-	path, size, err := s.saveBase64(encoded, rawjson.GetString(block, "mimeType"))
+	path, size, err := s.saveBlob(encoded, rawjson.GetString(block, "mimeType"))
 	if err != nil {
 		s.warn("cannot save the %s, so it is printed: %v", kind, err)
 		return writeJSONLine(w, block)
@@ -143,26 +144,58 @@ func ResultText(result rawjson.Value) string {
 	return string(bytes.TrimSpace(text))
 }
 
-// Payload returns a tool result's data: its structuredContent, or else its text parsed as JSON.
-// Several blocks of text, which is how some servers return a list, give an array.
+// Payload returns a tool result's data: its structuredContent, or else its text parsed as JSON. Several blocks,
+// which is how some servers return a list, give an array, in which one that isn't text stands as it came.
 func Payload(result rawjson.Value) (rawjson.Value, error) {
-	if data := rawjson.Get(result, "structuredContent"); data != nil && data.Kind() != 'n' {
+	if data := structuredContent(result); data != nil {
 		return data, nil
 	}
-	const hint = "the call did run; without --data, -o text prints its text and -o json all of it"
-	values := textBlocks(result)
-	for i, quoted := range values {
+	values := slices.Collect(rawjson.Elements(rawjson.Get(result, "content")))
+	hasText := false
+	for i, block := range values {
+		quoted := rawjson.Get(block, "text")
+		if quoted.Kind() != '"' {
+			continue
+		}
+		hasText = true
 		values[i] = bytes.TrimSpace(bytes.TrimPrefix(rawjson.Text(quoted), []byte("\ufeff")))
 		if rawjson.Validate(values[i]) != nil {
 			const maxQuoted = 200
-			return nil, fault.New(fault.Negative, "no_data", "the result has no structuredContent, and its text is not JSON: %.*q", maxQuoted, values[i][:min(len(values[i]), 4*maxQuoted)].String()).WithHint(hint)
+			start := string(values[i][:min(len(values[i]), 4*maxQuoted)])
+			return nil, noData(result, "the result has no structuredContent, and its text is not JSON: %.*q", maxQuoted, start)
 		}
 	}
-	switch len(values) {
-	case 0:
-		return nil, fault.New(fault.Negative, "no_data", "the result has neither structuredContent nor text").WithHint(hint)
-	case 1:
+	switch {
+	case !hasText:
+		return nil, noData(result, "the result has neither structuredContent nor text")
+	case len(values) == 1:
 		return values[0], nil
 	}
 	return rawjson.Array(values), nil
+}
+
+func noData(result rawjson.Value, format string, args ...any) error {
+	failure := fault.New(fault.Negative, "no_data", format, args...)
+	failure.Result = result
+	return failure.WithHint("the call did run; without --data, -o text prints its text and -o json all of it")
+}
+
+func structuredContent(result rawjson.Value) rawjson.Value {
+	if data := rawjson.Get(result, "structuredContent"); data.Kind() != 'n' {
+		return data
+	}
+	return nil
+}
+
+// BesidePayload counts the blocks other than text that stand beside a result's structuredContent.
+func BesidePayload(result rawjson.Value) (count int) {
+	for block := range rawjson.Elements(rawjson.Get(result, "content")) {
+		if rawjson.Get(block, "text").Kind() != '"' {
+			count++
+		}
+	}
+	if count == 0 || structuredContent(result) == nil {
+		return 0
+	}
+	return count
 }

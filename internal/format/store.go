@@ -50,12 +50,13 @@ func finish(file *os.File, err error) error {
 	return err
 }
 
-func (s Store) saveBase64(encoded rawjson.Value, mimeType string) (path string, size int64, err error) {
-	file, err := s.create("blob", extensionOf(mimeType))
+func (s Store) saveBlob(encoded rawjson.Value, mimeType string) (path string, size int64, err error) {
+	typeInURL, _, _ := cutDataURL(encoded)
+	file, err := s.create("blob", extensionOf(cmp.Or(mimeType, typeInURL)))
 	if err != nil {
 		return "", 0, err
 	}
-	size, err = io.Copy(file, base64Reader(encoded))
+	size, err = io.Copy(file, blobReader(encoded))
 	return file.Name(), size, finish(file, err)
 }
 
@@ -71,7 +72,7 @@ func (s Store) SaveBlobs(result rawjson.Value) rawjson.Value {
 			changed, content = true, rebuilt(content, rawjson.Field{Name: "blobSavedTo"})
 		}
 		if blob := members[1]; blob.Kind() == '"' {
-			if path, size, err := s.saveBase64(blob, rawjson.String(members[2])); err != nil {
+			if path, size, err := s.saveBlob(blob, rawjson.String(members[2])); err != nil {
 				s.warn("cannot save a blob, so it is printed: %v", err)
 			} else {
 				changed, content = true, rebuilt(content, rawjson.Field{Name: "blob"},

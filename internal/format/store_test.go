@@ -41,6 +41,17 @@ func TestBlobsAreSaved(t *testing.T) {
 	}
 }
 
+func TestADataURLGivesItsBytesAndItsType(t *testing.T) {
+	store := Store{Cache: state.Dir(t.TempDir())}
+	for _, blob := range []string{`data:text\/csv;base64,YSxiKw==`, `data:text/csv,a%2Cb+`} {
+		path, _, err := store.saveBlob(rawjson.Value(`"`+blob+`"`), "")
+		if err != nil || filepath.Ext(path) != ".csv" {
+			t.Fatalf("%s is saved to %s: %v", blob, path, err)
+		}
+		requireSaved(t, path, "a,b+")
+	}
+}
+
 func TestWhatCannotBeSavedIsPrinted(t *testing.T) {
 	warnings := 0
 	warn := func(string, ...any) { warnings++ }
@@ -125,6 +136,7 @@ func TestPayload(t *testing.T) {
 		`{"content":[{"type":"text","text":" {\"n\":9007199254740993}\n"}]}`:   `{"n":9007199254740993}`,
 		`{"content":[{"type":"text","text":"1"},{"type":"text","text":"2"}]}`:  `[1,2]`,
 		`{"content":[{"type":"text","text":"Done."}]}`:                         `the result has no structuredContent, and its text is not JSON: "Done."`,
+		`{"content":[{"type":"text","text":"1"},{"type":"image","data":""}]}`:  `[1,{"type":"image","data":""}]`,
 		`{"content":[]}`: `the result has neither structuredContent nor text`,
 	} {
 		got, err := Payload(rawjson.Value(result))
@@ -147,13 +159,13 @@ func TestAServerCannotNameASavedFile(t *testing.T) {
 func TestBase64IsReadHoweverItIsWrapped(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		want := bytes.Repeat([]byte("\xff\xfe\x00 b"), chunkSize)[:rapid.SampledFrom([]int{0, chunkSize/4*3 - 4}).Draw(t, "bulk")+rapid.IntRange(0, 8).Draw(t, "size")]
-		encoded := rapid.SampledFrom([]*base64.Encoding{base64.StdEncoding, base64.RawStdEncoding}).Draw(t, "encoding").EncodeToString(want)
+		encoded := rapid.SampledFrom([]*base64.Encoding{base64.StdEncoding, base64.RawStdEncoding, base64.URLEncoding, base64.RawURLEncoding}).Draw(t, "encoding").EncodeToString(want)
 		for range rapid.IntRange(0, 3).Draw(t, "breaks") {
 			at := len(encoded) - rapid.IntRange(0, min(len(encoded), 12)).Draw(t, "at")
-			encoded = encoded[:at] + rapid.SampledFrom([]string{"\n", "\r\n", "\r"}).Draw(t, "break") + encoded[at:]
+			encoded = encoded[:at] + rapid.SampledFrom([]string{"\n", "\r\n", "\r", " \n\t "}).Draw(t, "break") + encoded[at:]
 		}
-		encoded = rapid.SampledFrom([]string{"", "\r", "\n\r"}).Draw(t, "first break") + encoded
-		if got, err := io.ReadAll(base64Reader(rawjson.Quote(encoded))); !bytes.Equal(got, want) || err != nil {
+		encoded = rapid.SampledFrom([]string{"", "\r", "\n\r", " ", "data:image/png;base64,", "DATA:;BASE64,\n"}).Draw(t, "start") + encoded
+		if got, err := io.ReadAll(blobReader(rawjson.Quote(encoded))); !bytes.Equal(got, want) || err != nil {
 			t.Fatalf("%d bytes for %d: %v", len(got), len(want), err)
 		}
 	})
@@ -163,6 +175,7 @@ func TestContentThatIsNotThereIsAnError(t *testing.T) {
 	for content, code := range map[string]string{
 		`{"uri":"x:y"}`: "no_content", `{"text":7}`: "no_content", `{},{}`: "not_one_content",
 		`{"blob":"AA==AA=="}`: "bad_blob", `{"blob":"AAAAA"}`: "bad_blob", `{"blob":"AA==="}`: "bad_blob",
+		`{"blob":"some plain words"}`: "bad_blob", `{"blob":"data:,100%"}`: "bad_blob", `{"blob":"data:AAAA"}`: "bad_blob",
 	} {
 		reader, err := ContentReader(rawjson.Value(`{"contents":[` + content + `]}`))
 		if err == nil {
