@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
@@ -18,12 +19,13 @@ func newServerStatus(a *app) *cobra.Command {
 		Long: `Connect to every server at once, or to those named, and print a status record for each: connected,
 failed, needs-auth, pending (awaiting approval) or disabled (also rejected and denied).
 
-The exit code is 0 only if every server that wasn't switched off is connected.`,
+The exit code is 0 only if every server that wasn't switched off is connected, and there is at least one.
+With no SERVER, a file of servers that can't be read makes it 3.`,
 		Example: `  mcpbus server status -o table
   mcpbus server status --jq '.[] | select(.status != "connected") | .name'
   mcpbus server status https://mcp.example.com/mcp`,
 		RunE: func(c *cobra.Command, args []string) error {
-			servers, _, err := a.candidates(c, args)
+			servers, named, err := a.candidates(c, args)
 			if err != nil {
 				return err
 			}
@@ -32,7 +34,8 @@ The exit code is 0 only if every server that wasn't switched off is connected.`,
 			if err := c.Context().Err(); err != nil {
 				return err
 			}
-			return a.printStatus(records)
+			err = a.printStatus(records)
+			return cmp.Or(a.skippedFile(named), err)
 		},
 	}
 	c.Flags().BoolVar(&refresh, "refresh", false, "ask again a server that lately needed a login, and probe each server's protocol era anew")
@@ -74,4 +77,16 @@ func (a *app) printStatus(records []status.Record) error {
 		}
 	}
 	return status.Verdict(records, approvalHint)
+}
+
+// skippedFile fails if the command was to cover every server, and a file of them could not be read.
+func (a *app) skippedFile(named bool) error {
+	if named {
+		return nil
+	}
+	resolution, err := a.resolution()
+	if err != nil {
+		return err
+	}
+	return status.SkippedFile(resolution)
 }

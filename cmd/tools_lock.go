@@ -13,6 +13,7 @@ import (
 	"mcpbus/internal/format"
 	"mcpbus/internal/lock"
 	"mcpbus/internal/resolve"
+	"mcpbus/internal/status"
 )
 
 // locker is a run of tools lock.
@@ -65,6 +66,9 @@ func (l *locker) run(c *cobra.Command, args []string) error {
 		if gone, err = l.coverProject(covered, file); err != nil {
 			return err
 		}
+	}
+	if len(covered.servers) == 0 && file.Empty() {
+		return status.NoServers()
 	}
 	live, err := l.inspectAll(c.Context(), covered)
 	if err != nil {

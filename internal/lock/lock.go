@@ -111,6 +111,9 @@ func malformed(at document.Node, message string) error {
 // Has reports whether a server is locked.
 func (f *File) Has(server string) bool { return f.servers[server] != nil }
 
+// Empty reports whether no server is locked.
+func (f *File) Empty() bool { return len(f.servers) == 0 }
+
 // Compare returns how the live servers depart from the lock, by server. A locked one that is not among
 // them counts as removed if gone says so, and is otherwise not judged.
 func (f *File) Compare(live []Server, gone func(name string) bool) ([]Difference, error) {

@@ -2,8 +2,10 @@
 package status
 
 import (
+	"cmp"
 	"context"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,6 +13,7 @@ import (
 	"mcpbus/internal/fault"
 	"mcpbus/internal/rawjson"
 	"mcpbus/internal/resolve"
+	"mcpbus/internal/resolve/entry"
 )
 
 // The values of Record.Status.
@@ -87,7 +90,7 @@ func (r *Record) Probe(ctx context.Context, ping bool, dial func() (*conn.Sessio
 	r.LatencyMs = math.Ceil(time.Since(began).Seconds()*1e4) / 10
 }
 
-// Verdict fails unless every server that wasn't switched off is connected.
+// Verdict fails unless every server that wasn't switched off is connected, and there is one.
 func Verdict(records []Record, approvalHint string) error {
 	var down []string
 	hint := ""
@@ -99,8 +102,27 @@ func Verdict(records []Record, approvalHint string) error {
 			down = append(down, r.Name+" ("+r.Status+")")
 		}
 	}
-	if len(down) == 0 {
+	switch {
+	case len(down) > 0:
+		return fault.New(fault.Negative, "servers_down", "not connected: %s", strings.Join(down, ", ")).WithHint("%s", hint)
+	case !slices.ContainsFunc(records, func(r Record) bool { return r.Status == Connected }):
+		return NoServers()
+	}
+	return nil
+}
+
+// NoServers is the failure of a command that had no server to ask.
+func NoServers() error {
+	return fault.New(fault.Negative, "no_servers", "there is no active server to ask").
+		WithHint("'mcpbus config resolve' shows those that are configured here, and 'mcpbus config add' adds one")
+}
+
+// SkippedFile is the failure of a command that is to cover every server, if a file of servers was skipped.
+func SkippedFile(resolution *resolve.Resolution) error {
+	skipped, found := entry.FirstFatal(resolution.Problems)
+	if !found {
 		return nil
 	}
-	return fault.New(fault.Negative, "servers_down", "not connected: %s", strings.Join(down, ", ")).WithHint("%s", hint)
+	return fault.New(fault.BadFile, "invalid_file", "%s was skipped, so it is not known which servers there are", skipped.Position.File).
+		WithHint("%s, or name the servers", cmp.Or(skipped.Fix, "mend it"))
 }
