@@ -3,6 +3,8 @@ package cmd
 import (
 	"cmp"
 	"context"
+	"errors"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -15,7 +17,11 @@ import (
 	"mcpbus/internal/tuning"
 )
 
-const maxParallel = 1024
+const (
+	maxParallel = 1024
+	// filterGrace is how long --jq may go on after an interrupt, for the lines that are still to be printed.
+	filterGrace = time.Second
+)
 
 type batchFlags struct {
 	on       bool
@@ -64,6 +70,9 @@ func (call *caller) runBatch(ctx context.Context, target *resolve.Target, words 
 	}
 	withShared := parsed.Over(schema)
 	var unfiltered error
+	filtering, endFiltering := context.WithCancel(context.WithoutCancel(ctx))
+	defer endFiltering()
+	context.AfterFunc(ctx, func() { time.AfterFunc(filterGrace, endFiltering) })
 	stdin, restore := tuning.ForManyMessagesFrom(call.In)
 	defer restore()
 	err = batch.Batch{
@@ -76,13 +85,13 @@ func (call *caller) runBatch(ctx context.Context, target *resolve.Target, words 
 			return call.runLine(ctx, tool, line)
 		},
 		Print: func(report rawjson.Value) error {
-			err := call.printer.PrintItem(report, format.View{})
-			if !fault.HasCode(err, "jq_failed") {
+			err := call.printer.PrintItemContext(filtering, report, format.View{})
+			if !fault.HasCode(err, format.CodeFilterFailed) && !errors.Is(err, context.Canceled) {
 				return err
 			}
 			// The call has run, and so may later ones have.
 			unfiltered = cmp.Or(unfiltered, err)
-			call.warnf("line %s is printed whole: %v", rawjson.Get(report, "line"), err)
+			call.warnf("line %s is printed whole: %v", rawjson.Get(report, "line"), fault.From(err))
 			return call.printer.PrintItemUnfiltered(report)
 		},
 		Flush: call.printer.Flush,
@@ -107,7 +116,7 @@ func (call *caller) runLine(ctx context.Context, tool *catalog.Tool, args rawjso
 		return nil, false, err
 	}
 	if ok = !isToolError(result); ok && call.data {
-		result, err = format.Payload(result)
+		result, err = call.payload(result)
 	}
 	if err == nil {
 		result, _ = call.store().Limit(result, call.output.maxTokens)

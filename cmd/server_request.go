@@ -17,6 +17,7 @@ func newServerRequest(a *app) *cobra.Command {
 		Use:   "request SERVER METHOD [PARAMS]",
 		Short: "Send any JSON-RPC request and print its raw result",
 		Long: `Connect, send one request, and print the result as it came. No page is followed, and no task.
+A tool's result with isError is treated as by call, and exits 1.
 
 PARAMS is a JSON object, @FILE, - for stdin, or KEY=VALUE and KEY:=JSON words. A METHOD that starts with
 notifications/ is sent as a notification, and nothing is printed.`,
@@ -50,6 +51,9 @@ notifications/ is sent as a notification, and nothing is printed.`,
 			result, err := a.request(c.Context(), session, request)
 			if err != nil {
 				return err
+			}
+			if (request.Method == "tools/call" || request.Method == "tasks/result") && isToolError(result) {
+				return (&caller{app: a, session: session}).toolFailed(request.Method, result)
 			}
 			return a.printer.Print(result, format.View{})
 		},

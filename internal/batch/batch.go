@@ -6,7 +6,9 @@ import (
 	"context"
 	"io"
 	"runtime"
+	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"mcpbus/internal/fault"
@@ -38,8 +40,9 @@ type run struct {
 	moved         *sync.Cond
 	waiting       map[int]rawjson.Value // by order; nil for a line that was not sent
 	next          int
-	lines, failed int // of those that were reported
-	firstFailed   int // its number in the input
+	lines, failed int   // of those that were reported
+	firstFailed   int   // its number in the input
+	cutShort      []int // the lines that an interrupt left with an unknown outcome
 	err           error
 }
 
@@ -71,6 +74,9 @@ func (b Batch) Run(ctx context.Context, input io.Reader) error {
 	workers.Wait()
 	close(r.dirty)
 	flusher.Wait()
+	if len(r.cutShort) > 0 && r.err == nil {
+		return interrupted(r.cutShort)
+	}
 	err := cmp.Or(r.err, ctx.Err())
 	if err == nil && sending.Err() == nil {
 		err = <-unread
@@ -80,6 +86,17 @@ func (b Batch) Run(ctx context.Context, input io.Reader) error {
 			WithHint(`see the lines with "ok":false; the first is line %d`, r.firstFailed)
 	}
 	return err
+}
+
+// interrupted names the lines that may have run, since a filter may hide their reports.
+func interrupted(lines []int) error {
+	slices.Sort(lines)
+	numbers := make([]string, len(lines))
+	for i, line := range lines {
+		numbers[i] = strconv.Itoa(line)
+	}
+	return fault.New(fault.Interrupted, "interrupted", "interrupted; lines with an unknown outcome: %s", strings.Join(numbers, ", ")).
+		WithHint("they may have run, so check before you send them again").WithOutcome(fault.Unknown)
 }
 
 func (r *run) work(ctx, sending context.Context, jobs <-chan job) {
@@ -113,7 +130,13 @@ func (r *run) call(ctx context.Context, j job) (report rawjson.Value, ok bool) {
 	}
 	member := `,"result":`
 	if err != nil {
-		member, value, ok = `,"error":`, rawjson.MustMarshal(fault.From(err)), false
+		failure := fault.From(err)
+		member, value, ok = `,"error":`, rawjson.MustMarshal(failure), false
+		if ctx.Err() != nil && failure.Outcome == fault.Unknown {
+			r.mu.Lock()
+			r.cutShort = append(r.cutShort, j.line)
+			r.mu.Unlock()
+		}
 	}
 	report = strconv.AppendInt(append(make([]byte, 0, len(value)+48), `{"line":`...), int64(j.line), 10)
 	report = strconv.AppendBool(append(report, `,"ok":`...), ok)
