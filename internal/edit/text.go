@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"mcpbus/internal/fault"
 	"mcpbus/internal/rawjson"
@@ -38,6 +39,9 @@ func (t *Text) Get(path ...string) rawjson.Value { return rawjson.Get(t.slice(t.
 
 // descend returns the deepest object on the way to path's last name, and the names that remain from there.
 func (t *Text) descend(path []string) (parent container, rest []string, s style, err error) {
+	if err := CheckStorable(t.path, path...); err != nil {
+		return parent, nil, s, err
+	}
 	at := t.root()
 	for i := range path {
 		if t.bytes[at.start] != '{' {
@@ -52,6 +56,17 @@ func (t *Text) descend(path []string) (parent container, rest []string, s style,
 		}
 	}
 	return parent, rest, s, nil
+}
+
+// CheckStorable refuses a name that is not UTF-8. A JSON file would hold another in its place, which nothing looks up.
+func CheckStorable(file string, names ...string) error {
+	for _, name := range names {
+		if !utf8.ValidString(name) {
+			return fault.New(fault.BadFile, "not_utf8", "%q is not UTF-8, so %s can't hold it", name, file).
+				WithHint("nothing was changed; give it a name in UTF-8")
+		}
+	}
+	return nil
 }
 
 func (t *Text) wrongKind(path []string, kind string) error {
@@ -95,6 +110,9 @@ func (t *Text) Delete(path ...string) error {
 
 // Include adds to the list of strings at path the items that are not there.
 func (t *Text) Include(items []string, path ...string) error {
+	if err := CheckStorable(t.path, items...); err != nil {
+		return err
+	}
 	list, s, err := t.list(path)
 	if err != nil {
 		return err

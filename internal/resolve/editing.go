@@ -170,7 +170,13 @@ func (r *Resolution) Remove(ctx context.Context, name string, scope Scope) (Reco
 		return record, err
 	}
 	file.Path = record.Source
-	return record, file.Update(ctx, func(text *edit.Text) error { return text.Delete(append(path, "mcpServers", name)...) })
+	path = append(path, "mcpServers", name)
+	return record, file.Update(ctx, func(text *edit.Text) error {
+		if text.Get(path...) == nil {
+			return fault.New(fault.Usage, "unknown_server", "%s no longer has a server %q", file.Path, name).WithHint("nothing was changed; 'mcpbus config resolve' shows the servers")
+		}
+		return text.Delete(path...)
+	})
 }
 
 func (r *Resolution) removable(name string, scope Scope) (Record, error) {

@@ -18,13 +18,25 @@ import (
 )
 
 // Write replaces the file at path with data, atomically and durably. A symlink is followed and an
-// existing file keeps its mode; a new one gets perm, and missing folders are made as private as it is.
+// existing file keeps its mode and group; a new one gets perm, and missing folders are made as private as it is.
 func Write(path string, data []byte, perm fs.FileMode) error {
-	return WriteFrom(path, bytes.NewReader(data), perm)
+	return replace(path, bytes.NewReader(data), perm, CreateBeside, (*os.File).Sync)
 }
 
-// WriteFrom is Write for content that is not in memory.
+// CheckWritable refuses a file that exists and is read-only, for root too. A rename alone would not heed its mode.
+func CheckWritable(path string) error {
+	if info, err := os.Stat(path); err == nil && (info.Mode().Perm()&0o222 == 0 || !mayWrite(path)) {
+		return fault.New(fault.BadFile, "write_failed", "cannot write %s: it is read-only (%s)", path, info.Mode().Perm()).
+			WithHint("nothing was changed; make it writable with chmod, or ask its owner to")
+	}
+	return nil
+}
+
+// WriteFrom is Write for content that is not in memory, to a file that must not be read-only.
 func WriteFrom(path string, content io.Reader, perm fs.FileMode) error {
+	if err := CheckWritable(path); err != nil {
+		return err
+	}
 	return replace(path, content, perm, CreateBeside, (*os.File).Sync)
 }
 
@@ -33,12 +45,18 @@ func WriteCache(path string, data []byte) error {
 	return replace(path, bytes.NewReader(data), 0o600, createTemp, func(*os.File) error { return nil })
 }
 
+var errForeignGroup = errors.New("it would lose its group, of which you are not a member")
+
 func replace(path string, content io.Reader, perm fs.FileMode, create func(string) (*os.File, error), flush func(*os.File) error) (err error) {
 	defer func() {
-		if err != nil {
-			err = fault.New(fault.BadFile, "write_failed", "cannot write %s: %w", path, fault.WithoutPath(err)).
-				WithHint("the file is as it was; check the folder's permissions and free space")
+		if err == nil {
+			return
 		}
+		next := "check the folder's permissions and free space"
+		if errors.Is(err, errForeignGroup) {
+			next = "give it a group of yours with chgrp, or run the command as a member of its group"
+		}
+		err = fault.New(fault.BadFile, "write_failed", "cannot write %s: %w", path, fault.WithoutPath(err)).WithHint("the file is as it was; %s", next)
 	}()
 	target := followLinks(path)
 	if err := os.MkdirAll(filepath.Dir(target), folderMode(perm)); err != nil {
@@ -52,8 +70,8 @@ func replace(path string, content io.Reader, perm fs.FileMode, create func(strin
 	if err != nil {
 		return err
 	}
-	if statErr == nil {
-		keepOwner(temp, existing)
+	if statErr == nil && !keepOwner(temp, existing) {
+		return errors.Join(errForeignGroup, temp.Close(), os.Remove(temp.Name()))
 	}
 	_, err = io.Copy(temp, content)
 	if err = errors.Join(err, temp.Chmod(perm), flush(temp), temp.Close()); err == nil {

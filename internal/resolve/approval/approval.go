@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"mcpbus/internal/document"
+	"mcpbus/internal/edit"
 	"mcpbus/internal/fault"
 	"mcpbus/internal/rawjson"
 	"mcpbus/internal/safefile"
@@ -88,6 +89,14 @@ func (d Decisions) Rejected(name, file string) bool {
 func Decide(ctx context.Context, dir state.Dir, project string, subjects []Subject, approve bool) error {
 	path, err := dir.Path(fileName)
 	if err != nil {
+		return err
+	}
+	for _, subject := range subjects {
+		if err := edit.CheckStorable(path, project, subject.File, subject.Name); err != nil {
+			return err
+		}
+	}
+	if err := safefile.CheckWritable(path); err != nil {
 		return err
 	}
 	unlock, err := safefile.Lock(ctx, path+".lock")
