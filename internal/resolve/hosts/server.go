@@ -30,19 +30,34 @@ type Server struct {
 	settings      *settings
 	written       entry.Entry
 	cwd, envFile  document.Node
-	only, without document.Node   // lists of tools
+	only, without toolList
 	sandboxed     bool            // VS Code would confine it
 	passed        []string        // variables that Codex hands on
 	removed       []string        // variables that VS Code takes away
 	headerVars    map[string]bool // Codex's headers that come from a variable, and whether each is optional
 }
 
+// toolList is an entry's list of tools, which may be absent.
+type toolList struct {
+	document.Node
+	names map[string]bool
+}
+
+func (t *translator) takeTools(key string) toolList {
+	list := toolList{t.takeKind(key, document.Array), map[string]bool{}}
+	names, _ := list.Strings()
+	for _, name := range names {
+		list.names[name] = true
+	}
+	return list
+}
+
 // ToolDenial returns the list of the file that withholds a tool, or "".
 func (s *Server) ToolDenial(tool string) string {
-	if without, _ := s.without.Strings(); slices.Contains(without, tool) {
+	if s.without.names[tool] {
 		return "the list of excluded tools at " + s.without.Position().String()
 	}
-	if only, _ := s.only.Strings(); s.only.Exists() && !slices.Contains(only, tool) {
+	if s.only.Exists() && !s.only.names[tool] {
 		return "the list of included tools at " + s.only.Position().String()
 	}
 	return ""
@@ -256,7 +271,7 @@ func (t *translator) gemini() {
 	t.put("url", url)
 	t.copy("command", "args", "env", "headers", "timeout")
 	t.cwd = t.takeKind("cwd", document.String)
-	t.only, t.without = t.takeKind("includeTools", document.Array), t.takeKind("excludeTools", document.Array)
+	t.only, t.without = t.takeTools("includeTools"), t.takeTools("excludeTools")
 	oauth := t.takeKind("oauth", document.Object)
 	t.putOAuth(oauth.Member("clientId"), oauth.Get("scopes"))
 	t.clientSecret(oauth.Get("clientSecret"))
@@ -294,7 +309,7 @@ func (t *translator) codex() {
 			t.passed = append(t.passed, variable.Text()+variable.Get("name").Text())
 		}
 	}
-	t.only, t.without = t.takeKind("enabled_tools", document.Array), t.takeKind("disabled_tools", document.Array)
+	t.only, t.without = t.takeTools("enabled_tools"), t.takeTools("disabled_tools")
 	if enabled := t.takeKind("enabled", document.Bool); enabled.Exists() && !enabled.IsTrue() {
 		t.Disabled = "enabled is false at " + enabled.Position().String()
 	}

@@ -23,8 +23,9 @@ type File struct {
 	Severities []Severity
 	Exceptions []Exception
 
-	lists
-	transports []string // nil for any
+	writtenAllow, writtenDeny []rule
+	lists                              // their rules come when the file is added to a policy, which has the variables
+	transports                []string // nil for any
 }
 
 // Severity sets how much the findings of one rule of config check matter.
@@ -95,9 +96,9 @@ func parseFile(doc *document.Document) (*File, error) {
 		switch key, value := member.Name(), member.Value; key {
 		case AllowKey:
 			f.allowFiles = []string{doc.Path}
-			f.allow, err = strictList(key, value)
+			f.writtenAllow, err = strictList(key, value)
 		case DenyKey:
-			f.deny, err = strictList(key, value)
+			f.writtenDeny, err = strictList(key, value)
 		case LockKey:
 			err = checkKind(value, key, document.Bool)
 		case "allowedTransports":

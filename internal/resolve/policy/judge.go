@@ -61,6 +61,13 @@ func (s *subject) launched() (pkg launcher.Package, doubt string) {
 	return s.pkg, s.doubt
 }
 
+func (s *subject) mentions() []launcher.Package {
+	if s.mentioned == nil {
+		s.mentioned = append([]launcher.Package{}, launcher.Mentioned(s.argv)...)
+	}
+	return s.mentioned
+}
+
 func (s *subject) hasVariable() bool {
 	return hasVariable(s.url) || slices.ContainsFunc(s.argv, hasVariable)
 }
@@ -148,10 +155,8 @@ func (p *Policy) judge(denied, allowed []*subject) Verdict {
 }
 
 func (l *lists) denial(readings []*subject) Verdict {
-	for i := range l.deny {
-		if r := &l.deny[i]; slices.ContainsFunc(readings, r.denies) {
-			return Verdict{Denied: true, Reason: "matches " + r.String(), Field: r.field()}
-		}
+	if r := l.deny.first((*rule).denies, readings...); r != nil {
+		return Verdict{Denied: true, Reason: "matches " + r.String(), Field: r.field()}
 	}
 	return Verdict{}
 }
@@ -161,9 +166,10 @@ func (l *lists) omission(readings []*subject) Verdict {
 		return Verdict{}
 	}
 	remote := readings[0].Entry.Remote()
-	pinned := (remote || readings[0].argv != nil) && pinsTarget(l.allow, remote)
+	pinned := (remote || readings[0].argv != nil) && l.allow.pinsTarget(remote)
+	allows := func(r *rule, s *subject) bool { return (r.kind != byName) == pinned && r.allows(s) }
 	for i, s := range readings {
-		if !slices.ContainsFunc(l.allow, func(r rule) bool { return (r.kind != byName) == pinned && r.allows(s) }) {
+		if l.allow.first(allows, s) == nil {
 			return l.explain(s, pinned, i > 0)
 		}
 	}
@@ -173,9 +179,9 @@ func (l *lists) omission(readings []*subject) Verdict {
 func (l *lists) explain(s *subject, pinned, reexpanded bool) Verdict {
 	where := AllowKey + " in " + strings.Join(l.allowFiles, ", ")
 	switch {
-	case len(l.allow) == 0:
+	case len(l.allow.rules) == 0:
 		return Verdict{Denied: true, Reason: where + " is empty, which allows no server"}
-	case !pinned && !slices.ContainsFunc(l.allow, func(r rule) bool { return r.kind == byName }):
+	case !pinned && !l.allow.has(byName):
 		if s.Entry.Remote() {
 			return Verdict{Denied: true, Reason: where + " has no serverUrl, so it allows no remote server"}
 		}
@@ -188,17 +194,17 @@ func (l *lists) explain(s *subject, pinned, reexpanded bool) Verdict {
 		verdict.Field, verdict.Reason = "url", "its URL matches no serverUrl of "+where
 	}
 	pkg, doubt := s.launched()
-	named := slices.IndexFunc(l.allow, func(r rule) bool { return r.pkg.namesPackage(pkg) })
+	named := l.allow.first(func(r *rule, _ *subject) bool { return r.pkg.namesPackage(pkg) }, s)
 	switch {
 	case reexpanded:
 		verdict.Reason += " once its variables are filled in"
-	case doubt == "" && named >= 0:
-		verdict.Reason += fmt.Sprintf(": %s needs one exact version that matches %s", l.allow[named].label(), l.allow[named].pkg.version)
+	case doubt == "" && named != nil:
+		verdict.Reason += fmt.Sprintf(": %s needs one exact version that matches %s", named.label(), named.pkg.version)
 	case s.open:
 		verdict.Reason += ": a variable can be anything, so it needs a rule with the same text"
-	case doubt != "" && s.argv != nil && slices.ContainsFunc(l.allow, func(r rule) bool { return r.kind == byPackage }):
+	case doubt != "" && s.argv != nil && l.allow.has(byPackage):
 		verdict.Reason += ": " + doubt
-	case slices.ContainsFunc(l.allow, func(r rule) bool { return r.kind == byName && r.allows(s) }):
+	case l.allow.first(func(r *rule, s *subject) bool { return r.kind == byName && r.allows(s) }, s) != nil:
 		verdict.Reason += ", and beside such rules its name counts for nothing"
 	}
 	return verdict
@@ -221,10 +227,7 @@ func (r *rule) denies(s *subject) bool {
 	case byCommand:
 		return slices.Equal(s.argv, r.command) || s.open && slices.Equal(s.argv, r.written)
 	case byPackage:
-		if s.mentioned == nil {
-			s.mentioned = append([]launcher.Package{}, launcher.Mentioned(s.argv)...)
-		}
-		return slices.ContainsFunc(s.mentioned, r.pkg.denies)
+		return slices.ContainsFunc(s.mentions(), r.pkg.denies)
 	}
 	return s.Name == r.written[0]
 }

@@ -14,7 +14,7 @@ import (
 func (p *Policy) Warnings() []entry.Problem {
 	problems := slices.Clone(p.problems)
 	for _, l := range p.allLists() {
-		for _, r := range slices.Concat(l.allow, l.deny) {
+		for _, r := range slices.Concat(l.allow.rules, l.deny.rules) {
 			if cause, fix := r.futility(); cause != "" {
 				found := problem(RuleNeverMatches, r.node, fix, "%s can never match: %s", r.label(), cause)
 				found.Fatal = r.list == DenyKey
@@ -54,13 +54,13 @@ func (r *rule) futility() (cause, fix string) {
 func (p *Policy) Lint() []entry.Problem {
 	problems := p.Warnings()
 	for _, l := range p.allLists() {
-		namesIdle := pinsTarget(l.allow, true) && pinsTarget(l.allow, false)
-		for _, r := range l.allow {
+		namesIdle := l.allow.pinsTarget(true) && l.allow.pinsTarget(false)
+		for _, r := range l.allow.rules {
 			if found, ok := r.looseness(namesIdle); ok {
 				problems = append(problems, found)
 			}
 		}
-		for _, r := range l.deny {
+		for _, r := range l.deny.rules {
 			if found, ok := r.gap(); ok {
 				problems = append(problems, found)
 			}

@@ -40,13 +40,14 @@ type Policy struct {
 	lock     document.Node
 	files    []*File
 
-	tools    []toolRule
+	deniedTools, askedTools toolRules
+
 	problems []entry.Problem
 }
 
 // lists is an allowlist and a denylist that are judged together.
 type lists struct {
-	allow, deny []rule
+	allow, deny ruleList
 	allowFiles  []string // where allowlists stand, even empty ones
 }
 
@@ -56,13 +57,14 @@ func New(variables Variables) *Policy { return &Policy{variables: variables} }
 // AddSettings adds the lists and tool rules of a settings file. Files come lowest rank first.
 func (p *Policy) AddSettings(doc *document.Document, source Source) {
 	root := doc.Root()
-	p.addTools(root.Get("permissions", "deny"))
+	p.deniedTools.add(root.Get("permissions", "deny"))
+	p.askedTools.add(root.Get("permissions", "ask"))
 	denied := p.readList(root.Get(DenyKey), DenyKey)
 	if source == DenyOnly {
-		p.voided.deny = append(p.voided.deny, denied...)
+		p.voided.deny.add(denied)
 		return
 	}
-	p.settings.deny = append(p.settings.deny, denied...)
+	p.settings.deny.add(denied)
 
 	allowlist := root.Get(AllowKey)
 	allowed := p.readList(allowlist, AllowKey)
@@ -78,7 +80,8 @@ func (p *Policy) AddSettings(doc *document.Document, source Source) {
 }
 
 func (l *lists) addAllowlist(file string, rules []rule) {
-	l.allow, l.allowFiles = append(l.allow, rules...), append(l.allowFiles, file)
+	l.allow.add(rules)
+	l.allowFiles = append(l.allowFiles, file)
 }
 
 // locked takes any value but false for true, as the host does.
@@ -119,14 +122,18 @@ func problem(rule string, at document.Node, fix, format string, args ...any) ent
 // AddFile adds a policy file, which a server must pass on its own.
 func (p *Policy) AddFile(file *File) {
 	compiled := *file
-	compiled.allow, compiled.deny = slices.Clone(file.allow), slices.Clone(file.deny)
-	for _, rules := range [...][]rule{compiled.allow, compiled.deny} {
-		for i := range rules {
-			rules[i].compile(p.variables)
-		}
-	}
+	compiled.allow.add(p.compile(file.writtenAllow))
+	compiled.deny.add(p.compile(file.writtenDeny))
 	p.files = append(p.files, &compiled)
-	p.addTools(file.Document.Root().Get("permissions", "deny"))
+	p.deniedTools.add(file.Document.Root().Get("permissions", "deny"))
+}
+
+func (p *Policy) compile(written []rule) []rule {
+	rules := slices.Clone(written)
+	for i := range rules {
+		rules[i].compile(p.variables)
+	}
+	return rules
 }
 
 // allLists returns each set of lists that a server must pass; the first is the host's.
@@ -149,7 +156,7 @@ func (p *Policy) Restricts() bool {
 		slices.ContainsFunc(p.files, func(f *File) bool { return f.restricts() || f.transports != nil })
 }
 
-func (l lists) restricts() bool { return l.allowFiles != nil || l.deny != nil }
+func (l lists) restricts() bool { return l.allowFiles != nil || len(l.deny.rules) > 0 }
 
 // AllowsRegistry reports whether an allow rule admits a launcher that fetches from the registry.
 func (p *Policy) AllowsRegistry(registry launcher.Registry) bool {
@@ -157,7 +164,7 @@ func (p *Policy) AllowsRegistry(registry launcher.Registry) bool {
 		launch, _ := launcher.Parse(r.command)
 		return r.pkg.names[registry] != nil || len(launch.Packages) > 0 && launch.Packages[0].Registry == registry
 	}
-	return slices.ContainsFunc(p.allLists(), func(l lists) bool { return slices.ContainsFunc(l.allow, fetches) })
+	return slices.ContainsFunc(p.allLists(), func(l lists) bool { return slices.ContainsFunc(l.allow.rules, fetches) })
 }
 
 // URLDenial returns the deny rule that a URL matches, with its file, or "". Text that is no URL matches none.
@@ -166,12 +173,11 @@ func (p *Policy) URLDenial(text string) string {
 	if err != nil || u.Host == "" {
 		return ""
 	}
+	// A lone * means no remote servers, not no URLs.
+	denies := func(r *rule, _ *subject) bool { return r.kind == byURL && !r.url.everything && r.url.denies(&u) }
 	for _, l := range p.allLists() {
-		for _, r := range l.deny {
-			// A lone * means no remote servers, not no URLs.
-			if r.kind == byURL && !r.url.everything && r.url.denies(&u) {
-				return r.String()
-			}
+		if r := l.deny.first(denies, &subject{Server: &Server{}, parsed: &u, tried: true}); r != nil {
+			return r.String()
 		}
 	}
 	return ""
@@ -179,9 +185,5 @@ func (p *Policy) URLDenial(text string) string {
 
 // DeniesTargets reports whether any rule denies by what a server runs or dials, rather than by its name.
 func (p *Policy) DeniesTargets(remote bool) bool {
-	return slices.ContainsFunc(p.allLists(), func(l lists) bool { return pinsTarget(l.deny, remote) })
-}
-
-func pinsTarget(rules []rule, remote bool) bool {
-	return slices.ContainsFunc(rules, func(r rule) bool { return r.kind != byName && (r.kind == byURL) == remote })
+	return slices.ContainsFunc(p.allLists(), func(l lists) bool { return l.deny.pinsTarget(remote) })
 }

@@ -2,36 +2,61 @@ package policy
 
 import (
 	"fmt"
+	"strings"
 
 	"mcpbus/internal/document"
 	"mcpbus/internal/glob"
 	"mcpbus/internal/resolve/entry"
 )
 
-// toolRule is an entry of permissions.deny. One with a specifier, as in Bash(rm *), matches no tool's name.
+// toolRule is an entry of permissions.deny or permissions.ask.
 type toolRule struct {
 	pattern glob.Pattern
 	file    string
 }
 
-func (p *Policy) addTools(list document.Node) {
+// toolRules are the rules of one list of permissions, from every file.
+type toolRules struct {
+	rules []toolRule
+	index glob.Index
+}
+
+func (l *toolRules) add(list document.Node) {
 	texts, _ := list.Strings()
 	for _, text := range texts {
-		p.tools = append(p.tools, toolRule{glob.New(text), list.Document().Path})
+		// A rule with a specifier, as in Bash(rm *), matches no tool's name.
+		if strings.Contains(text, "(") {
+			continue
+		}
+		pattern := glob.New(text)
+		l.index.Add(len(l.rules), pattern.Literals()...)
+		l.rules = append(l.rules, toolRule{pattern, list.Document().Path})
 	}
 }
 
-// ToolDenial returns the permissions.deny rule that covers a server's tool, with its file, or "".
-func (p *Policy) ToolDenial(server, tool string) string {
-	if len(p.tools) == 0 {
+// cite returns the first rule that covers a server's tool, with the list's key and its file, or "".
+func (l *toolRules) cite(key, server, tool string) string {
+	if len(l.rules) == 0 {
 		return ""
 	}
 	prefix := "mcp__" + entry.Normalize(server)
 	name := prefix + "__" + entry.Normalize(tool)
-	for _, r := range p.tools {
-		if r.pattern.Matches(name) || !r.pattern.HasWildcard() && r.pattern[0] == prefix {
-			return fmt.Sprintf("permissions.deny rule %q in %s", r.pattern, r.file)
-		}
+	at := l.index.First([]string{name, prefix}, func(i int) bool {
+		pattern := l.rules[i].pattern
+		return pattern.Matches(name) || !pattern.HasWildcard() && pattern[0] == prefix
+	})
+	if at < 0 {
+		return ""
 	}
-	return ""
+	return fmt.Sprintf("%s rule %q in %s", key, l.rules[at].pattern, l.rules[at].file)
+}
+
+// ToolDenial returns the permissions.deny rule that covers a server's tool, with its file, or "".
+func (p *Policy) ToolDenial(server, tool string) string {
+	return p.deniedTools.cite("permissions.deny", server, tool)
+}
+
+// ToolAsk is ToolDenial for permissions.ask, under which the host asks before each call.
+func (p *Policy) ToolAsk(server, tool string) string {
+	return p.askedTools.cite("permissions.ask", server, tool)
 }
