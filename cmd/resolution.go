@@ -36,6 +36,15 @@ func (a *app) resolution() (*resolve.Resolution, error) {
 	return a.config.resolved, err
 }
 
+// usableResolution is resolution for a command that connects. Broken settings fail it as a whole, not server by server.
+func (a *app) usableResolution() (*resolve.Resolution, error) {
+	resolution, err := a.resolution()
+	if err != nil {
+		return nil, err
+	}
+	return resolution, resolution.SettingsError()
+}
+
 // resolveAgain reads every file afresh, but no pipe, and repeats no note. If it succeeds, gate, resolution and
 // what is built on them give the new answer from then on.
 func (a *app) resolveAgain() (*resolve.Resolution, error) {

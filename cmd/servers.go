@@ -52,7 +52,7 @@ func (a *app) oneServer(c *cobra.Command, args []string) (target *resolve.Target
 
 // serverOfTool returns the configured server and the tool that mcp__server__tool stands for.
 func (a *app) serverOfTool(qualified string) (*resolve.Target, string, error) {
-	resolution, err := a.resolution()
+	resolution, err := a.usableResolution()
 	if err != nil {
 		return nil, "", err
 	}
@@ -81,10 +81,12 @@ func (a *app) candidates(c *cobra.Command, args []string) (all []candidate, name
 	case len(names) == 0:
 		all, err = a.everyServer()
 	}
-	for i, name := range names {
-		if slices.Contains(names[:i], name) {
+	seen := map[string]bool{}
+	for _, name := range names {
+		if seen[name] {
 			continue
 		}
+		seen[name] = true
 		chosen, err := a.namedServer(name)
 		if err != nil {
 			return nil, true, err
@@ -107,7 +109,7 @@ func (a *app) candidates(c *cobra.Command, args []string) (all []candidate, name
 }
 
 func (a *app) everyServer() ([]candidate, error) {
-	resolution, err := a.resolution()
+	resolution, err := a.usableResolution()
 	if err != nil {
 		return nil, err
 	}
@@ -129,7 +131,7 @@ func (a *app) namedServer(word string) (candidate, error) {
 	if resolve.IsURL(word) {
 		return a.unnamedServer(func(gate *resolve.Gate) (*resolve.Target, resolve.Record, error) { return gate.AdmitURL(word) })
 	}
-	resolution, err := a.resolution()
+	resolution, err := a.usableResolution()
 	if err != nil {
 		return candidate{}, err
 	}
@@ -155,6 +157,9 @@ func (a *app) commandServer(command []string) (candidate, error) {
 func (a *app) unnamedServer(admit func(*resolve.Gate) (*resolve.Target, resolve.Record, error)) (candidate, error) {
 	gate, err := a.gate()
 	if err != nil {
+		return candidate{}, err
+	}
+	if err := gate.SettingsError(); err != nil {
 		return candidate{}, err
 	}
 	if err := gate.StateError(); err != nil {

@@ -18,7 +18,7 @@ type Listing struct {
 }
 
 // ourFields are the members that we add to an item. A server can't speak in them.
-var ourFields = [...]string{"server", "qualifiedName", "denied"}
+var ourFields = [...]string{"server", "qualifiedName", "denied", "ask"}
 
 // Array joins the items of all listings, each as Label returns it.
 func Array(listings []Listing) rawjson.Value {
@@ -38,7 +38,7 @@ func Array(listings []Listing) rawjson.Value {
 }
 
 // Label returns the server's own object plus server. Tools and prompts also get qualifiedName, and a tool
-// that a permissions.deny rule covers gets denied.
+// that a permissions.deny rule covers gets denied, or else ask if a permissions.ask rule does.
 func (l Listing) Label(item rawjson.Value) rawjson.Value { return l.appendLabelled(nil, item) }
 
 func (l Listing) appendLabelled(dst []byte, item rawjson.Value) []byte {
@@ -47,17 +47,19 @@ func (l Listing) appendLabelled(dst []byte, item rawjson.Value) []byte {
 		switch string(rawjson.Text(key)) {
 		case "name":
 			name = rawjson.String(value)
-		case ourFields[0], ourFields[1], ourFields[2]:
+		case ourFields[0], ourFields[1], ourFields[2], ourFields[3]:
 			clashes = true
 		}
 	}
-	fields := [len(ourFields)]rawjson.Field{{Name: ourFields[0], Value: rawjson.Quote(l.Target.Name())}, {Name: ourFields[1]}, {Name: ourFields[2]}}
+	fields := [len(ourFields)]rawjson.Field{{Name: ourFields[0], Value: rawjson.Quote(l.Target.Name())}, {Name: ourFields[1]}, {Name: ourFields[2]}, {Name: ourFields[3]}}
 	if l.Kind.Key == "name" {
 		fields[1].Value = rawjson.Quote(resolve.QualifiedName(l.Target.Name(), name))
 	}
 	if l.Kind.Method == conn.Tools.Method {
 		if rule := l.Target.ToolDenial(name); rule != "" {
 			fields[2].Value = rawjson.Quote(rule)
+		} else if rule := l.Target.ToolAsk(name); rule != "" {
+			fields[3].Value = rawjson.Quote(rule)
 		}
 	}
 	if clashes || name == "" {

@@ -14,12 +14,13 @@ import (
 // Briefs sums up an array of labelled tools in few tokens.
 func Briefs(tools rawjson.Value) rawjson.Value {
 	return rawjson.Array(spread.Map(slices.Collect(rawjson.Elements(tools)), func(tool rawjson.Value) rawjson.Value {
-		members := rawjson.Pick(tool, "qualifiedName", "inputSchema", "description", "denied")
+		members := rawjson.Pick(tool, "qualifiedName", "inputSchema", "description", "denied", "ask")
 		return rawjson.Object(
 			rawjson.Field{Name: "qualifiedName", Value: members[0]},
 			rawjson.Field{Name: "signature", Value: rawjson.Quote(arguments.Signature(members[1]))},
 			rawjson.Field{Name: "description", Value: rawjson.Quote(FirstSentence(rawjson.String(members[2])))},
-			rawjson.Field{Name: "denied", Value: members[3]})
+			rawjson.Field{Name: "denied", Value: members[3]},
+			rawjson.Field{Name: "ask", Value: members[4]})
 	}))
 }
 
@@ -49,8 +50,10 @@ func WriteTool(w io.Writer, tool rawjson.Value) error {
 	}
 	paragraphs = appendFields(paragraphs, "Arguments:", schema)
 	paragraphs = appendFields(paragraphs, "Result, as --data prints it:", rawjson.Get(tool, "outputSchema"))
-	if rule := rawjson.GetString(tool, "denied"); rule != "" {
-		paragraphs = append(paragraphs, "denied: "+rule)
+	for _, mark := range [...]string{"denied", "ask"} {
+		if rule := rawjson.GetString(tool, mark); rule != "" {
+			paragraphs = append(paragraphs, mark+": "+rule)
+		}
 	}
 	_, err := io.WriteString(w, strings.Join(paragraphs, "\n\n")+"\n")
 	return err

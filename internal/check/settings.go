@@ -101,7 +101,6 @@ func (r *report) checkSettings(f file) {
 func (r *report) lintSettings(doc *document.Document) {
 	root := doc.Root()
 	if problem, void := settings.Voids(doc); void {
-		problem.Message, _, _ = strings.Cut(problem.Message, ", and mcpbus")
 		r.add("", problem)
 	}
 	r.lintLists(doc, policy.Other)

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"mcpbus/internal/document"
+	"mcpbus/internal/fault"
 	"mcpbus/internal/fspath"
 	"mcpbus/internal/resolve/entry"
 	"mcpbus/internal/resolve/option"
@@ -55,9 +56,12 @@ type Gate struct {
 	state    settings.State
 	stateErr error
 	env      settings.Env
+	lost     []entry.Problem // the slips in settings that may hide a rule against a server or a tool
 	policy   *policy.Policy
 	options  []option.Given
 	timeouts timeouts
+
+	projectVariables map[string]string // the file of each variable that a project's settings set
 
 	enterpriseFile string // if it exists, and so is exclusive
 	pluginLock     string // the setting that leaves servers to plugins
@@ -72,12 +76,13 @@ func Open(in Input) (*Gate, error) {
 	if g.files, g.Problems, err = settings.Read(g.places); err != nil {
 		return nil, err
 	}
+	g.lost = lostRules(g.files, g.Problems)
 	// A URL or a command needs only the env of the state file, and so goes on without it.
 	g.state, g.stateErr = settings.ReadState(g.places)
 
 	userEnv, managedEnv := g.files.Of(settings.User).Env(), g.files.Of(settings.Managed).Env()
 	g.env = launch.With(settings.EnvOf(g.state.Root), userEnv, managedEnv)
-	g.timeouts = g.readTimeouts()
+	g.timeouts, g.projectVariables = g.readTimeouts(), g.files.Of(settings.Project, settings.Local).VariableFiles()
 	g.policy = policy.New(policy.Variables{Launch: launch.With(managedEnv).Lookup, User: userEnv.Lookup})
 	if err := g.readPolicy(); err != nil {
 		return nil, err
@@ -115,6 +120,30 @@ func (g *Gate) readPolicy() error {
 	}
 	g.Problems = append(g.Problems, g.policy.Warnings()...)
 	return nil
+}
+
+// lostRules returns the problems for which the host passes over a settings file, or over a key that restricts.
+func lostRules(files settings.Files, problems []entry.Problem) (lost []entry.Problem) {
+	if problem, found := entry.FirstFatal(problems); found {
+		lost = append(lost, problem)
+	}
+	for _, file := range files {
+		if list := file.Root().Get(policy.DenyKey); list.Exists() && list.Kind() != document.Array && list.Kind() != document.Null {
+			lost = append(lost, entry.Problem{Position: list.Position(), Message: policy.DenyKey + " is not an array", Fix: "write an array of rules"})
+		}
+	}
+	return lost
+}
+
+// SettingsError returns why no server is admitted, or nil. The host goes on without the rules of a broken
+// settings file, and so do the records, but then a slip would let a denied server or tool run.
+func (g *Gate) SettingsError() error {
+	if len(g.lost) == 0 {
+		return nil
+	}
+	slip := g.lost[0]
+	return fault.New(fault.BadFile, "invalid_settings", "no server is used while a settings file is broken, since it may deny some: %s: %s", slip.Position, slip.Message).
+		WithHint("%s", slip.Fix)
 }
 
 // StateError returns why ~/.claude.json could not be read, or nil.

@@ -93,7 +93,7 @@ func TestBrokenFiles(t *testing.T) {
 			files: files{projectFile: "{\"mcpServers\":{\"a\":{\"command\":\"a\"},\n\"a\":{}}}"}},
 		{name: "another host's key", problem: `rename "servers"`, files: files{projectFile: `{"servers":` + stdio("a") + `}`}},
 		{name: "keys have case", problem: `no "mcpServers" object`, files: files{projectFile: `{"MCPServers":` + stdio("a") + `}`}},
-		{name: "unparsable user settings lose their denylist", want: "a:user:active b:user:active", problem: "skipped, its deny rules included",
+		{name: "unparsable user settings lose their denylist", want: "a:user:active b:user:active", problem: "so the file is skipped",
 			files: files{stateFile: user, userSettings: "{" + denyA + ",}"}},
 		{name: "a wrongly typed managed key loses only itself", want: "a:user:denied b:user:active", files: files{stateFile: user, managedSettings: `{"model":5,` + denyA + `}`}},
 		{name: "a managed list with a wrongly typed item is lost", want: "a:project:pending b:project:pending", problem: "ignores enabledMcpjsonServers",

@@ -82,10 +82,8 @@ func (g *Gate) expand(s *server, e entry.Entry, node document.Node) {
 	s.node, s.expansion = node, e.Expand(g.env.Lookup)
 	problems := s.expansion.Problems(node)
 	for i := range problems {
-		for _, file := range g.files.Of(settings.Project, settings.Local) {
-			if file.Root().Get("env", s.expansion.Unset[i].Variable).Exists() {
-				problems[i].Fix = fmt.Sprintf("the env of %s plays no part here, so set it in your shell or user settings", file.Path)
-			}
+		if file := g.projectVariables[s.expansion.Unset[i].Variable]; file != "" {
+			problems[i].Fix = fmt.Sprintf("the env of %s plays no part here, so set it in your shell or user settings", file)
 		}
 	}
 	s.note(problems)

@@ -92,6 +92,9 @@ func (g *Gate) refuseSideload(s *server) {
 }
 
 func (g *Gate) admit(s *server, record Record) (*Target, error) {
+	if err := g.SettingsError(); err != nil {
+		return nil, err
+	}
 	if s.ours.state != Active {
 		return nil, s.refusal(record.Reason)
 	}
@@ -242,6 +245,9 @@ func (t *Target) ToolDenial(tool string) string {
 	}
 	return rule
 }
+
+// ToolAsk returns the permissions.ask rule that covers a tool, with its file, or "".
+func (t *Target) ToolAsk(tool string) string { return t.gate.policy.ToolAsk(t.Name(), tool) }
 
 // Helper is a shell command that prints a server's headers, and how to run it.
 type Helper struct {

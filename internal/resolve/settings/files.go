@@ -3,6 +3,7 @@ package settings
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -35,18 +36,18 @@ type File struct {
 type Files []File
 
 // Read reads every settings file. A broken managed one is an error, since it may hold policy.
+// A problem is Fatal if what the host then passes over may restrict servers or tools.
 func Read(places Places) (files Files, problems []entry.Problem, err error) {
 	add := func(level Level, path string) {
 		doc, err := document.Read(path, document.Strict)
 		switch {
 		case document.IsMissing(err):
 		case err != nil:
-			problem := Skipped(path, err)
-			problem.Message += ", its deny rules included"
-			problems = append(problems, problem)
+			problems = append(problems, Skipped(path, err))
 		case doc.Root().Exists():
 			problem, void := Voids(doc)
-			if files = append(files, File{doc, level, void}); void {
+			files = append(files, File{doc, level, void})
+			if void {
 				problems = append(problems, problem)
 			}
 		}
@@ -144,9 +145,20 @@ func (files Files) Of(levels ...Level) Files {
 func (files Files) Env() Env {
 	env := Env{}
 	for _, file := range files {
-		env = env.With(EnvOf(file.Root()))
+		maps.Copy(env, EnvOf(file.Root()))
 	}
 	return env
+}
+
+// VariableFiles returns, for each variable of the files' env, the highest-ranking file that sets it.
+func (files Files) VariableFiles() map[string]string {
+	paths := map[string]string{}
+	for _, file := range files {
+		for _, variable := range file.Root().Get("env").AllMembers() {
+			paths[variable.Name()] = file.Path
+		}
+	}
+	return paths
 }
 
 // Switch returns the highest-ranking boolean of a key if that is true, and otherwise an absent value.

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"fmt"
 
 	"mcpbus/internal/document"
@@ -9,7 +10,7 @@ import (
 
 // Voids returns the wrongly typed key for which the host ignores the whole of a user's or a project's settings file.
 func Voids(doc *document.Document) (entry.Problem, bool) {
-	const consequence = "the whole file, and mcpbus keeps only its deny rules"
+	const consequence = "the whole file"
 	root := doc.Root()
 	if root.Exists() && root.Kind() != document.Object {
 		return (&slip{"the file", root, document.Object}).problem(consequence), true
@@ -22,12 +23,20 @@ func Voids(doc *document.Document) (entry.Problem, bool) {
 	return entry.Problem{}, false
 }
 
-// lostKeys returns the wrongly typed approvals and plugin switches of a managed file, where a key loses only itself.
+// lostKeys returns the wrongly typed approvals, plugin switches and tool rules of a managed file, where a key loses only itself.
 func lostKeys(doc *document.Document) (problems []entry.Problem) {
 	for _, key := range [...]string{"enabledMcpjsonServers", "disabledMcpjsonServers", "enableAllProjectMcpServers", "enabledPlugins"} {
 		if found := slipIn(key, doc.Root().Get(key)); found != nil {
-			problems = append(problems, found.problem(key))
+			problem := found.problem(key)
+			problem.Fatal = key != "enabledMcpjsonServers" // without it, fewer servers run
+			problems = append(problems, problem)
 		}
+	}
+	if found := slipIn("permissions", doc.Root().Get("permissions")); found != nil {
+		denial := slipIn("permissions.deny", doc.Root().Get("permissions", "deny"))
+		problem := cmp.Or(denial, found).problem("it")
+		problem.Fatal = denial != nil || found.what == "permissions"
+		problems = append(problems, problem)
 	}
 	return problems
 }
