@@ -45,6 +45,9 @@ func (a *app) useNetwork(target *resolve.Target, options *conn.Options) (err err
 	options.WrapHTTP = func(base http.RoundTripper) http.RoundTripper {
 		return a.authorize(target, a.observeHTTP(target, base))
 	}
+	if target.Entry().TakesLogin() {
+		options.LoginExtension = a.account(target, nil).Extension
+	}
 	options.TLS, err = a.tlsSettings()
 	return err
 }

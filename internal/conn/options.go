@@ -29,6 +29,8 @@ type Options struct {
 	MaxMessageBytes int
 	Cache           state.Dir // where each server's era is remembered
 	Reprobe         bool      // ignore what is remembered
+	// Interrupt, if not nil, ends when the user will no longer wait for a server to exit.
+	Interrupt context.Context
 
 	Capabilities rawjson.Value // the client's
 	LogLevel     string        // the least severe log message to ask for; none if empty
@@ -50,6 +52,8 @@ type Options struct {
 	TLS *tls.Config
 	// WrapHTTP adds to each HTTP exchange: a login, a trace.
 	WrapHTTP func(base http.RoundTripper) http.RoundTripper
+	// LoginExtension names the extension, if any, that the present login rests on. It is declared with any capabilities.
+	LoginExtension func() string
 	// Control reaches the servers that the parent program hosts.
 	Control *Control
 	// Resume, if set, is the session to go on with, in place of a handshake.
@@ -60,6 +64,19 @@ type Options struct {
 	Identity rawjson.Value
 	// FreshLists has that process ask the server for each list. A lock needs it, since a change may go unannounced.
 	FreshLists bool
+}
+
+// declared returns the capabilities to send: those given, and the login's extension.
+func (o *Options) declared(capabilities rawjson.Value) rawjson.Value {
+	if o.LoginExtension == nil {
+		return capabilities
+	}
+	name := o.LoginExtension()
+	if name == "" {
+		return capabilities
+	}
+	extensions := rawjson.With(rawjson.Get(capabilities, "extensions"), rawjson.Field{Name: name, Value: rawjson.Object()})
+	return rawjson.With(capabilities, rawjson.Field{Name: "extensions", Value: extensions})
 }
 
 // Question is a server's request to its client, such as elicitation/create.
