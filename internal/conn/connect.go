@@ -2,6 +2,7 @@ package conn
 
 import (
 	"context"
+	"errors"
 	"net/http"
 
 	"mcpbus/internal/fault"
@@ -126,7 +127,8 @@ func objects(err error) bool {
 func mayBeOldSSE(err error) bool {
 	failure := fault.From(err)
 	status := failure.HTTPStatus
-	return failure.Code == codeHTTPError && (status == http.StatusBadRequest || status == http.StatusNotFound || status == http.StatusMethodNotAllowed)
+	return errors.Is(err, errOldSSE) ||
+		failure.Code == codeHTTPError && (status == http.StatusBadRequest || status == http.StatusNotFound || status == http.StatusMethodNotAllowed)
 }
 
 // TryLegacy shakes hands as a client that knows only initialize would, on a connection that it then closes.

@@ -5,26 +5,42 @@ import (
 	"context"
 	"errors"
 	"io"
-	"mime"
 	"net/http"
+	"strconv"
+	"time"
 
 	"mcpbus/internal/fault"
 	"mcpbus/internal/wire"
 )
 
-const eventStreamType = "text/event-stream"
-
 // eventReader reads server-sent events without copying their data again.
 type eventReader struct {
-	lines  *wire.LineReader
+	stream io.Reader
+	lines  *wire.LineReader // nil until an event is read, as its buffer is large
 	limit  int
 	lastID string // of the last whole event
 	retry  string // milliseconds, as the server last asked
+
+	// What to tell if the stream ends without a reply.
+	cutShort   bool   // it ended within an event's data
+	passedOver []byte // the last line or event that was no message
 }
 
-func (s *Session) newEventReader(body io.Reader) *eventReader {
-	limit := s.options.MaxMessageBytes
-	return &eventReader{lines: wire.NewLineReader(&loneReturns{input: body}, limit+len("data: \r")), limit: limit}
+func (s *Session) newEventReader(stream io.Reader) *eventReader {
+	return &eventReader{stream: stream, limit: s.options.MaxMessageBytes}
+}
+
+// continueWith goes on with the stream that takes over from the last.
+func (r *eventReader) continueWith(stream io.Reader) {
+	*r = eventReader{stream: stream, limit: r.limit, lastID: r.lastID, retry: r.retry}
+}
+
+// retryOr returns the pause before the next stream that the server asked for, or else usual.
+func (r *eventReader) retryOr(usual time.Duration) time.Duration {
+	if asked, err := strconv.ParseUint(r.retry, 10, 31); err == nil {
+		return time.Duration(asked) * time.Millisecond
+	}
+	return usual
 }
 
 // loneReturns turns a carriage return that ends a line by itself, as it may in an event stream, into a line feed.
@@ -57,11 +73,15 @@ func (r *loneReturns) Read(dst []byte) (int, error) {
 // next returns the type and data of the next event that has data. An event that the stream's end cuts short
 // counts if its data is a whole message.
 func (r *eventReader) next() (kind string, data []byte, err error) {
+	if r.lines == nil {
+		r.lines = wire.NewLineReader(&loneReturns{input: r.stream}, r.limit+len("data: \r"))
+	}
 	id := r.lastID
 	for {
 		line, err := r.lines.Next()
 		if err != nil {
 			if _, _, broken := wire.Parse(data); broken != nil || errors.Is(err, wire.ErrTooLarge) {
+				r.cutShort = bytes.HasPrefix(data, []byte("{"))
 				return "", nil, err
 			}
 		}
@@ -87,6 +107,13 @@ func (r *eventReader) next() (kind string, data []byte, err error) {
 			} else if data = append(append(data, '\n'), value...); len(data) > r.limit {
 				return "", nil, wire.ErrTooLarge
 			}
+		case "": // a comment
+		default:
+			// A proxy that adds keep-alive comments to a JSON body leaves the reply on a line of its own.
+			if data == nil && isReply(line) {
+				return "", line, nil
+			}
+			r.passedOver = line
 		}
 	}
 }
@@ -98,20 +125,25 @@ func (r *eventReader) deliver(l *link, origin *call) error {
 		if err != nil {
 			return err
 		}
-		if kind == "" || kind == "message" {
+		switch {
+		case kind == "" || kind == "message" || isReply(data):
 			l.receive(data, origin)
+		case kind == "endpoint" && origin != nil && isHandshake(origin.request.Method):
+			return errOldSSE
+		case kind != "ping":
+			r.passedOver = append([]byte(kind+": "), data...)
 		}
 	}
 	return nil
 }
 
-func mediaType(response *http.Response) string {
-	kind, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
-	return kind
+func isReply(text []byte) bool {
+	m, _, err := wire.Parse(text)
+	return err == nil && m.IsReply()
 }
 
-// openEvents sends a GET that must answer with an event stream.
-func (s *Session) openEvents(ctx context.Context, client *http.Client, header http.Header) (*http.Response, error) {
+// openEvents sends a GET that must answer with an event stream. The caller closes its response.
+func (s *Session) openEvents(ctx context.Context, client *http.Client, header http.Header) (*body, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, s.entry.URL, nil)
 	if err != nil {
 		return nil, badURL(err)
@@ -119,24 +151,19 @@ func (s *Session) openEvents(ctx context.Context, client *http.Client, header ht
 	request.Header = header
 	request.Header.Set("Accept", eventStreamType)
 	response, err := s.roundTrip(client, request)
-	if err == nil && mediaType(response) != eventStreamType {
-		_ = response.Body.Close()
-		return nil, fault.New(fault.Unreachable, codeBadReply, "it answered with %q where an event stream was due", response.Header.Get("Content-Type"))
+	if err != nil {
+		return nil, err
 	}
-	return response, err
+	// The label is enough, since a stream may have nothing to say for a long time.
+	content := newBody(response)
+	if content.label() == eventStreamType || content.holds() == eventStreamType {
+		return content, nil
+	}
+	defer func() { _ = response.Body.Close() }()
+	return nil, fault.New(fault.Unreachable, codeBadReply, "it answered with %q where an event stream was due: %s",
+		response.Header.Get("Content-Type"), s.quote(s.readable(content.beginning())))
 }
 
 func badURL(err error) error {
 	return fault.New(fault.BadFile, "invalid_url", "its URL does not parse: %w", errors.Unwrap(err))
-}
-
-// streamFailure explains why a response ended before its reply.
-func (s *Session) streamFailure(err error) *fault.Error {
-	switch {
-	case errors.Is(err, wire.ErrTooLarge):
-		return s.tooLarge()
-	case errors.Is(err, io.EOF):
-		return fault.New(fault.Unreachable, codeConnectionLost, "it closed the event stream without a reply")
-	}
-	return fault.New(fault.Unreachable, codeConnectionLost, "its response broke off: %w", err)
 }

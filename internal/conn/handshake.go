@@ -1,7 +1,9 @@
 package conn
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -102,7 +104,11 @@ func (l *link) followProbe(ctx context.Context, probe reply) (memory, error) {
 			return memory{Legacy: true}, l.initialize(ctx, version)
 		}
 	}
-	return memory{}, fault.New(fault.Unreachable, "unsupported_version", "it speaks only the protocol versions %s", excerpt(string(offered))).
+	return memory{}, noCommonVersion(offered)
+}
+
+func noCommonVersion(offered rawjson.Value) *fault.Error {
+	return fault.New(fault.Unreachable, "unsupported_version", "it speaks only the protocol versions %s", excerpt(string(offered))).
 		WithHint("mcpbus speaks %v; update whichever is older", mcp.ValidProtocolVersions)
 }
 
@@ -133,15 +139,27 @@ func (l *link) settle(result rawjson.Value, version string, serverInfo rawjson.V
 	l.carrier.settle(l.info)
 }
 
-// initialize runs the legacy handshake.
-func (l *link) initialize(ctx context.Context, version string) error {
+// initialize runs the legacy handshake. If the server refuses the version and names others, it goes on with the
+// newest of them that has not been refused yet.
+func (l *link) initialize(ctx context.Context, version string, refused ...string) error {
 	s := l.session
 	result, err := l.exchange(ctx, &Request{Method: methodInitialize, Params: rawjson.Object(
 		rawjson.Field{Name: "protocolVersion", Value: rawjson.Quote(version)},
 		rawjson.Field{Name: "capabilities", Value: s.options.Capabilities},
 		rawjson.Field{Name: "clientInfo", Value: Implementation()})}, "", nil)
 	if err != nil {
+		refused = append(refused, version)
+		if other := otherVersion(err, refused); other != "" {
+			return l.initialize(ctx, other, refused...)
+		}
+		offered := rawjson.Get(fault.From(err).RPC, "data", "supported")
+		if offered.Kind() == '[' && !slices.ContainsFunc(mcp.ValidProtocolVersions, func(ours string) bool { return lists(offered, ours) }) {
+			return noCommonVersion(offered)
+		}
 		return err
+	}
+	if len(refused) > 0 {
+		s.warnf("version_refused", "refused the protocol version %s; going on with %s", refused[0], version)
 	}
 	if agreed := rawjson.GetString(result, "protocolVersion"); slices.Contains(mcp.ValidProtocolVersions, agreed) && !mcp.IsModernProtocol(agreed) {
 		version = agreed
@@ -149,11 +167,36 @@ func (l *link) initialize(ctx context.Context, version string) error {
 		s.warnf("unknown_version", "answered initialize with the unknown protocol version %q; going on with %s", excerpt(agreed), version)
 	}
 	l.settle(result, version, nil)
-	// A server that refuses the notification usually serves all the same.
-	if err := l.notify(ctx, "notifications/initialized", nil); err != nil && !mayBeOtherEra(err) {
-		return err
+	if err := l.notify(ctx, "notifications/initialized", nil); err != nil {
+		// Some servers agree to any version, and then refuse the header that names it.
+		refused = append(refused, version)
+		if other := otherVersion(err, refused); other != "" {
+			return l.initialize(ctx, other, refused...)
+		}
+		// One that refuses only the notification usually serves all the same.
+		if !mayBeOtherEra(err) {
+			return err
+		}
 	}
 	l.startListening()
 	l.askForLogs(ctx, s.options.LogLevel)
 	return nil
+}
+
+// otherVersion returns the newest legacy version that a refusal names, apart from those refused, or "".
+// Servers list theirs under several names in the error's data, in its message, or in a body of plain text.
+func otherVersion(err error, refused []string) string {
+	if !mayBeOtherEra(err) {
+		return ""
+	}
+	said := []byte(fault.From(err).RPC)
+	if refusal, ok := errors.AsType[*statusError](err); ok && !isPage(refusal.body) {
+		said = refusal.body
+	}
+	for _, version := range mcp.ValidProtocolVersions {
+		if !mcp.IsModernProtocol(version) && !slices.Contains(refused, version) && bytes.Contains(said, []byte(version)) {
+			return version
+		}
+	}
+	return ""
 }

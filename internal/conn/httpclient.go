@@ -20,6 +20,8 @@ import (
 const (
 	maxRedirects = 5
 	helperTime   = 10 * time.Second
+	// shortestSecretCookie keeps values such as "true" and "en-US" from being masked wherever they stand.
+	shortestSecretCookie = 8
 )
 
 // RoundTripFunc is a function that serves as an HTTP transport.
@@ -28,13 +30,24 @@ type RoundTripFunc func(*http.Request) (*http.Response, error)
 // RoundTrip calls f.
 func (f RoundTripFunc) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
 
-// httpClient returns the client for one link, which sends the server's headers and never leaves its origin.
+// httpClient returns the client for one link, which sends the server's headers and cookies, and never leaves its origin.
 func (s *Session) httpClient(ctx context.Context) (*http.Client, error) {
 	headers, err := s.Headers(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var next http.RoundTripper = s.network()
+	server, err := url.Parse(s.entry.URL)
+	if err != nil {
+		return nil, badURL(err)
+	}
+	if headers.Get("Accept-Encoding") == "" {
+		headers.Set("Accept-Encoding", "gzip") // which leaves the decoding to body, as net/http would trust the label
+	}
+	next := s.network().WithCookies(server, func(cookie *http.Cookie) {
+		if len(cookie.Value) >= shortestSecretCookie {
+			s.target.Learn(cookie.Value)
+		}
+	})
 	if s.options.WrapHTTP != nil {
 		next = s.options.WrapHTTP(next)
 	}
@@ -124,4 +137,14 @@ func (s *Session) admit(address *url.URL) error {
 		return withDefaultOutcome(err, fault.NotSent)
 	}
 	return nil
+}
+
+// whileAlive returns a context that also ends when the link is lost, with the same cause.
+func (l *link) whileAlive(ctx context.Context) (_ context.Context, stop func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	detach := context.AfterFunc(l.alive, func() { cancel(context.Cause(l.alive)) })
+	return ctx, func() {
+		detach()
+		cancel(nil)
+	}
 }

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"html"
-	"io"
 	"net/http"
 	"net/http/httptrace"
 	"regexp"
@@ -49,18 +49,39 @@ func (s *Session) roundTrip(client *http.Client, request *http.Request) (*http.R
 		return response, nil
 	}
 	defer func() { _ = response.Body.Close() }()
-	defer time.AfterFunc(errorBodyTime, func() { _ = response.Body.Close() }).Stop()
-	body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBody))
-	return nil, s.statusFailure(response, body)
+	return nil, s.statusFailure(response, s.errorText(newBody(response)))
 }
+
+// errorText returns the body of an HTTP error, or its first event's data.
+func (s *Session) errorText(content *body) []byte {
+	text := content.beginning()
+	if _, data, err := s.newEventReader(bytes.NewReader(text)).next(); err == nil {
+		return data
+	}
+	return text
+}
+
+// statusError is the cause of a fault for an HTTP status.
+type statusError struct {
+	status int
+	body   []byte
+}
+
+func (e *statusError) Error() string {
+	return strings.TrimSpace(fmt.Sprintf("HTTP %d %s", e.status, http.StatusText(e.status)))
+}
+
+const hintSticky = "the server no longer knows its own session; behind a load balancer, sessions must be sticky"
 
 // statusFailure explains an HTTP error. The modern era sends some JSON-RPC errors under 400 and 404.
 func (s *Session) statusFailure(response *http.Response, body []byte) *fault.Error {
 	status := response.StatusCode
-	failure := fault.New(fault.Unreachable, codeHTTPError, "HTTP %d %s", status, http.StatusText(status))
+	failure := fault.New(fault.Unreachable, codeHTTPError, "%w", &statusError{status, body}).WithHint("%s", statusHint(status))
 	m, _, err := wire.Parse(body)
 	if err == nil && len(m.Error) > 0 {
-		s.observe(Event{Kind: Received, Text: m.Text})
+		if response.Request.Method == http.MethodPost { // the refusal of a GET answers no message
+			s.observe(Event{Kind: Received, Text: m.Text})
+		}
 		failure.RPC = m.Error
 		failure.Message += ": " + RPCFailure(m.Error).Message
 	} else if text := s.readable(body); len(text) > 0 {
@@ -70,7 +91,7 @@ func (s *Session) statusFailure(response *http.Response, body []byte) *fault.Err
 	switch {
 	case response.Request.Header.Get(mcp.HeaderSessionID) != "" && blamesSession(status, m, body):
 		failure.Code, failure.Outcome = codeSessionExpired, fault.NotSent
-		failure.Hint = "the server no longer knows its own session; behind a load balancer, sessions must be sticky"
+		failure.Hint = hintSticky
 	case status == http.StatusUnauthorized:
 		failure.Kind, failure.Code, failure.Outcome = fault.NeedsLogin, "needs_login", fault.NotSent
 		failure.Hint = "check the credentials in its headers, or run 'mcpbus auth login'"
@@ -85,13 +106,30 @@ func (s *Session) statusFailure(response *http.Response, body []byte) *fault.Err
 	return failure
 }
 
+// statusHint returns the next step for a status that proxies give, or "".
+func statusHint(status int) string {
+	switch status {
+	case http.StatusProxyAuthRequired:
+		return "put the proxy's user and password in HTTPS_PROXY or HTTP_PROXY"
+	case http.StatusRequestEntityTooLarge:
+		return "send less, or raise the limit on a request's size in the server or the proxy before it"
+	case http.StatusBadGateway, http.StatusServiceUnavailable:
+		return "the server is down or busy, or the proxy before it cannot reach it"
+	case http.StatusGatewayTimeout:
+		return "a proxy gave up waiting for the server: the limit to raise is the proxy's, not --timeout"
+	}
+	return ""
+}
+
+func isPage(body []byte) bool { return strings.HasPrefix(http.DetectContentType(body), "text/html") }
+
 var markup = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?is)<(script|style)\b.*?(</(script|style)>|$)|<!--.*?(-->|$)|<[^>]*(>|$)`)
 })
 
 // readable returns a body for quoting: of a web page, only the words.
 func (s *Session) readable(body []byte) []byte {
-	if strings.HasPrefix(http.DetectContentType(body), "text/html") {
+	if isPage(body) {
 		page := s.Redact(string(body[:min(len(body), maxErrorBody)]))
 		return []byte(phrase.OneLine(html.UnescapeString(markup().ReplaceAllString(page, " "))))
 	}

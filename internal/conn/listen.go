@@ -1,10 +1,8 @@
 package conn
 
 import (
-	"cmp"
 	"context"
 	"net/http"
-	"strconv"
 	"sync"
 	"time"
 
@@ -17,8 +15,7 @@ import (
 // listenHeadStart is how long a call waits for the GET stream, on which some servers put their questions.
 const listenHeadStart = 50 * time.Millisecond
 
-// startListening opens the legacy era's optional GET stream in the background, if it is wanted. mcp-go can
-// only be told to before the era is known, and then gives up the modern one.
+// startListening opens the legacy era's optional GET stream in the background, if it is wanted.
 func (l *link) startListening() {
 	c, overHTTP := l.carrier.(*streamable)
 	if !overHTTP || !l.session.options.Listen {
@@ -27,11 +24,7 @@ func (l *link) startListening() {
 	c.listening = make(chan struct{})
 	answered := sync.OnceFunc(func() { close(c.listening) })
 	time.AfterFunc(listenHeadStart, answered)
-	header := http.Header{mcp.HeaderProtocolVersion: {l.info.ProtocolVersion}}
-	if session := c.library.GetSessionId(); session != "" {
-		header.Set(mcp.HeaderSessionID, session)
-	}
-	go c.listen(header, answered)
+	go c.listen(c.header(), answered)
 }
 
 func (c *streamable) awaitListening(ctx context.Context) {
@@ -47,11 +40,11 @@ func (c *streamable) awaitListening(ctx context.Context) {
 // one that can't be reached later, or has forgotten the session, has gone. After any other refusal it is asked again.
 func (c *streamable) listen(header http.Header, answered func()) {
 	l, s := c.link, c.link.session
-	retry := "" // which holds until the server names another
+	events := s.newEventReader(nil)
 	longer := func(pause time.Duration) time.Duration { return min(max(2*pause, time.Second), time.Minute) }
 	for opened, pause := false, time.Duration(0); delay.Sleep(l.usable, pause); opened = true {
 		began := time.Now()
-		response, err := s.openEvents(l.alive, c.client, header.Clone())
+		content, err := s.openEvents(l.alive, c.client, header.Clone())
 		answered()
 		if err != nil {
 			if !opened {
@@ -63,6 +56,7 @@ func (c *streamable) listen(header http.Header, answered func()) {
 			}
 			if fault.From(err).HTTPStatus == http.StatusBadRequest {
 				header.Del(mcp.HeaderLastEventID) // it may no longer have that event
+				events.lastID = ""
 			}
 			pause = longer(pause)
 			continue
@@ -70,18 +64,15 @@ func (c *streamable) listen(header http.Header, answered func()) {
 		if s.options.OnListening != nil {
 			s.options.OnListening()
 		}
-		events := s.newEventReader(response.Body)
+		events.continueWith(content)
 		_ = events.deliver(l, nil) // however it ended, the next GET tells whether the server is there
-		_ = response.Body.Close()
+		_ = content.response.Body.Close()
 		if events.lastID != "" {
 			header.Set(mcp.HeaderLastEventID, events.lastID)
 		}
 		if pause = longer(pause); time.Since(began) > heldFor {
 			pause = 100 * time.Millisecond
 		}
-		retry = cmp.Or(events.retry, retry)
-		if asked, err := strconv.ParseUint(retry, 10, 31); err == nil {
-			pause = max(time.Duration(asked)*time.Millisecond, 100*time.Millisecond)
-		}
+		pause = max(events.retryOr(pause), 100*time.Millisecond)
 	}
 }

@@ -3,10 +3,13 @@ package conn
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
+	"path"
 	"strings"
+	"sync/atomic"
 
 	"mcpbus/internal/fault"
 	"mcpbus/internal/web"
@@ -17,7 +20,9 @@ import (
 type oldSSE struct {
 	link     *link
 	client   *http.Client
+	stream   *url.URL
 	endpoint *url.URL
+	accepted atomic.Bool // the endpoint has taken a message, so it is the right one
 }
 
 func (l *link) openOldSSE(ctx context.Context) (err error) {
@@ -27,27 +32,28 @@ func (l *link) openOldSSE(ctx context.Context) (err error) {
 	}
 	// The stream outlives ctx, which only bounds the wait for its first event.
 	defer context.AfterFunc(ctx, func() { l.lose(context.Cause(ctx)) })()
-	response, err := s.openEvents(l.alive, c.client, http.Header{}) //nolint:bodyclose // the goroutine that reads it closes it
+	content, err := s.openEvents(l.alive, c.client, http.Header{})
 	if err != nil {
 		if failure := fault.From(err); mayBeOtherEra(failure) {
 			return failure.WithHint(`check the URL's path; if it is a Streamable HTTP server, set "type": "http"`)
 		}
 		return err
 	}
-	events := s.newEventReader(response.Body)
-	if c.endpoint, err = c.awaitEndpoint(events, response.Request.URL); err != nil {
+	response, events := content.response, s.newEventReader(content)
+	c.stream = response.Request.URL
+	if c.endpoint, err = c.awaitEndpoint(events); err != nil {
 		_ = response.Body.Close()
 		return err
 	}
 	l.carry(c)
 	go func() {
-		l.lose(s.streamFailure(events.deliver(l, nil)))
+		l.lose(s.streamFailure(events, events.deliver(l, nil)))
 		_ = response.Body.Close()
 	}()
 	return nil
 }
 
-func (c *oldSSE) awaitEndpoint(events *eventReader, base *url.URL) (*url.URL, error) {
+func (c *oldSSE) awaitEndpoint(events *eventReader) (*url.URL, error) {
 	for {
 		kind, data, err := events.next()
 		if err != nil {
@@ -60,8 +66,8 @@ func (c *oldSSE) awaitEndpoint(events *eventReader, base *url.URL) (*url.URL, er
 		if kind != "endpoint" {
 			continue
 		}
-		endpoint, err := base.Parse(strings.TrimSpace(string(data)))
-		if err != nil || !web.SameOrigin(endpoint, base) {
+		endpoint, err := c.stream.Parse(strings.TrimSpace(string(data)))
+		if err != nil || !web.SameOrigin(endpoint, c.stream) {
 			return nil, fault.New(fault.Unreachable, "redirected", "it wants messages posted to %s, which is another origin", c.link.session.quote(data)).
 				WithHint("if you trust that address, configure the server's URL with its host and port")
 		}
@@ -70,26 +76,43 @@ func (c *oldSSE) awaitEndpoint(events *eventReader, base *url.URL) (*url.URL, er
 }
 
 func (c *oldSSE) send(ctx context.Context, message outgoing) error {
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	defer context.AfterFunc(c.link.alive, func() { stop(context.Cause(c.link.alive)) })()
+	ctx, stop := c.link.whileAlive(ctx)
+	defer stop()
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.endpoint.String(), bytes.NewReader(message.text))
 	if err != nil {
 		return badURL(err)
 	}
-	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("Content-Type", jsonType)
 	response, err := c.link.session.roundTrip(c.client, request)
 	if err != nil {
-		if failure := fault.From(err); failure.HTTPStatus == http.StatusNotFound && failure.Kind != fault.RPC {
-			// The endpoint's URL is the session.
-			failure.Code, failure.Outcome = codeSessionExpired, fault.NotSent
-			c.link.retire(failure)
-			return failure
-		}
-		return err
+		return c.refused(fault.From(err))
 	}
+	// The body is no reply, even where it looks like one: some servers acknowledge a request with a result.
+	c.accepted.Store(true)
 	_, _ = io.CopyN(io.Discard, response.Body, maxErrorBody)
 	return response.Body.Close()
+}
+
+// refused explains the failure of a POST, which went to another address than the user gave.
+func (c *oldSSE) refused(failure *fault.Error) error {
+	if failure.Code != codeHTTPError {
+		return failure
+	}
+	// The query is left out, since it names the session.
+	failure.Message = fmt.Sprintf("POST to %s, the endpoint that its event stream names: %s", c.link.session.quote([]byte(c.endpoint.Path)), failure.Message)
+	prefix := strings.TrimSuffix(path.Dir(strings.TrimSuffix(c.stream.Path, "/")), "/")
+	missing := failure.HTTPStatus == http.StatusNotFound
+	switch {
+	case (missing || failure.HTTPStatus == http.StatusMethodNotAllowed) && !c.accepted.Load():
+		failure.Hint = "a proxy must pass that path on too, and to the same instance as the stream"
+		if prefix != "." && !strings.HasPrefix(c.endpoint.Path, prefix+"/") {
+			failure.Hint = fmt.Sprintf("the endpoint lacks the stream's prefix %s: tell the server the path that it is mounted under", prefix)
+		}
+	case missing: // the endpoint's URL is the session
+		failure.Code, failure.Outcome, failure.Hint = codeSessionExpired, fault.NotSent, hintSticky
+		c.link.retire(failure)
+	}
+	return failure
 }
 
 func (c *oldSSE) settle(Info) {}

@@ -22,11 +22,11 @@ func (s *Session) Park() *Parked {
 		return nil
 	}
 	c, overHTTP := l.carrier.(*streamable)
-	if !overHTTP || c.library.GetSessionId() == "" {
+	if !overHTTP || c.session() == "" {
 		return nil
 	}
 	c.parked.Store(true)
-	return &Parked{SessionID: c.library.GetSessionId(), ProtocolVersion: l.info.ProtocolVersion, Handshake: l.info.Result}
+	return &Parked{SessionID: c.session(), ProtocolVersion: l.info.ProtocolVersion, Handshake: l.info.Result}
 }
 
 // resume returns a link on the parked session, which stays parked.

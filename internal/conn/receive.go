@@ -50,8 +50,11 @@ func (l *link) receiveStray(m wire.Message, err error, origin *call) {
 			}
 		}
 		if c != nil {
-			c.finish(reply{err: withDefaultOutcome(fault.New(fault.Unreachable, codeBadReply,
-				"its reply is not valid JSON (%s): %s", rawjson.Explain(m.Text, err), s.quote(m.Text)), fault.Unknown)})
+			failure := fault.New(fault.Unreachable, codeBadReply, "its reply is not valid JSON (%s): %s", rawjson.Explain(m.Text, err), s.quote(m.Text))
+			if s.entry.Remote() && errors.Is(err, io.ErrUnexpectedEOF) {
+				failure.Hint = hintCut
+			}
+			c.finish(reply{err: failure.WithOutcome(fault.Unknown)})
 			return
 		}
 	}

@@ -3,42 +3,33 @@ package conn
 import (
 	"bytes"
 	"context"
-	"errors"
-	"fmt"
 	"io"
-	"log/slog"
+	"maps"
 	"net/http"
-	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/mark3labs/mcp-go/client/transport"
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"mcpbus/internal/delay"
 	"mcpbus/internal/fault"
-	"mcpbus/internal/wire"
 )
 
-// streamable is the carrier for Streamable HTTP. It is also the RoundTripper under mcp-go's transport: it puts
-// our bytes in each request, gives the link the bytes of each response, and shows the library stand-ins.
+// streamable is the carrier for Streamable HTTP: each message is a POST, whose response holds the reply.
 type streamable struct {
 	link      *link
-	library   *transport.StreamableHTTP
 	client    *http.Client
 	parked    atomic.Bool   // the session is to outlive the link
 	listening chan struct{} // non-nil once the GET stream is asked for; closed when the server has answered
-}
 
-// posting is one message's way through the library.
-type posting struct {
-	outgoing
-	lastEventID string
-	fruitless   int // resumptions in a row that ended soon and brought no event
+	mu        sync.Mutex
+	sessionID string
+	version   string // empty until the handshake is over
 }
-
-type postingKey struct{}
 
 const (
+	// maxFruitlessResumptions bounds those in a row that end soon and bring no event.
 	maxFruitlessResumptions = 3
 	// heldFor is how long a request must have stood to count as served. What cut it then, a proxy say, is no sign of failing.
 	heldFor = 5 * time.Second
@@ -51,131 +42,164 @@ func (l *link) openStreamable(ctx context.Context) (err error) {
 	if c.client, err = l.session.httpClient(ctx); err != nil {
 		return err
 	}
-	sessionID := ""
 	if parked := l.session.options.Resume; parked != nil {
-		sessionID = parked.SessionID
+		c.sessionID = parked.SessionID
 		c.parked.Store(true)
-	}
-	c.library, err = transport.NewStreamableHTTP(l.session.entry.URL, transport.WithSession(sessionID),
-		transport.WithHTTPBasicClient(&http.Client{Transport: c}), transport.WithHTTPLogger(slog.New(slog.DiscardHandler)))
-	if err != nil {
-		return badURL(errors.Unwrap(err))
 	}
 	l.carry(c)
 	return nil
 }
 
-func (c *streamable) settle(info Info) { c.library.SetProtocolVersion(info.ProtocolVersion) }
-
-func (c *streamable) close() {
-	if !c.parked.Load() {
-		_ = c.library.Close()
+func (c *streamable) settle(info Info) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.version = info.ProtocolVersion
+	if info.Modern {
+		c.sessionID = ""
 	}
 }
 
-func (c *streamable) send(ctx context.Context, message outgoing) (err error) {
-	ctx = context.WithValue(ctx, postingKey{}, &posting{outgoing: message})
-	if call := message.call; call == nil {
-		err = c.library.SendNotification(ctx, mcp.JSONRPCNotification{})
-	} else {
-		if !readsOnly(call.request.Method) {
-			c.awaitListening(ctx)
-		}
-		_, err = c.library.SendRequest(ctx, transport.JSONRPCRequest{ID: mcp.NewRequestId(call.id), Method: call.request.Method, Header: message.header})
+func (c *streamable) beginSession(id string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.sessionID, c.version = id, ""
+}
+
+func (c *streamable) session() string { return c.header().Get(mcp.HeaderSessionID) }
+
+// header returns new headers that name the session and the version, as far as they are known.
+func (c *streamable) header() http.Header {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	header := http.Header{}
+	if c.sessionID != "" {
+		header.Set(mcp.HeaderSessionID, c.sessionID)
 	}
+	if c.version != "" {
+		header.Set(mcp.HeaderProtocolVersion, c.version)
+	}
+	return header
+}
+
+// close ends the session at the server, which is free to refuse.
+func (c *streamable) close() {
+	if c.parked.Load() || c.session() == "" {
+		return
+	}
+	ctx, stop := context.WithTimeout(context.Background(), farewellTime)
+	defer stop()
+	request, err := http.NewRequestWithContext(ctx, http.MethodDelete, c.link.session.entry.URL, nil)
+	if err != nil {
+		return
+	}
+	request.Header = c.header()
+	if response, err := c.client.Do(request); err == nil {
+		_ = response.Body.Close()
+	}
+}
+
+func (c *streamable) send(ctx context.Context, message outgoing) error {
+	ctx, stop := c.link.whileAlive(ctx)
+	defer stop()
+	if message.call != nil && !readsOnly(message.call.request.Method) {
+		c.awaitListening(ctx)
+	}
+	err := c.post(ctx, message)
 	if fault.HasCode(err, codeSessionExpired) {
 		c.link.retire(err)
 	}
 	return err
 }
 
-// RoundTrip runs one of the library's requests: a POST, a GET that resumes its stream, or the closing DELETE.
-func (c *streamable) RoundTrip(request *http.Request) (*http.Response, error) {
-	post, _ := request.Context().Value(postingKey{}).(*posting)
-	// The library ends its context with the reply, which would cost the connection if the stream is still open.
-	ctx, hangUp := context.WithCancel(context.WithoutCancel(request.Context()))
-	detach := context.AfterFunc(request.Context(), hangUp)
-	if post == nil {
-		defer time.AfterFunc(farewellTime, hangUp).Stop()
+// post sends a message and, if it is a request, gives the link what the response holds, up to the reply.
+func (c *streamable) post(ctx context.Context, message outgoing) error {
+	s, call := c.link.session, message.call
+	initializes := call != nil && call.request.Method == methodInitialize
+	header := http.Header{}
+	if !initializes {
+		header = c.header()
 	}
-	request = request.WithContext(ctx)
-	if request.Method == http.MethodPost {
-		request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(post.text)), nil }
-		request.Body, request.ContentLength = io.NopCloser(bytes.NewReader(post.text)), int64(len(post.text))
-	}
-	response, err := c.link.session.roundTrip(c.client, request)
+	maps.Copy(header, message.header)
+	header.Set("Content-Type", jsonType)
+	header.Set("Accept", jsonType+", "+eventStreamType)
+	content, release, err := c.do(ctx, http.MethodPost, header, bytes.NewReader(message.text))
 	if err != nil {
-		hangUp()
-		if request.Method == http.MethodGet {
-			return nil, fault.New(fault.Unreachable, codeConnectionLost, "its event stream closed without a reply, and did not resume: %s", err.Error())
-		}
-		return nil, err
+		return err
 	}
-	standIn := &http.Response{StatusCode: http.StatusAccepted, Header: http.Header{}, Body: http.NoBody}
-	if post != nil && post.call != nil {
-		standIn, err = c.readReply(response, post)
+	defer release()
+	if call == nil {
+		return nil
 	}
-	detach()
-	if mediaType(response) != eventStreamType && response.ContentLength >= 0 && response.ContentLength < 1<<10 {
-		discard(response.Body, hangUp)
-	} else {
-		go discard(response.Body, hangUp)
+	if initializes {
+		c.beginSession(content.response.Header.Get(mcp.HeaderSessionID))
 	}
-	return standIn, err
+	events := s.newEventReader(content)
+	err = c.link.readReply(content, events, call)
+	if modern := message.header != nil; !modern && events.lastID != "" && fault.HasCode(err, codeConnectionLost) {
+		return c.resume(ctx, events, call)
+	}
+	return err
 }
 
-func discard(body io.ReadCloser, hangUp func()) {
-	defer time.AfterFunc(endOfStreamTime, hangUp).Stop()
-	defer hangUp()
-	_, _ = io.Copy(io.Discard, body)
-	_ = body.Close()
-}
-
-// readReply gives the link what a response holds. The library gets an empty result, or the event to resume from.
-func (c *streamable) readReply(response *http.Response, post *posting) (*http.Response, error) {
-	s, call := c.link.session, post.call
-	event := fmt.Sprintf(`data: {"id":%d,"result":{}}`, call.id)
-	if mediaType(response) == eventStreamType {
-		events, began := s.newEventReader(response.Body), time.Now()
-		events.lastID = post.lastEventID
-		if err := events.deliver(c.link, call); err != nil {
-			if post.fruitless++; events.lastID != post.lastEventID || time.Since(began) > heldFor {
-				post.lastEventID, post.fruitless = events.lastID, 0
-			}
-			modern := post.header != nil
-			if modern || post.lastEventID == "" || post.fruitless == maxFruitlessResumptions || errors.Is(err, wire.ErrTooLarge) {
-				return nil, s.streamFailure(err)
-			}
-			event = "id: " + post.lastEventID + "\nretry: " + events.retry
+// resume asks for the rest of an event stream that ended before its reply, for as long as that gets anywhere.
+func (c *streamable) resume(ctx context.Context, events *eventReader, call *call) error {
+	for fruitless := 0; ; {
+		if !delay.Sleep(ctx, max(events.retryOr(time.Second), 10*time.Millisecond)) {
+			return context.Cause(ctx)
 		}
-	} else {
-		body, err := readBody(response, s.options.MaxMessageBytes)
+		from, began := events.lastID, time.Now()
+		header := c.header()
+		header.Set("Accept", eventStreamType)
+		header.Set(mcp.HeaderLastEventID, from)
+		content, release, err := c.do(ctx, http.MethodGet, header, nil)
 		if err != nil {
-			return nil, s.streamFailure(err)
+			// Whatever refused the GET, the request itself has run.
+			return fault.New(fault.Unreachable, codeConnectionLost, "its event stream closed without a reply, and did not resume: %s", err.Error()).
+				WithHint(hintCut)
 		}
-		if kind := mediaType(response); kind == "application/json" || bytes.HasPrefix(body, []byte("{")) {
-			c.link.receive(body, call)
+		events.continueWith(content)
+		err = c.link.readReply(content, events, call)
+		release()
+		fruitless++
+		if events.lastID != from || time.Since(began) > heldFor {
+			fruitless = 0
 		}
-		if !call.finished() {
-			failure := fault.New(fault.Unreachable, codeBadReply, "it answered HTTP %d with %q and no reply to the request: %s",
-				response.StatusCode, response.Header.Get("Content-Type"), s.quote(s.readable(body))).
-				WithHint("check that the URL is the server's MCP endpoint, which often ends in /mcp")
-			failure.HTTPStatus = response.StatusCode
-			return nil, failure
+		if !fault.HasCode(err, codeConnectionLost) || events.lastID == "" || fruitless == maxFruitlessResumptions {
+			return err
 		}
 	}
-	header := http.Header{"Content-Type": {eventStreamType}, mcp.HeaderSessionID: response.Header.Values(mcp.HeaderSessionID)}
-	return &http.Response{StatusCode: http.StatusOK, Header: header, Body: io.NopCloser(strings.NewReader(event + "\n\n"))}, nil
 }
 
-func readBody(response *http.Response, limit int) ([]byte, error) {
-	switch size := response.ContentLength; {
-	case size > int64(limit):
-		return nil, wire.ErrTooLarge
-	case size >= 0:
-		body := make([]byte, size)
-		_, err := io.ReadFull(response.Body, body)
-		return body, err
+// do sends one HTTP request, which ends with ctx until it is released. After that its response may
+// still run out, since hanging up on it would cost the connection.
+func (c *streamable) do(ctx context.Context, method string, header http.Header, text io.Reader) (_ *body, release func(), _ error) {
+	s := c.link.session
+	exchange, hangUp := context.WithCancelCause(context.WithoutCancel(ctx))
+	request, err := http.NewRequestWithContext(exchange, method, s.entry.URL, text)
+	if err != nil {
+		hangUp(nil)
+		return nil, nil, badURL(err)
 	}
-	return wire.ReadAll(response.Body, limit)
+	request.Header = header
+	detach := context.AfterFunc(ctx, func() { hangUp(context.Cause(ctx)) })
+	response, err := s.roundTrip(c.client, request) //nolint:bodyclose // discard closes it
+	if err != nil {
+		detach()
+		hangUp(nil)
+		return nil, nil, err
+	}
+	discard := func() {
+		defer hangUp(nil)
+		defer time.AfterFunc(endOfStreamTime, func() { hangUp(nil) }).Stop()
+		_, _ = io.Copy(io.Discard, response.Body)
+		_ = response.Body.Close()
+	}
+	return newBody(response), func() {
+		detach()
+		if short := response.ContentLength >= 0 && response.ContentLength < 1<<10; short {
+			discard()
+		} else {
+			go discard()
+		}
+	}, nil
 }

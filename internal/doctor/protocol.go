@@ -27,10 +27,12 @@ const (
 	protocolLatency      = "protocol.latency"
 )
 
-// The kinds of slip. The first two are conn's, whose examples are whole sentences.
+// The kinds of slip. The first four are conn's, whose examples are whole sentences.
 const (
 	slipUnmatched    = "unmatched_reply"
 	slipStringID     = "id_as_string"
+	slipContentType  = "wrong_content_type"
+	slipVersion      = "version_refused"
 	slipEnvelope     = "envelope"
 	slipBoth         = "result_and_error"
 	slipErrorShape   = "error_shape"
@@ -207,6 +209,8 @@ func (e *exam) checkReplies() {
 	}{
 		{slipUnmatched, Warn, "", fixIDs},
 		{slipStringID, Warn, "", fixIDs},
+		{slipContentType, Fail, "", "label JSON as application/json, and events as text/event-stream: hosts go by the label"},
+		{slipVersion, Warn, "", "answer initialize with a version that the server speaks, not with an error: hosts don't try again"},
 		{slipEnvelope, Fail, `a message lacks "jsonrpc": "2.0"`, "add it to every message: hosts drop one without it"},
 		{slipBoth, Fail, "a reply has both a result and an error", "leave out the one that doesn't apply, even as null: hosts drop such a reply"},
 		{slipErrorShape, Warn, "an error lacks a numeric code or a message", `write errors as {"code": -32603, "message": "…"}`},

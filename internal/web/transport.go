@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"net/http/cookiejar"
 	"net/url"
 	"strings"
 	"sync"
@@ -16,14 +17,16 @@ import (
 // Transport is the transport under every HTTP request.
 type Transport struct {
 	base  *http.Transport
-	peers sync.Map // of each https host, a *peer
+	jar   http.CookieJar // for WithCookies
+	peers sync.Map       // of each https host, a *peer
 }
 
 // NewTransport returns a Transport with proxies from the environment, and the given TLS settings, which may be nil.
 func NewTransport(settings *tls.Config) *Transport {
 	settings = cmp.Or(settings.Clone(), &tls.Config{MinVersion: tls.VersionTLS12})
 	settings.GetClientCertificate = chooseCertificate(settings.Certificates)
-	return &Transport{base: &http.Transport{
+	jar, _ := cookiejar.New(nil) // which never fails
+	return &Transport{jar: jar, base: &http.Transport{
 		Proxy:               func(request *http.Request) (*url.URL, error) { return Proxy(request.URL) },
 		DialContext:         dial,
 		TLSClientConfig:     settings,

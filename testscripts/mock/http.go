@@ -60,7 +60,7 @@ func serveHTTP() {
 	}
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		line := r.Method + " " + r.RequestURI
-		for _, name := range []string{"Mcp-Session-Id", "Mcp-Protocol-Version", "Mcp-Method", "Mcp-Name", "Mcp-Param-Region", "Last-Event-Id", "X-Key"} {
+		for _, name := range []string{"Mcp-Session-Id", "Mcp-Protocol-Version", "Mcp-Method", "Mcp-Name", "Mcp-Param-Region", "Last-Event-Id", "X-Key", "Cookie"} {
 			if value := r.Header.Get(name); value != "" {
 				line += " " + name + "=" + value
 			}
@@ -70,7 +70,7 @@ func serveHTTP() {
 			http.Error(w, "wrong key: "+r.Header.Get(name), http.StatusForbidden)
 			return
 		}
-		mux.ServeHTTP(w, r)
+		behindProxy(mux).ServeHTTP(w, r)
 	}))
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
 	if *secure == "" {
@@ -178,6 +178,9 @@ func serveGet(w http.ResponseWriter, r *http.Request) {
 	case r.Header.Get("Last-Event-Id") != "" || *get == "stream":
 		writeEvent(w, ": open")
 		relay(w, r, standing)
+	case status == http.StatusMethodNotAllowed: // as the TypeScript SDK's stateless example does
+		w.WriteHeader(status)
+		_, _ = io.WriteString(w, `{"jsonrpc":"2.0","error":{"code":-32000,"message":"Method not allowed."},"id":null}`)
 	case err == nil:
 		http.Error(w, "no stream here", status)
 	default:
