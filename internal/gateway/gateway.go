@@ -2,6 +2,7 @@
 package gateway
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"unicode/utf8"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
@@ -102,12 +104,17 @@ type watchedWriter struct {
 	stop context.CancelCauseFunc
 }
 
+// Write replaces what is not UTF-8, for which a strict host would give up the whole stream. No write splits a string.
 func (w watchedWriter) Write(lines []byte) (int, error) {
-	n, err := w.Writer.Write(lines)
-	if err != nil {
-		w.stop(format.Unwritten(err))
+	valid := lines
+	if !utf8.Valid(lines) {
+		valid = bytes.ToValidUTF8(lines, []byte("\uFFFD"))
 	}
-	return n, err
+	if _, err := w.Writer.Write(valid); err != nil {
+		w.stop(format.Unwritten(err))
+		return 0, err
+	}
+	return len(lines), nil
 }
 
 func (g *gateway) answer(ctx context.Context, call *relay.Call) (rawjson.Value, error) {
@@ -187,7 +194,11 @@ func (g *gateway) startServers(call *relay.Call) {
 				g.announce("tools")
 			}
 		},
-		Left:   func(watch.Server, *watch.Server) {},
+		Left: func(server watch.Server, successor *watch.Server) {
+			if successor == nil || successor.Target == nil { // an edit may have been followed by another
+				g.replace(g.member(server.Name), nil)
+			}
+		},
 		Failed: g.rereadFailed,
 		Mended: func() { g.rulesUnknown.Store(nil) },
 	}

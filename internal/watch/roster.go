@@ -3,6 +3,8 @@ package watch
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"time"
 
 	"mcpbus/internal/delay"
@@ -35,6 +37,9 @@ func ServerOf(record resolve.Record, target *resolve.Target, refusal error) Serv
 }
 
 func (s Server) same(other Server) bool {
+	if s.Name != other.Name {
+		return false
+	}
 	if s.Target == nil || other.Target == nil {
 		return s.Target == other.Target && s.Status == other.Status
 	}
@@ -47,33 +52,34 @@ type Roster struct {
 	Reread func() ([]Server, error)
 	// Join takes a server on. What it returns, unless that is nil, runs until ctx ends and the server with it.
 	Join func(ctx context.Context, server Server) (run func())
-	// Stayed, if not nil, gets the new reading of a server whose entry is as it was. Its rules may not be.
+	// Stayed gets the new reading of a server whose entry is as it was. Its rules may not be.
 	Stayed func(Server)
 	// Left is told of a server that has ended, and of what is about to join under its name, if anything is.
 	Left func(server Server, successor *Server)
 	// Failed is told once of each way in which Reread fails. The servers stay as they were.
 	Failed func(error)
-	// Mended, if not nil, is told when the servers follow the configuration again after that.
+	// Mended is told when the servers follow the configuration again after that.
 	Mended func()
 
-	members map[string]member
+	members map[string]*member
 }
 
 // member is a server that has joined.
 type member struct {
 	Server
-	stop context.CancelCauseFunc
-	done chan struct{}
+	stop    context.CancelCauseFunc
+	leaving bool
+	done    chan struct{} // closed once its processes have ended
 }
 
 // Start has the servers join, and then follows the configuration until ctx ends. No server outlives wait.
 func (r *Roster) Start(ctx context.Context, servers []Server) (wait func()) {
-	r.members = map[string]member{}
+	r.members = map[string]*member{}
 	r.reconcile(ctx, servers)
 	followed := make(chan struct{})
 	go func() {
 		defer close(followed)
-		r.follow(ctx)
+		r.follow(ctx, servers)
 	}()
 	return func() {
 		<-followed
@@ -83,81 +89,77 @@ func (r *Roster) Start(ctx context.Context, servers []Server) (wait func()) {
 	}
 }
 
-func (r *Roster) follow(ctx context.Context) {
-	for lastFailure := ""; delay.Sleep(ctx, rereadEvery); {
+// follow goes on reading while a server ends. That can take long, and a new rule must not wait for it.
+func (r *Roster) follow(ctx context.Context, wanted []Server) {
+	var ending <-chan struct{}
+	for lastFailure := ""; ; {
+		select {
+		case <-time.After(rereadEvery):
+		case <-ending:
+		case <-ctx.Done():
+		}
+		if ctx.Err() != nil {
+			return
+		}
 		servers, err := r.Reread()
-		if (err != nil && lastFailure == "" || err == nil && !r.matches(servers)) && delay.Sleep(ctx, settleTime) {
+		if (err != nil && lastFailure == "" || err == nil && !slices.EqualFunc(wanted, servers, Server.same)) && delay.Sleep(ctx, settleTime) {
 			servers, err = r.Reread()
 		}
 		if err == nil {
-			r.reconcile(ctx, servers)
-			if lastFailure != "" && r.Mended != nil {
-				r.Mended()
-			}
-			lastFailure = ""
+			wanted = servers
 		} else if err.Error() != lastFailure {
 			lastFailure = err.Error()
 			r.Failed(err)
 		}
+		ending = r.reconcile(ctx, wanted)
+		if err == nil && lastFailure != "" {
+			lastFailure = ""
+			r.Mended()
+		}
 	}
 }
 
-func (r *Roster) matches(servers []Server) bool {
+// reconcile starts and stops members until they are the servers. None starts before those that leave have ended, so that
+// it finds its port or lock free. Until then, reconcile returns what to wait for before it is called again.
+func (r *Roster) reconcile(ctx context.Context, servers []Server) (ending <-chan struct{}) {
+	configured := map[string]*Server{}
 	for _, server := range servers {
-		if m, known := r.members[server.Name]; !known || !m.same(server) {
-			return false
-		}
+		configured[server.Name] = &server
 	}
-	return len(r.members) == len(servers)
-}
-
-// reconcile starts and stops members until they are the servers.
-func (r *Roster) reconcile(ctx context.Context, servers []Server) {
-	configured := map[string]bool{}
-	var changed []Server
-	// A server can take long to end. What the new reading forbids is first put into effect for all.
-	for _, server := range servers {
-		configured[server.Name] = true
-		old, known := r.members[server.Name]
-		switch {
-		case !known:
-		case old.same(server):
-			if r.Stayed != nil {
-				r.Stayed(server)
-			}
-			continue
-		case server.Target != nil:
-			old.stop(ErrEdited)
-		default:
-			old.stop(nil)
-		}
-		changed = append(changed, server)
-	}
-	var removed []member
 	for name, m := range r.members {
-		if !configured[name] {
-			m.stop(nil)
-			removed = append(removed, m)
+		switch server := configured[name]; {
+		case m.leaving:
+		case server != nil && m.same(*server):
+			r.Stayed(*server)
+		case server != nil && server.Target != nil:
+			m.leave(ErrEdited)
+		default:
+			m.leave(nil)
+		}
+		if m.leaving && !m.ended() {
+			ending = m.done
 		}
 	}
-	// Their processes end before others start, so that a successor finds its port or lock free.
-	for _, m := range removed {
-		<-m.done
-		delete(r.members, m.Name)
-		r.Left(m.Server, nil)
+	if ending != nil {
+		return ending
 	}
-	for _, server := range changed {
-		if old, known := r.members[server.Name]; known {
-			<-old.done
-			r.Left(old.Server, &server)
+	for _, name := range slices.Sorted(maps.Keys(r.members)) {
+		if m := r.members[name]; m.leaving {
+			delete(r.members, name)
+			r.Left(m.Server, configured[name])
 		}
-		r.members[server.Name] = r.join(ctx, server)
 	}
+	for _, server := range servers {
+		if r.members[server.Name] == nil {
+			r.members[server.Name] = r.join(ctx, server)
+		}
+	}
+	return nil
 }
 
-func (r *Roster) join(ctx context.Context, server Server) member {
+func (r *Roster) join(ctx context.Context, server Server) *member {
 	ctx, stop := context.WithCancelCause(ctx)
-	m, run := member{server, stop, make(chan struct{})}, r.Join(ctx, server)
+	m, run := &member{Server: server, stop: stop, done: make(chan struct{})}, r.Join(ctx, server)
 	go func() {
 		defer close(m.done)
 		if run != nil {
@@ -165,4 +167,18 @@ func (r *Roster) join(ctx context.Context, server Server) member {
 		}
 	}()
 	return m
+}
+
+func (m *member) leave(cause error) {
+	m.leaving = true
+	m.stop(cause)
+}
+
+func (m *member) ended() bool {
+	select {
+	case <-m.done:
+		return true
+	default:
+		return false
+	}
 }

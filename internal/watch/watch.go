@@ -121,6 +121,8 @@ func (w *Watcher) roster(ctx context.Context) *Roster {
 				w.emit(ctx, Event{Server: server.Name, Kind: "status", Status: status.Pending, Reason: ErrEdited.Error()})
 			}
 		},
+		Stayed: func(Server) {},
+		Mended: func() {},
 		Failed: func(err error) { w.emit(ctx, Event{Kind: "config_error", Reason: err.Error(), Error: fault.From(err)}) },
 	}
 }
