@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -13,6 +14,7 @@ import (
 	"mcpbus/internal/format"
 	"mcpbus/internal/rawjson"
 	"mcpbus/internal/resolve"
+	"mcpbus/internal/status"
 )
 
 // maxServersAtOnce bounds the processes and connections of a command that covers many servers.
@@ -21,7 +23,8 @@ const maxServersAtOnce = 64
 const listHelp = `
 
 With no SERVER it covers every active server, all at once. If one fails, the rest are printed, the
-failure is named on stderr, and the exit code is 1.`
+failure is named on stderr, and the exit code is 1. So it is with no active server, and a file of servers
+that can't be read makes it 3.`
 
 // inParallel runs work for each index below count, and waits.
 func inParallel(count int, work func(i int)) {
@@ -37,6 +40,7 @@ func inParallel(count int, work func(i int)) {
 type coverage struct {
 	servers []candidate
 	named   bool
+	invalid []string // left out for a fault in their entries
 }
 
 // cover returns the named servers, all of which must pass the gate, or else every active one.
@@ -57,6 +61,7 @@ func (a *app) cover(c *cobra.Command, args []string) (*coverage, error) {
 			pending = append(pending, server.record.Name)
 		case server.record.State == resolve.Invalid:
 			a.warnf("server %q is left out: %s", server.record.Name, server.record.Reason)
+			covered.invalid = append(covered.invalid, server.record.Name)
 		}
 	}
 	switch {
@@ -65,8 +70,6 @@ func (a *app) cover(c *cobra.Command, args []string) (*coverage, error) {
 			WithHint(approvalHint)
 	case len(pending) > 0:
 		a.notef("left out, awaiting approval: %s (see 'mcpbus server approve')", strings.Join(pending, ", "))
-	case len(covered.servers) == 0:
-		a.notef("no server is active here; 'mcpbus config resolve' shows those that are configured")
 	}
 	return covered, nil
 }
@@ -135,7 +138,16 @@ func (a *app) printList(c *cobra.Command, args []string, kind conn.Catalog, view
 	if err := a.printer.Print(items, view); err != nil {
 		return err
 	}
-	return a.failures(covered)
+	if err := cmp.Or(a.skippedFile(covered.named), a.failures(covered)); err != nil {
+		return err
+	}
+	switch {
+	case len(covered.invalid) > 0:
+		return fault.New(fault.Negative, "servers_failed", "not listed, as their entries are invalid: %s", strings.Join(covered.invalid, ", "))
+	case len(covered.servers) == 0:
+		return status.NoServers()
+	}
+	return nil
 }
 
 // newListCommand completes a command that lists one kind of item in those columns.
