@@ -21,9 +21,9 @@ type networkFlags struct {
 func (a *app) addNetworkFlags(c *cobra.Command) {
 	f := &a.connect.network
 	if f.shared == nil {
-		f.shared, a.connect.connectTimeout = pflag.NewFlagSet("", pflag.ContinueOnError), duration(conn.DefaultConnectTimeout)
+		f.shared = pflag.NewFlagSet("", pflag.ContinueOnError)
 		f.shared.SortFlags = false
-		f.shared.Var(&a.connect.connectTimeout, "connect-timeout", "give up on connecting after `D`")
+		f.shared.Var(&a.connect.connectTimeout, "connect-timeout", "give up on connecting after `D` (default: MCP_TIMEOUT, else 30s)")
 		f.shared.StringVar(&f.files.CA, "cacert", "", "also trust the certificate authorities in `FILE` (PEM)")
 		f.shared.StringVar(&f.files.Cert, "cert", "", "present the client certificate in `FILE` (PEM)")
 		f.shared.StringVar(&f.files.Key, "key", "", "take the key of --cert from `FILE` (PEM)")

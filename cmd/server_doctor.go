@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
-	"mcpbus/internal/conn"
 	"mcpbus/internal/doctor"
 	"mcpbus/internal/fault"
 	"mcpbus/internal/format"
@@ -70,13 +69,7 @@ func (a *app) doctorSubject(c *cobra.Command, args []string) (subject doctor.Sub
 	subject = doctor.Subject{
 		Records: []resolve.Record{server.record}, Target: server.target, Refusal: server.err,
 		Environ: os.Environ(),
-		Options: func(target *resolve.Target) (conn.Options, error) {
-			options, err := a.sessionOptions(target)
-			if !c.Flags().Changed("connect-timeout") {
-				options.ConnectTimeout = 0
-			}
-			return options, err
-		},
+		Options: a.sessionOptions,
 		Waiting: func(limit time.Duration) { a.notef("waiting up to %s for %q to answer", limit, server.record.Name) },
 	}
 	c.Flags().Visit(func(flag *pflag.Flag) { subject.Flags = append(subject.Flags, "--"+flag.Name, "-"+flag.Shorthand) })

@@ -34,8 +34,6 @@ func (s *Session) requestLimit(method string) (limit time.Duration, name string)
 	return 0, ""
 }
 
-func (s *Session) startClock(fail context.CancelCauseFunc) *clock { return s.startClockFor("", fail) }
-
 // startClockFor starts the limit that holds for a request with that method.
 func (s *Session) startClockFor(method string, fail context.CancelCauseFunc) *clock {
 	limit, name := s.requestLimit(method)
