@@ -41,6 +41,8 @@ type View struct {
 	Columns []Column
 	// Text writes the value for -o text. On a terminal, what it writes is neutralised.
 	Text func(w io.Writer, value rawjson.Value) error
+	// Bare says that Text gives a server's own text, whose bytes stay as they are even if they aren't UTF-8.
+	Bare bool
 }
 
 // Printer writes values in one format. It is not safe for concurrent use.
@@ -129,7 +131,7 @@ func (p *Printer) forPeople() bool { return p.options.Format == "text" || p.opti
 
 // printable returns a value in UTF-8, which JSON must be. Only for a view's bare text do other bytes stay.
 func (p *Printer) printable(value rawjson.Value, view View) rawjson.Value {
-	if p.options.Format == "text" && view.Text != nil && p.filter == nil || utf8.Valid(value) {
+	if p.options.Format == "text" && view.Bare && p.filter == nil || utf8.Valid(value) {
 		return value
 	}
 	if !p.warnedOfBytes {

@@ -14,7 +14,7 @@ import (
 
 // ToolResultView shows the result of tools/call as its bare text. Images and audio are saved in store.
 func ToolResultView(store Store) View {
-	return View{Text: func(w io.Writer, result rawjson.Value) error {
+	return View{Bare: true, Text: func(w io.Writer, result rawjson.Value) error {
 		hasText := false
 		parts := rawjson.Pick(result, "content", "structuredContent")
 		for block := range rawjson.Elements(parts[0]) {
@@ -36,7 +36,7 @@ func ToolResultView(store Store) View {
 
 // ResourceView shows the result of resources/read as its bare text, with a line for each blob.
 func ResourceView(store Store) View {
-	return View{Text: func(w io.Writer, result rawjson.Value) error {
+	return View{Bare: true, Text: func(w io.Writer, result rawjson.Value) error {
 		contents := rawjson.Get(result, "contents")
 		if contents.Kind() != '[' {
 			return writeJSONLine(w, result)
@@ -52,7 +52,7 @@ func ResourceView(store Store) View {
 
 // PromptView shows the result of prompts/get as its bare text. Roles are named only if there are several.
 func PromptView(store Store) View {
-	return View{Text: func(w io.Writer, result rawjson.Value) error {
+	return View{Bare: true, Text: func(w io.Writer, result rawjson.Value) error {
 		messages := rawjson.Get(result, "messages")
 		if messages.Kind() != '[' {
 			return writeJSONLine(w, result)
