@@ -63,7 +63,7 @@ lint:
 
 # ONLY is a regular expression for the names of the scripts or cases to run.
 interop:
-	@.ci/install servers lint gopls
+	@.ci/install servers popular lint gopls
 	go test -tags interop -count=1 -timeout 20m ./testscripts -run 'TestInterop/$(ONLY)'
 
 conformance: build
