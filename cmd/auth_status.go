@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -37,7 +38,7 @@ It exits 6 if a server that was named needs a login.`,
 				return err
 			}
 			if err := a.print(records, authView()); err != nil || !named {
-				return err
+				return cmp.Or(err, a.skippedFile(named))
 			}
 			return auth.Verdict(records)
 		},
