@@ -51,9 +51,9 @@ func (m members) words(name string) []string {
 	return words
 }
 
-// seconds returns a length of time, or 0 if the member is no number.
-func (m members) seconds(name string) time.Duration {
-	seconds, err := strconv.ParseFloat(strings.TrimSpace(m.text(name)), 64)
+// lifetime returns how long a token lasts, or 0 if expires_in is no number.
+func (m members) lifetime() time.Duration {
+	seconds, err := strconv.ParseFloat(strings.TrimSpace(m.text("expires_in")), 64)
 	if err != nil || math.IsNaN(seconds) {
 		return 0
 	}

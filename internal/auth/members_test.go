@@ -22,8 +22,8 @@ func TestEverySpellingOfATokenReplyMeansTheSame(t *testing.T) {
 			url.Values{"access_token": {token}, "expires_in": {lifetime}}.Encode(),
 		} {
 			got := membersOf([]byte(body))
-			if got.text("access_token") != token || got.seconds("expires_in") != time.Duration(seconds)*time.Second {
-				t.Fatalf("%s gave %q for %s", body, got.text("access_token"), got.seconds("expires_in"))
+			if got.text("access_token") != token || got.lifetime() != time.Duration(seconds)*time.Second {
+				t.Fatalf("%s gave %q for %s", body, got.text("access_token"), got.lifetime())
 			}
 		}
 	})
@@ -33,7 +33,7 @@ func TestOddLifetimes(t *testing.T) {
 	for value, want := range map[string]time.Duration{
 		`null`: 0, `true`: 0, `""`: 0, `"NaN"`: 0, `[1]`: 0, `1e30`: math.MaxInt32 * time.Second,
 	} {
-		if got := membersOf([]byte(`{"expires_in":` + value + `}`)).seconds("expires_in"); got != want {
+		if got := membersOf([]byte(`{"expires_in":` + value + `}`)).lifetime(); got != want {
 			t.Errorf("%s gave %s, want %s", value, got, want)
 		}
 	}

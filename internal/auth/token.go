@@ -62,7 +62,7 @@ func (a *Account) adoptToken(l *login, token members) error {
 	}
 	l.Secrets.AccessToken, l.Secrets.RefreshToken = access, cmp.Or(token.text("refresh_token"), l.Secrets.RefreshToken)
 	l.ObtainedAt, l.ExpiresAt = time.Now().UTC(), time.Time{}
-	if lifetime := token.seconds("expires_in"); lifetime != 0 {
+	if lifetime := token.lifetime(); lifetime != 0 {
 		l.ExpiresAt = l.ObtainedAt.Add(lifetime)
 	}
 	if scopes := token.words("scope"); len(scopes) > 0 {
