@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"context"
+	"fmt"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -30,7 +31,7 @@ type caller struct {
 	tools   *catalog.Toolbox
 	guard   gateway.Check
 
-	warned, answered sync.Map // by tool
+	warned sync.Map // the warnings that were given
 }
 
 func newCall(a *app) *cobra.Command {
@@ -41,9 +42,11 @@ func newCall(a *app) *cobra.Command {
 		Long: `Call a tool and print its result, exactly as the server wrote it. The tool may also be named mcp__SERVER__TOOL.
 
 KEY=VALUE is typed by the tool's schema: pin=007 stays a string, n=7 is a number, a.b=1 nests, and a
-repeated key fills an array. KEY:=JSON is literal JSON. Arguments that fail the schema are not sent.
+repeated key or '["a","b"]' fills an array. KEY:=JSON is literal JSON. A required argument that has a
+default is filled in. Nothing is sent if the arguments fail the schema, or it doesn't declare a KEY.
 
-A result with isError is printed whole, its text goes to stderr too, and the exit code is 1.
+A result with isError exits 1, and its text goes to stderr. With --data, --jq, -o text or -o table
+nothing goes to stdout; otherwise the result is printed whole.
 One that breaks the tool's outputSchema is printed with a warning.
 
 If the call runs as a task, it is waited for. If the server asks something, you are asked on a terminal;
@@ -101,7 +104,7 @@ func (call *caller) run(c *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	built, err := parsed.Build(tool.Schema)
+	built, err := call.build(c.Context(), parsed, tool.Schema)
 	if err != nil {
 		return err
 	}
@@ -109,12 +112,16 @@ func (call *caller) run(c *cobra.Command, args []string) error {
 		return call.runDetached(c.Context(), tool, built)
 	}
 	show, done := call.progress()
-	result, err := call.send(c.Context(), tool, built, show)
+	result, err := call.callTool(c.Context(), tool, built, show)
 	done()
 	if err != nil {
 		return err
 	}
-	return call.printResult(toolLabel(tool), result)
+	if err := call.printResult(toolLabel(tool), result); err != nil {
+		return err
+	}
+	call.checkResult(c.Context(), tool, result)
+	return nil
 }
 
 // open connects and, unless name is empty, finds that tool. A denied one starts no server.
@@ -154,53 +161,96 @@ func (call *caller) find(ctx context.Context, name string) (*catalog.Tool, error
 	return tool, catalog.Permit(call.session.Target(), tool.Name)
 }
 
-// send checks the arguments and calls the tool.
+// build types the arguments of the command line, and refuses a key that the schema doesn't declare.
+func (call *caller) build(ctx context.Context, parsed *arguments.Parsed, schema rawjson.Value) (rawjson.Value, error) {
+	built, err := parsed.Build(schema)
+	if err != nil || call.noValidate {
+		return built, err
+	}
+	whole := built
+	if call.batch.on {
+		whole = nil // each line has the rest
+	}
+	if err := parsed.CheckKeys(ctx, schema, whole); err != nil {
+		return nil, call.refused(err)
+	}
+	return built, nil
+}
+
+// send calls the tool, and checks its result.
 func (call *caller) send(ctx context.Context, tool *catalog.Tool, args rawjson.Value, onProgress func(rawjson.Value)) (rawjson.Value, error) {
-	if err := call.validate(tool, args); err != nil {
+	result, err := call.callTool(ctx, tool, args, onProgress)
+	if err == nil {
+		call.checkResult(ctx, tool, result)
+	}
+	return result, err
+}
+
+// callTool checks the arguments and calls the tool.
+func (call *caller) callTool(ctx context.Context, tool *catalog.Tool, args rawjson.Value, onProgress func(rawjson.Value)) (rawjson.Value, error) {
+	args, err := call.checkArguments(ctx, tool, args)
+	if err != nil {
 		return nil, err
 	}
 	request := tool.Request(args)
 	request.OnProgress = onProgress
-	result, err := call.attend(ctx, call.session, request, func(ctx context.Context, request conn.Request) (rawjson.Value, error) {
+	return call.attend(ctx, call.session, request, func(ctx context.Context, request conn.Request) (rawjson.Value, error) {
 		return task.Call(ctx, call.session, tool, request)
 	})
-	if err != nil || call.noValidate {
-		return result, err
-	}
-	if _, repeated := call.answered.LoadOrStore(tool, true); !repeated {
-		if problem := tool.OutputProblem(result); problem != "" {
-			call.warnf("the result of %q breaks its outputSchema, so a host may refuse it: %s", tool.Name, call.session.Redact(problem))
-		}
-	}
-	return result, nil
 }
 
-func (call *caller) validate(tool *catalog.Tool, args rawjson.Value) error {
+// checkArguments returns the arguments to send, with the defaults of the required ones that are missing.
+func (call *caller) checkArguments(ctx context.Context, tool *catalog.Tool, args rawjson.Value) (rawjson.Value, error) {
 	if call.noValidate {
-		return nil
+		return args, nil
 	}
-	refusal, unchecked := tool.Validate(args)
-	if refusal != nil {
-		failure := fault.From(refusal)
-		failure.Server = call.session.Target().Name()
-		return failure
+	verdict := tool.Check(ctx, args)
+	switch {
+	case ctx.Err() != nil:
+		return nil, fault.From(ctx.Err()).WithOutcome(fault.NotSent)
+	case verdict.Refusal != nil:
+		return nil, call.refused(verdict.Refusal)
+	case verdict.Unchecked != nil:
+		call.warnOnce("cannot check the arguments against the schema of %q: %v", tool.Name, verdict.Unchecked)
 	}
-	// A batch is warned of its first line for each tool only.
-	if _, repeated := call.warned.LoadOrStore(tool, true); repeated {
-		return nil
+	for _, warning := range verdict.Warnings {
+		call.warnOnce("%s", warning)
 	}
-	if unchecked != nil {
-		call.warnf("cannot check the arguments against the schema of %q: %v", tool.Name, unchecked)
+	return verdict.Arguments, nil
+}
+
+func (call *caller) refused(refusal error) error {
+	failure := fault.From(refusal)
+	failure.Server = call.session.Target().Name()
+	return failure
+}
+
+// checkResult warns of a result that breaks the tool's outputSchema.
+func (call *caller) checkResult(ctx context.Context, tool *catalog.Tool, result rawjson.Value) {
+	if call.noValidate {
+		return
 	}
-	for _, warning := range arguments.Strays(tool.Schema, args) {
+	problem, unchecked := tool.OutputProblem(ctx, result)
+	if problem != "" {
+		call.warnOnce("the result of %q breaks its outputSchema, so a host may refuse it: %s", tool.Name, call.session.Redact(problem))
+	} else if unchecked != nil && ctx.Err() == nil {
+		call.warnOnce("cannot check the result against the outputSchema of %q: %v", tool.Name, unchecked)
+	}
+}
+
+// warnOnce leaves out a warning that an earlier line of a batch has caused.
+func (call *caller) warnOnce(format string, args ...any) {
+	warning := fmt.Sprintf(format, args...)
+	_, repeated := call.warned.LoadOrStore(warning, true)
+	if !repeated {
 		call.warnf("%s", warning)
 	}
-	return nil
 }
 
 // runDetached starts the call as a task, and prints its handle.
 func (call *caller) runDetached(ctx context.Context, tool *catalog.Tool, args rawjson.Value) error {
-	if err := call.validate(tool, args); err != nil {
+	args, err := call.checkArguments(ctx, tool, args)
+	if err != nil {
 		return err
 	}
 	var handle rawjson.Value

@@ -50,9 +50,9 @@ func unparsed(c *cobra.Command, err error) *fault.Error {
 	if !ok || unknown.GetSpecifiedShortnames() != "" {
 		return failure
 	}
-	name := unknown.GetSpecifiedName()
+	// The tool isn't known yet, so the hint can't tell whether it has an argument of the flag's name.
 	if strings.Contains(c.Use, "KEY=VALUE") {
-		return failure.WithHint("an argument for the server is written %s=VALUE; '%s --help' lists the flags", name, c.CommandPath())
+		return failure.WithHint("'%s --help' lists the flags; the arguments that the server declares are written KEY=VALUE", c.CommandPath())
 	}
 	return failure
 }

@@ -66,7 +66,27 @@ func TestValuesAreTypedByTheSchema(t *testing.T) {
 		{`{"type":"object"}`, `{"a": 1}`, `{"a": 1}`},
 		{`{"type":"array","items":{"type":"integer"}}`, `1`, `[1]`},
 		{`{"type":"array","items":{"type":"integer"}}`, `[1,2]`, `[1,2]`},
-		{`{"type":"array","items":{"type":"string"}}`, `["a"]`, `["[\"a\"]"]`},
+		{`{"type":"array","items":{"type":"string"}}`, `["a"]`, `["a"]`},
+		{`{"type":"array","items":{"type":"string"}}`, `[]`, `[]`},
+		{`{"type":"array","items":{"type":"string"}}`, `[1]`, `["[1]"]`},
+		{`{"type":"array","items":{"type":"string"}}`, `[a-z]`, `["[a-z]"]`},
+		{`{"type":["string","array"]}`, ` ["a"] `, `["a"]`},
+		{`{"type":"string"}`, `{"a":1}`, `"{\"a\":1}"`},
+		{`{}`, `[1]`, `"[1]"`},
+		{`{"anyOf":[{"type":"object","required":["a"]},{"type":"string"}]}`, `{"a":1}`, `{"a":1}`},
+		{`{"anyOf":[{"type":"object","required":["a"]},{"type":"string"}]}`, `{}`, `"{}"`},
+		{`{"type":["object","string"],"required":["a"],"properties":{"a":{"default":1}}}`, `{}`, `{}`},
+		{`{"anyOf":[{"type":"object"},{}]}`, `{}`, `{}`},
+		{`{"anyOf":[{"not":{}},{"type":"number"}]}`, `03`, `3`},
+		{`{"anyOf":[{"anyOf":[false,{"type":"boolean"}]},{"type":"null"}]}`, `no`, `false`},
+		{`{"type":"integer","nullable":true}`, `null`, `null`},
+		{`{"allOf":[{"$ref":"#/$defs/n"}],"nullable":true}`, `null`, `null`},
+		{`{"type":"INTEGER"}`, `3`, `3`},
+		{`{"type":"bool"}`, `true`, `true`},
+		{`{"type":"file"}`, `3`, `"3"`},
+		{`{"properties":{"a":{}}}`, `{"a":1}`, `{"a":1}`},
+		{`{"$ref":"#count","$defs":{"c":{"$anchor":"count","type":"integer"}}}`, `3`, `3`},
+		{`{"$ref":"#/$defs/inner","$defs":{"inner":{"type":"integer"}}}`, `3`, `3`},
 		{`{"type":"array","items":{"type":"object"}}`, `{"a":1}`, `[{"a":1}]`},
 		{`{"$ref":"#/$defs/list"}`, `[[]]`, `[[]]`},
 	} {
@@ -124,7 +144,9 @@ func TestFilesGiveTheirText(t *testing.T) {
 		{`{"type":["string","integer"]}`, "7", `{"v":"7"}`},
 		{`{"type":"string"}`, "\ufeffé\r\n", `{"v":"é\r\n"}`},
 		{`{"type":"string"}`, "\xff\xfeh\x00i\x00", `{"v":"hi"}`},
-		{`{"type":"array","items":{"type":"string"}}`, "[\"a\"]\n", `{"v":["a"]}`},
+		{`{"type":"array","items":{"type":"string"}}`, "[\"a\"]\n", `{"v":["[\"a\"]\n"]}`},
+		{`{"type":["object","string"]}`, "{}", `{"v":"{}"}`},
+		{`{"type":"object"}`, "{}\n", `{"v":{}}`},
 		{`{"type":"string"}`, "caf\xe9", "--file v: " + path + " is not UTF-8 text"},
 	} {
 		if err := os.WriteFile(path, []byte(c[1]), 0o600); err != nil {
@@ -154,7 +176,7 @@ func TestAnyTextReachesAStringUnchanged(t *testing.T) {
 		text := rapid.OneOf(rapid.String(), rapid.StringMatching(`[-+0-9.e@\[\]{}" ]{0,8}|true|null`)).Draw(t, "text")
 		for _, property := range []string{`{"type":"string"}`, `{"type":["string","number","boolean","null","object"]}`, `true`} {
 			got, err := built(schemaOfV(property), "", "v="+text)
-			if v := rawjson.Get(rawjson.Value(got), "v"); err != nil || rawjson.String(v) != text && string(v) != text {
+			if v := rawjson.Get(rawjson.Value(got), "v"); err != nil || rawjson.String(v) != text && string(v) != strings.TrimSpace(text) {
 				t.Fatalf("with %s got %s, %v", property, got, err)
 			}
 		}
@@ -216,22 +238,17 @@ func TestSchemasThatCannotBeUsedSayWhy(t *testing.T) {
 	if err := os.WriteFile(local, []byte(`{}`), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	doubling := `{"$ref":"#/$defs/0","$defs":{`
-	for i := range 60 {
-		doubling += fmt.Sprintf(`"%d":{"allOf":[{"$ref":"#/$defs/%d"},{"$ref":"#/$defs/%[2]d"}]},`, i, i+1)
-	}
 	for schema, want := range map[string]string{
 		`{"$ref":"` + server.URL + `/s.json"}`:                               "never fetched",
 		`{"$schema":"` + server.URL + `/s.json"}`:                            "never fetched",
 		`{"$ref":"file://` + filepath.ToSlash(local) + `"}`:                  "never fetched",
 		`{"properties":{"a":{"required":true}}}`:                             "/properties/a/required",
 		`{"$ref":"#/$defs/absent"}`:                                          "absent",
-		`{"not":{"type":"string","pattern":"(?=a)"}}`:                        "(?=",
-		doubling + `"60":{}}}`:                                               "too many",
+		`{"pattern":"("}`:                                                    "a pattern is not valid",
 		`{"properties":{"a":{"$ref":"#/properties/a"}}}`:                     "refers to itself",
 		strings.Repeat(`{"items":`, 3000) + `{}` + strings.Repeat(`}`, 3000): "levels deep",
 	} {
-		if _, err := Compile(rawjson.Value(schema)); err == nil || !strings.Contains(err.Error(), want) {
+		if err := new(Drafts).Check(rawjson.Value(schema)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.80s: got %v, want %s", schema, err, want)
 		}
 	}
@@ -246,16 +263,6 @@ func TestSignature(t *testing.T) {
 		if got := Signature(rawjson.Value(schema)); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
-	}
-}
-
-func TestStraysAreWarnedOf(t *testing.T) {
-	got := Strays(rawjson.Value(`{"properties":{"perPage":{}}}`), rawjson.Value(`{"perPage":1,"per_page":2}`))
-	if len(got) != 1 || got[0] != `the tool declares no argument "per_page"; did you mean "perPage"?` {
-		t.Error(got)
-	}
-	if got := Strays(rawjson.Value(`{"properties":{"a":{}},"additionalProperties":true}`), rawjson.Value(`{"b":1}`)); got != nil {
-		t.Error(got)
 	}
 }
 
@@ -307,7 +314,8 @@ func TestAnOutlineIsJudgedAsTheWholeValueIs(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if whole, outlined := v.schema.Validate(rawjson.Decode(value, nil)), v.schema.Validate(outline(v.schema, schema, value)); (whole == nil) != (outlined == nil) {
+		compiled := v.root.compile(schema)
+		if whole, outlined := compiled.Validate(rawjson.Decode(value, nil)), compiled.Validate(outline(compiled, schema, value)); (whole == nil) != (outlined == nil) {
 			t.Fatalf("whole: %.100v; outline: %.100v", whole, outlined)
 		}
 	})

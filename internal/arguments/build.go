@@ -1,6 +1,7 @@
 package arguments
 
 import (
+	"context"
 	"slices"
 	"strconv"
 	"strings"
@@ -110,9 +111,10 @@ func buildObject(base rawjson.Value, assignments []assignment, s shape) (rawjson
 		a.path = a.path[length:]
 		groups[name] = append(groups[name], a)
 	}
+	given := rawjson.Refs{Root: base}
 	for i, field := range fields {
 		var err error
-		if fields[i].Value, err = build(rawjson.Get(base, field.Name), groups[field.Name], s.property(field.Name)); err != nil {
+		if fields[i].Value, err = build(given.Part(base, field.Name), groups[field.Name], s.property(field.Name)); err != nil {
 			return nil, err
 		}
 	}
@@ -181,8 +183,8 @@ func typed(a assignment, s shape, depth int) rawjson.Value {
 	}
 	quoted := a.asString()
 	if s.anyText {
-		if a.source == fromWord && losesNothing(a.text, s) {
-			return rawjson.Value(a.text)
+		if a.source == fromWord && (losesNothing(a.text, s) || isValidContainer(a.text, s)) {
+			return rawjson.Value(strings.TrimSpace(a.text))
 		}
 		return quoted
 	}
@@ -190,7 +192,7 @@ func typed(a assignment, s shape, depth int) rawjson.Value {
 		a.text = rawjson.String(quoted)
 	}
 	word := strings.TrimSpace(a.text)
-	if slices.ContainsFunc(s.choices(), func(choice rawjson.Value) bool { return choice[0] == '"' && rawjson.String(choice) == a.text }) {
+	if s.lists(a.text) {
 		return quoted
 	}
 	if number, ok := asNumber(word); ok && s.allows(kindNumber) {
@@ -205,12 +207,26 @@ func typed(a assignment, s shape, depth int) rawjson.Value {
 	if !s.allows(kindArray) || depth == maxKeyDepth {
 		return quoted
 	}
-	// Where an element could be this very text, it is one, however much it looks like an array.
+	// Where an element could be this very text, it is one unless it makes a valid array.
 	element := s.element(0)
-	if isJSON(word, '[') && (a.source == fromFile || !element.allows(kindString) || !element.anyText) {
+	takesText := element.allows(kindString) && element.anyText
+	if isJSON(word, '[') && (!takesText || a.source == fromWord && isValidContainer(word, s)) {
 		return rawjson.Value(word)
 	}
 	return rawjson.Array([]rawjson.Value{typed(a, element, depth+1)})
+}
+
+// isValidContainer reports whether text is a JSON array or object, the schema names that type, and it is valid there.
+func isValidContainer(text string, s shape) bool {
+	if !(s.allows(kindArray) && isJSON(text, '[') || s.allows(kindObject) && isJSON(text, '{')) {
+		return false
+	}
+	ctx, value := context.Background(), rawjson.Value(strings.TrimSpace(text))
+	if s.admits(ctx, value) {
+		return true
+	}
+	filled := s.withDefaults(ctx, value, 0)
+	return filled != nil && s.admits(ctx, filled)
 }
 
 // losesNothing reports whether text, which may be sent as a string, is also a boolean or number that

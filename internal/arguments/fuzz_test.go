@@ -30,7 +30,7 @@ func FuzzAnySchemaAndWords(f *testing.F) {
 		if !json.Valid(built) || built.Kind() != '{' {
 			t.Fatalf("%q gave %q", words, built)
 		}
-		Strays(schema, built)
+		_ = parsed.CheckKeys(t.Context(), schema, built)
 		if validator, err := Compile(schema); err == nil {
 			_ = validator.Validate(built)
 		}

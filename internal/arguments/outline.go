@@ -48,10 +48,7 @@ func looksOnlyAtParts(schema rawjson.Value) bool {
 
 // outlineArray checks one element at a time. If one fails, the array is kept up to there.
 func outlineArray(schema *jsonschema.Schema, array rawjson.Value) []any {
-	each, _ := schema.Items.(*jsonschema.Schema)
-	if schema.Items2020 != nil {
-		each = schema.Items2020
-	}
+	each := schema.Items2020
 	if each == nil {
 		return []any{}
 	}

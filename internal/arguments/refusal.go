@@ -19,13 +19,16 @@ import (
 
 const (
 	maxShown     = 5
-	maxExplained = 100 // of the failures at one place
+	maxExplained = 100  // of the failures at one place
+	maxVisited   = 2000 // of all the failures of a value
+	maxListed    = 50   // of the choices of an enum
 )
 
 // problem is one way in which a value fails its schema. No message quotes a value, which may be a secret.
 type problem struct {
 	message    string
 	suggestion string
+	wrongTag   bool // the value was meant for another alternative
 }
 
 func refusal(problems []problem, schema rawjson.Value) error {
@@ -49,11 +52,35 @@ func refusal(problems []problem, schema rawjson.Value) error {
 type subject struct {
 	rawjson.Refs
 	whole, member string
+	visited       int
+}
+
+// explainAll returns the problems of a value, whose failure may be nil.
+func explainAll(failure *jsonschema.ValidationError, value rawjson.Value, whole, member string, s shape) []problem {
+	if failure == nil {
+		return nil
+	}
+	if problems := explain(failure, &subject{Refs: rawjson.Refs{Root: value}, whole: whole, member: member}, s); len(problems) > 0 {
+		return problems
+	}
+	return []problem{{message: whole + " must fit the schema"}}
+}
+
+func sorted(problems []problem) []problem {
+	slices.SortFunc(problems, func(a, b problem) int { return cmp.Compare(a.message, b.message) })
+	return slices.Compact(problems)
 }
 
 // explain turns the library's tree of failures into problems, in a stable order.
 func explain(failure *jsonschema.ValidationError, root *subject, s shape) (problems []problem) {
-	switch failure.ErrorKind.(type) {
+	if root.visited++; root.visited > maxVisited {
+		return nil
+	}
+	switch why := failure.ErrorKind.(type) {
+	case *kind.Format:
+		problems = placeOf(append(failure.InstanceLocation, why.Err.Error()), root, s).explain(&kind.Enum{})
+		problems[0].wrongTag = true
+		return problems
 	case *kind.AnyOf, *kind.OneOf:
 		if len(failure.Causes) > 0 {
 			return explainAlternatives(failure, root, s)
@@ -62,8 +89,7 @@ func explain(failure *jsonschema.ValidationError, root *subject, s shape) (probl
 		for _, cause := range failure.Causes[:min(len(failure.Causes), maxExplained)] {
 			problems = append(problems, explain(cause, root, s)...)
 		}
-		slices.SortFunc(problems, func(a, b problem) int { return cmp.Compare(a.message, b.message) })
-		return slices.Compact(problems)
+		return sorted(problems)
 	}
 	return placeOf(failure.InstanceLocation, root, s).explain(failure.ErrorKind)
 }
@@ -75,17 +101,17 @@ func explainAlternatives(failure *jsonschema.ValidationError, root *subject, s s
 	if at.shape.kinds&kindOf(at.value) == 0 {
 		return []problem{mismatch}
 	}
-	if kindOf(at.value) == kindString && !at.shape.anyText {
+	if kindOf(at.value) == kindString && !at.shape.anyText && !at.shape.lists(rawjson.String(at.value)) {
 		return at.explain(&kind.Enum{})
 	}
 	var closest [][]problem
-	for _, cause := range failure.Causes {
+	for _, cause := range failure.Causes[:min(len(failure.Causes), maxExplained)] {
 		problems := explain(cause, root, s)
 		switch {
 		case len(problems) == 0 || slices.Contains(problems, mismatch):
-		case len(closest) == 0 || len(problems) < len(closest[0]):
+		case len(closest) == 0 || distance(problems) < distance(closest[0]):
 			closest = [][]problem{problems}
-		case len(problems) == len(closest[0]):
+		case distance(problems) == distance(closest[0]):
 			closest = append(closest, problems)
 		}
 	}
@@ -98,8 +124,16 @@ func explainAlternatives(failure *jsonschema.ValidationError, root *subject, s s
 			messages = append(messages, problems[0].message)
 		}
 	}
-	closest[0][0].message = strings.Join(messages, ", or ")
+	closest[0][0].message, closest[0][0].wrongTag = strings.Join(messages[:min(len(messages), maxShown)], ", or "), false
 	return closest[0]
+}
+
+// distance says how far a value is from the alternative that has those problems with it.
+func distance(problems []problem) int {
+	if problems[0].wrongTag {
+		return maxVisited
+	}
+	return len(problems)
 }
 
 // place is a part of a subject, with what the schema says of it.
@@ -137,20 +171,19 @@ func (at place) explain(failure jsonschema.ErrorKind) (problems []problem) {
 	switch failure := failure.(type) {
 	case *kind.Required:
 		for _, name := range failure.Missing[:min(len(failure.Missing), maxExplained)] {
-			problems = append(problems, problem{fmt.Sprintf("%q is missing", at.key(name)), at.misspelt(name)})
+			problems = append(problems, problem{message: fmt.Sprintf("%q is missing", at.key(name)), suggestion: at.misspelt(name)})
 		}
 	case *kind.AdditionalProperties:
 		for _, name := range failure.Properties[:min(len(failure.Properties), maxExplained)] {
-			p := problem{message: fmt.Sprintf("there is no %s %q", at.of.member, at.key(name))}
-			if nearest := fault.Nearest(name, at.shape.names()); nearest != "" {
-				p.suggestion = fmt.Sprintf("did you mean %q?", at.key(nearest))
-			}
-			problems = append(problems, p)
+			problems = append(problems, at.undeclared(at.of.member, name))
 		}
-	case *kind.Enum, *kind.Const:
+	case *kind.Enum:
 		var spelled, texts []string
 		for _, choice := range at.shape.choices() {
 			spelled, texts = append(spelled, string(choice)), append(texts, rawjson.String(choice))
+		}
+		if len(spelled) > maxListed {
+			spelled = append(spelled[:maxListed], fmt.Sprintf("and %d more", len(spelled)-maxListed))
 		}
 		p := at.problem("must be one of %s", strings.Join(spelled, ", "))
 		if nearest := fault.Nearest(rawjson.String(at.value), texts); nearest != "" {

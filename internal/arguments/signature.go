@@ -1,11 +1,9 @@
 package arguments
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
-	"mcpbus/internal/fault"
 	"mcpbus/internal/rawjson"
 )
 
@@ -41,8 +39,8 @@ func (n *node) require(names map[string]bool, seen map[*node]bool) {
 		return
 	}
 	seen[n] = true
-	for name := range rawjson.Elements(n.keyword("required")) {
-		names[rawjson.String(name)] = true
+	for _, name := range n.required() {
+		names[name] = true
 	}
 	for _, part := range n.parts[:n.binding] {
 		part.require(names, seen)
@@ -73,27 +71,4 @@ func (s shape) describe(depth int) string {
 		words = append(words, name)
 	}
 	return strings.Join(words, "|")
-}
-
-// Strays returns a warning for each argument that the schema lets pass but doesn't declare, and that
-// a server is therefore likely to ignore.
-func Strays(schema, arguments rawjson.Value) (warnings []string) {
-	s := shapeOf(schema)
-	names := s.names()
-	open := slices.ContainsFunc(s.keyword("additionalProperties"), func(v rawjson.Value) bool { return string(v) != "false" })
-	if len(names) == 0 || open || len(s.keyword("patternProperties")) > 0 {
-		return nil
-	}
-	sorted := slices.Sorted(slices.Values(names))
-	for quoted := range rawjson.Members(arguments) {
-		name := rawjson.String(quoted)
-		if _, declared := slices.BinarySearch(sorted, name); !declared && len(warnings) < maxShown {
-			warning := fmt.Sprintf("the tool declares no argument %q", name)
-			if nearest := fault.Nearest(name, names); nearest != "" {
-				warning += fmt.Sprintf("; did you mean %q?", nearest)
-			}
-			warnings = append(warnings, warning)
-		}
-	}
-	return warnings
 }

@@ -1,129 +1,123 @@
 package arguments
 
 import (
-	"bytes"
+	"context"
 	"errors"
 	"fmt"
-	"regexp"
-	"slices"
-	"strings"
+	"sync"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"mcpbus/internal/rawjson"
 )
 
-const schemaURL = "mcpbus:///schema"
-
-// Validator checks values against one schema. It is safe for concurrent use. A nil Validator accepts anything.
+// Validator checks values against one schema, in bounded time and memory. It is safe for concurrent use.
+// A nil Validator accepts anything.
 type Validator struct {
-	text   rawjson.Value
-	schema *jsonschema.Schema
+	mu   sync.Mutex // the reader holds the state of one check
+	root shape
 }
 
-// Compile prepares a schema of any draft from 4 to 2020-12, which is the default. Its error is a reason
-// to warn, never to hold back a call. References to other documents are not followed.
-func Compile(schema rawjson.Value) (validator *Validator, err error) {
+// Compile prepares a schema of any draft, or of OpenAPI. Its error is a reason to warn, never to hold back a call.
+// References to other documents are not followed.
+func Compile(schema rawjson.Value) (*Validator, error) {
 	if len(schema) == 0 {
 		return nil, nil
 	}
 	if err := checkSize(schema); err != nil {
 		return nil, err
 	}
-	// The library panics on numbers such as 1e9999999.
-	defer func() {
-		if recover() != nil {
-			validator, err = nil, errors.New("it holds a number that is out of range")
-		}
-	}()
-	compiler := jsonschema.NewCompiler()
-	compiler.DefaultDraft(jsonschema.Draft2020)
-	compiler.UseLoader(nil)
-	compiler.UseRegexpEngine(func(pattern string) (jsonschema.Regexp, error) { return compilePattern(pattern, schema) })
-	if bytes.Contains(schema, []byte(`"format"`)) {
-		ignoreFormats(compiler)
+	root := shapeOf(schema)
+	if root.compile(schema); root.broken != nil {
+		return nil, root.broken
 	}
-	if err := compiler.AddResource(schemaURL, rawjson.Decode(schema, nil)); err != nil {
+	if err := root.checkLoops(); err != nil {
 		return nil, err
 	}
-	compiled, err := compiler.Compile(schemaURL)
-	if err != nil {
-		return nil, whyNotCompiled(err)
-	}
-	if err := checkCost(compiled); err != nil {
-		return nil, err
-	}
-	return &Validator{text: schema, schema: compiled}, nil
+	return &Validator{root: root}, nil
 }
 
-// Validate returns a usage error that names each argument at fault, or nil.
+// Verdict is what a check of arguments found.
+type Verdict struct {
+	Arguments rawjson.Value // to send: those given, and the defaults of required ones that weren't
+	Refusal   error         // a usage error that names each argument at fault
+	Unchecked error         // why the schema could not be applied
+	Warnings  []string      // of arguments that the schema lets pass but doesn't declare
+}
+
+// Check judges a tool's arguments. It ends early if ctx does.
+func (v *Validator) Check(ctx context.Context, arguments rawjson.Value) Verdict {
+	if v == nil {
+		return Verdict{Arguments: arguments}
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	arguments, problems, unchecked := v.root.checkArguments(ctx, arguments)
+	if len(problems) > 0 {
+		return Verdict{Refusal: refusal(problems, v.root.refs.Root)}
+	}
+	return Verdict{Arguments: arguments, Unchecked: unchecked, Warnings: v.root.strays(arguments)}
+}
+
+// Validate returns the refusal of Check, or nil.
 func (v *Validator) Validate(arguments rawjson.Value) error {
-	if problems := v.problems(arguments, "the arguments", "argument"); len(problems) > 0 {
-		return refusal(problems, v.text)
-	}
-	return nil
+	return v.Check(context.Background(), arguments).Refusal
 }
 
-// Problems says what is wrong with a value, a sentence for each fault.
-func (v *Validator) Problems(value rawjson.Value) (sentences []string) {
-	for _, p := range v.problems(value, "it", "declared field") {
+// Problems says what is wrong with a value, a sentence for each fault, or else why it could not be checked.
+func (v *Validator) Problems(ctx context.Context, value rawjson.Value) (sentences []string, unchecked error) {
+	if v == nil {
+		return nil, nil
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	failure, unchecked := v.root.apply(ctx, v.root.refs.Root, value)
+	for _, p := range explainAll(failure, value, "it", "declared field", v.root) {
 		sentences = append(sentences, p.message)
 	}
-	return sentences
+	return sentences, unchecked
 }
 
-func (v *Validator) problems(value rawjson.Value, whole, member string) []problem {
-	if v == nil {
-		return nil
-	}
-	// A number that the library cannot hold is left for the server to judge.
-	defer func() { _ = recover() }()
-	failure, failed := errors.AsType[*jsonschema.ValidationError](v.schema.Validate(outline(v.schema, v.text, value)))
-	if !failed {
-		return nil
-	}
-	return explain(failure, &subject{rawjson.Refs{Root: value}, whole, member}, shapeOf(v.text))
-}
-
-// ignoreFormats makes "format" a mere note in older drafts too. Servers differ on what a date or a URI is.
-func ignoreFormats(compiler *jsonschema.Compiler) {
-	for name := range strings.FieldsSeq(`date date-time duration email hostname ipv4 ipv6 iri iri-reference json-pointer
-		period relative-json-pointer semver time uri uri-reference uri-template uuid`) {
-		compiler.RegisterFormat(&jsonschema.Format{Name: name, Validate: func(any) error { return nil }})
-	}
-}
-
-// uncheckedPattern stands for a pattern that Go cannot run, such as one with a lookahead.
-type uncheckedPattern string
-
-func (p uncheckedPattern) String() string        { return string(p) }
-func (uncheckedPattern) MatchString(string) bool { return true }
-
-// compilePattern lets every string match a pattern that Go cannot run, unless the schema has a keyword
-// under which a match could be a reason to refuse.
-func compilePattern(pattern string, schema rawjson.Value) (jsonschema.Regexp, error) {
-	compiled, err := regexp.Compile(pattern)
-	if err == nil {
-		return compiled, nil
-	}
-	has := func(keyword string) bool { return bytes.Contains(schema, rawjson.Quote(keyword)) }
-	if slices.ContainsFunc([]string{"patternProperties", "not", "oneOf", "if", "maxContains"}, has) {
-		return nil, err
-	}
-	return uncheckedPattern(pattern), nil
-}
-
-func whyNotCompiled(err error) error {
-	if load, ok := errors.AsType[*jsonschema.LoadURLError](err); ok {
-		return fmt.Errorf("it refers to %s, which is never fetched", strings.TrimPrefix(load.URL, "mcpbus:///"))
-	}
-	if invalid, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
-		if failure, ok := errors.AsType[*jsonschema.ValidationError](invalid.Err); ok {
-			for len(failure.Causes) > 0 {
-				failure = failure.Causes[0]
-			}
-			return fmt.Errorf("it is not valid JSON Schema %s", failure)
+// checkArguments looks for defaults only once the arguments have failed without them.
+func (s shape) checkArguments(ctx context.Context, given rawjson.Value) (arguments rawjson.Value, _ []problem, unchecked error) {
+	arguments = given
+	failure, unchecked := s.apply(ctx, s.refs.Root, arguments)
+	if failure != nil || unchecked != nil {
+		if filled := s.withDefaults(ctx, given, 0); filled != nil {
+			arguments = filled
+			failure, unchecked = s.apply(ctx, s.refs.Root, arguments)
 		}
 	}
-	return errors.New(strings.ReplaceAll(err.Error(), schemaURL, ""))
+	return arguments, explainAll(failure, arguments, "the arguments", "argument", s), unchecked
+}
+
+// admits reports whether a value may be sent at this place, as far as can be told.
+func (s shape) admits(ctx context.Context, value rawjson.Value) bool {
+	for _, schema := range s.schemas {
+		if failure, _ := s.apply(ctx, schema, value); failure == nil {
+			return true
+		}
+	}
+	return len(s.schemas) == 0
+}
+
+// apply checks a value against one schema of the document.
+func (r *reader) apply(ctx context.Context, schema, value rawjson.Value) (failure *jsonschema.ValidationError, unchecked error) {
+	compiled := r.compileOrAny(schema)
+	r.budget, r.doubted = budgetFor(ctx, value), nil
+	defer func() {
+		r.budget = budget{}
+		switch cause := recover().(type) {
+		case nil:
+		case stopped:
+			failure, unchecked = nil, cause.reason
+		default: // the library panics on numbers such as 1e9999999
+			failure, unchecked = nil, errors.New("a number is out of range")
+		}
+	}()
+	failure, _ = errors.AsType[*jsonschema.ValidationError](compiled.Validate(outline(compiled, schema, value)))
+	if failure != nil && r.doubted != nil && r.matchMayRefuse {
+		return nil, fmt.Errorf("the pattern %q is left to the server", r.doubted.source)
+	}
+	return failure, nil
 }

@@ -22,46 +22,53 @@ type Tool struct {
 	ReadOnly    bool
 	TaskSupport string // required, optional or neither, in version 2025-11-25
 
-	validator func() (*arguments.Validator, error)
+	input, output func() (*arguments.Validator, error)
 }
 
 // NewTool reads a tool's definition.
 func NewTool(name string, definition rawjson.Value) *Tool {
 	schema := rawjson.Get(definition, "inputSchema")
+	output := rawjson.Get(definition, "outputSchema")
+	if output.Kind() != '{' {
+		output = nil
+	}
 	return &Tool{
 		Name: name, Definition: definition, Schema: schema,
 		ReadOnly:    rawjson.IsTrue(rawjson.Get(definition, "annotations", "readOnlyHint")),
 		TaskSupport: rawjson.GetString(definition, "execution", "taskSupport"),
-		validator:   sync.OnceValues(func() (*arguments.Validator, error) { return arguments.Compile(schema) }),
+		input:       sync.OnceValues(func() (*arguments.Validator, error) { return arguments.Compile(schema) }),
+		output:      sync.OnceValues(func() (*arguments.Validator, error) { return arguments.Compile(output) }),
 	}
 }
 
-// Validate refuses arguments that fail the tool's schema. A schema that won't compile refuses nothing,
-// and is the reason that unchecked gives.
-func (t *Tool) Validate(args rawjson.Value) (refusal, unchecked error) {
-	validator, err := t.validator()
+// Check judges arguments by the tool's schema. A schema that won't compile refuses nothing.
+func (t *Tool) Check(ctx context.Context, args rawjson.Value) arguments.Verdict {
+	validator, err := t.input()
 	if err != nil {
-		return nil, err
+		return arguments.Verdict{Arguments: args, Unchecked: err}
 	}
-	return validator.Validate(args), nil
+	return validator.Check(ctx, args)
 }
 
 // maxChecked is the size of result at which checking it would take as long as the rest of a call.
 const maxChecked = 256 << 10
 
-// OutputProblem says how a result breaks the tool's outputSchema, or returns "". The doctor judges the schema itself.
-func (t *Tool) OutputProblem(result rawjson.Value) string {
-	schema := rawjson.Get(t.Definition, "outputSchema")
-	if schema.Kind() != '{' || len(result) > maxChecked || rawjson.IsTrue(rawjson.Get(result, "isError")) {
-		return ""
+// OutputProblem says how a result breaks the tool's outputSchema, or else why its check was given up.
+// The doctor judges the schema itself.
+func (t *Tool) OutputProblem(ctx context.Context, result rawjson.Value) (problem string, unchecked error) {
+	if len(result) > maxChecked {
+		return "", nil
+	}
+	validator, err := t.output()
+	if validator == nil && err == nil || rawjson.IsTrue(rawjson.Get(result, "isError")) {
+		return "", nil
 	}
 	structured := rawjson.Get(result, "structuredContent")
 	if structured == nil {
-		return "it has no structuredContent"
+		return "it has no structuredContent", nil
 	}
-	validator, _ := arguments.Compile(schema)
-	problems := validator.Problems(structured)
-	return strings.Join(problems[:min(len(problems), 3)], "; ")
+	problems, unchecked := validator.Problems(ctx, structured)
+	return strings.Join(problems[:min(len(problems), 3)], "; "), unchecked
 }
 
 // Request returns the request that calls the tool.

@@ -10,19 +10,25 @@ import (
 
 // soundParts holds the parts of the schemas that have compiled. Compiling is by far the doctor's slowest work, and the
 // schemas of a long list are made of few different parts.
-type soundParts map[string]bool
+type soundParts struct {
+	drafts arguments.Drafts
+	known  map[string]bool
+}
 
 // compile returns why a schema, which is an object, doesn't compile.
-func (sound soundParts) compile(schema rawjson.Value) error {
+func (sound *soundParts) compile(schema rawjson.Value) error {
 	parts := partsOf(schema)
-	if parts != nil && !slices.ContainsFunc(parts, func(part string) bool { return !sound[part] }) {
+	if parts != nil && !slices.ContainsFunc(parts, func(part string) bool { return !sound.known[part] }) {
 		return nil
 	}
-	if _, err := arguments.Compile(schema); err != nil {
+	if err := sound.drafts.Check(schema); err != nil {
 		return err
 	}
+	if sound.known == nil {
+		sound.known = map[string]bool{}
+	}
 	for _, part := range parts {
-		sound[part] = true
+		sound.known[part] = true
 	}
 	return nil
 }

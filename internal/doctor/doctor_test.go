@@ -67,7 +67,7 @@ func TestKnownPartsNeverChangeAVerdict(t *testing.T) {
 		``, `"required":["a"],`, `"required":["a","\u0061"],`, `"required":[1],`, `"required":[],`, `"required":true,`, `"title":"t",`, `"title":[],`,
 		`"$schema":"http://json-schema.org/draft-07/schema#",`, `"$schema":"http://json-schema.org/draft-04/schema#",`, `"$schema":1,`,
 	})
-	sound := soundParts{}
+	sound, drafts := &soundParts{}, &arguments.Drafts{}
 	rapid.Check(t, func(t *rapid.T) {
 		for range 10 {
 			var properties []rawjson.Field
@@ -75,7 +75,7 @@ func TestKnownPartsNeverChangeAVerdict(t *testing.T) {
 				properties = append(properties, rawjson.Field{Name: "p" + strconv.Itoa(i), Value: rawjson.Value(schema)})
 			}
 			schema := rawjson.Value("{" + beside.Draw(t, "first") + beside.Draw(t, "second") + `"properties":` + string(rawjson.Object(properties...)) + "}")
-			if _, want := arguments.Compile(schema); (sound.compile(schema) == nil) != (want == nil) {
+			if want := drafts.Check(schema); (sound.compile(schema) == nil) != (want == nil) {
 				t.Fatalf("%s: want %v", schema, want)
 			}
 		}

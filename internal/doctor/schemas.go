@@ -10,7 +10,7 @@ import (
 // maxPropertyName is the longest name of an argument that Claude's API takes.
 const maxPropertyName = 64
 
-func (e *exam) checkSchemas(found flaws, sound soundParts, t tool) {
+func (e *exam) checkSchemas(found flaws, sound *soundParts, t tool) {
 	for _, member := range [...]string{"inputSchema", "outputSchema"} {
 		schema, input := rawjson.Get(t.value, member), member == "inputSchema"
 		if schema == nil && !input {
@@ -26,7 +26,7 @@ func (e *exam) checkSchemas(found flaws, sound soundParts, t tool) {
 			continue
 		}
 		if err := sound.compile(schema); err != nil {
-			found.note(flaw{toolsSchemas, Warn, "a schema doesn't compile, so mcpbus calls the tool unchecked, and hosts may refuse it",
+			found.note(flaw{toolsSchemas, Warn, "a schema doesn't compile, so hosts may refuse the tool",
 				"make it valid JSON Schema 2020-12, with its definitions inside it"}, "%s: %s: %s", t.label, member, e.clip(err.Error()))
 		}
 		// The modern era allows any schema for the output.

@@ -87,7 +87,7 @@ func (e *exam) checkTools(list listing) {
 		e.omit(toolsSchemas, toolsNames, toolsText, toolsTokens)
 		return
 	}
-	sound := soundParts{}
+	sound := &soundParts{}
 	for _, t := range tools {
 		e.checkMembers(found, t)
 		e.checkSchemas(found, sound, t)

@@ -2,6 +2,7 @@ package elicit
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net/mail"
 	"net/url"
@@ -126,7 +127,7 @@ func (f *field) alone() rawjson.Value {
 // check says what is wrong with a value, or "". A schema that doesn't compile leaves that to the server.
 func (f *field) check(value rawjson.Value) string {
 	validator, _ := arguments.Compile(f.alone())
-	if problems := validator.Problems(rawjson.Object(rawjson.Field{Name: f.name, Value: value})); len(problems) > 0 {
+	if problems, _ := validator.Problems(context.Background(), rawjson.Object(rawjson.Field{Name: f.name, Value: value})); len(problems) > 0 {
 		return strings.Join(problems, "; ")
 	}
 	if format := rawjson.GetString(f.schema, "format"); value.Kind() == '"' && !fitsFormat(rawjson.String(value), format) {
