@@ -23,7 +23,7 @@ type eventReader struct {
 
 	// What to tell if the stream ends without a reply.
 	cutShort   bool   // it ended within an event's data
-	passedOver []byte // the last line or event that was no message
+	passedOver []byte // the last line or event that was of no use
 }
 
 func (s *Session) newEventReader(stream io.Reader) *eventReader {
@@ -128,6 +128,9 @@ func (r *eventReader) deliver(l *link, origin *call) error {
 		switch {
 		case kind == "" || kind == "message" || isReply(data):
 			l.receive(data, origin)
+			if origin != nil && !origin.finished() && isReply(data) {
+				r.passedOver = data
+			}
 		case kind == "endpoint" && origin != nil && isHandshake(origin.request.Method):
 			return errOldSSE
 		case kind != "ping":

@@ -145,7 +145,7 @@ func (l *link) initialize(ctx context.Context, version string, refused ...string
 	s := l.session
 	result, err := l.exchange(ctx, &Request{Method: methodInitialize, Params: rawjson.Object(
 		rawjson.Field{Name: "protocolVersion", Value: rawjson.Quote(version)},
-		rawjson.Field{Name: "capabilities", Value: s.options.Capabilities},
+		rawjson.Field{Name: "capabilities", Value: s.options.declared(s.options.Capabilities)},
 		rawjson.Field{Name: "clientInfo", Value: Implementation()})}, "", nil)
 	if err != nil {
 		refused = append(refused, version)

@@ -121,6 +121,9 @@ func (s *Session) checkRedirect(next *http.Request, via []*http.Request) error {
 	failure := fault.New(fault.Unreachable, "redirected", "it redirects (HTTP %d) to %s, %v", status, next.URL.Redacted(), why).
 		WithHint("if you trust that address, configure it as the server's URL")
 	failure.HTTPStatus, failure.Outcome = status, fault.Failed
+	if status == http.StatusFound && !web.SameOrigin(next.URL, via[0].URL) {
+		failure.Hint = joinHints(failure.Hint, hintSignIn)
+	}
 	if status == http.StatusSeeOther { // which points to the result of a request that has run
 		failure.Outcome = fault.Unknown
 	}

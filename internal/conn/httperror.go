@@ -95,6 +95,8 @@ func (s *Session) statusFailure(response *http.Response, body []byte) *fault.Err
 	case status == http.StatusUnauthorized:
 		failure.Kind, failure.Code, failure.Outcome = fault.NeedsLogin, "needs_login", fault.NotSent
 		failure.Hint = "check the credentials in its headers, or run 'mcpbus auth login'"
+	case status == http.StatusForbidden && isPage(body):
+		failure.Hint = joinHints("a proxy or firewall before the server may have refused it", hintSignIn)
 	case status == http.StatusTooManyRequests:
 		failure.Outcome, failure.Hint = fault.NotSent, "--retry N waits and tries again"
 	case status >= http.StatusInternalServerError:

@@ -15,7 +15,10 @@ import (
 	"mcpbus/internal/wire"
 )
 
-const hintCut = "see the server's log, and whether a proxy before it limits the time or the size of a response"
+const (
+	hintCut    = "see the server's log, and whether a proxy before it limits the time or the size of a response"
+	hintSignIn = "if the page asks for a sign-in, give the proxy's credentials with -H"
+)
 
 // errOldSSE is the cause where a POST is answered with the event that opens an HTTP+SSE stream.
 var errOldSSE = errors.New("it answered as an older HTTP+SSE server does")
@@ -31,8 +34,9 @@ func (l *link) readReply(content *body, events *eventReader, call *call) error {
 	var err error
 	switch {
 	case holds == eventStreamType:
-		if err := events.deliver(l, call); err != nil {
-			return s.streamFailure(events, err)
+		err = events.deliver(l, call)
+		if errors.Is(err, io.EOF) && isReply(events.passedOver) {
+			return s.noReply(content, events.passedOver, call)
 		}
 	case holds == "":
 		text = content.beginning()
@@ -100,7 +104,7 @@ func (s *Session) noReply(content *body, text []byte, call *call) *fault.Error {
 		hint = "the server must give back the request's id, and no proxy may change it or answer from a cache"
 	case isPage(text):
 		what = fmt.Sprintf("a web page (%s) and no reply to the request: %s", cmp.Or(content.label(), "HTML"), s.quote(s.readable(text)))
-		hint = joinHints(hint, "if the page asks for a sign-in, give the proxy's credentials with -H")
+		hint = joinHints(hint, hintSignIn)
 	case content.unknownEncoding():
 		what = fmt.Sprintf("a body in the Content-Encoding %q, which mcpbus cannot read", excerpt(content.encoding()))
 		hint = "the server, or a proxy before it, must use gzip or no compression; remove any Accept-Encoding header that you set"
