@@ -9,17 +9,21 @@ import (
 	"path/filepath"
 	"strconv"
 	"syscall"
-
-	"mcpbus/internal/proc"
 )
 
 // detach gives the process a session of its own, and none of the descriptors that this one inherited:
 // one of them may be a copy of the pipe whose end our caller waits for.
 func detach(command *exec.Cmd) {
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	descriptors, _ := os.ReadDir("/dev/fd")
-	for _, descriptor := range descriptors {
-		if fd, _ := strconv.Atoi(descriptor.Name()); fd > 2 {
+	folder, err := os.Open("/dev/fd")
+	if err != nil {
+		return
+	}
+	defer folder.Close()
+	// ReadDir would also examine each entry, and on macOS stops at one that it can't (golang/go#80143).
+	names, _ := folder.Readdirnames(0)
+	for _, name := range names {
+		if fd, _ := strconv.Atoi(name); fd > 2 {
 			syscall.CloseOnExec(fd)
 		}
 	}
@@ -52,27 +56,4 @@ func makePrivate(folder string) error {
 		_ = os.Chmod(folder, 0o700)
 	}
 	return checkPrivate(folder)
-}
-
-// tetherScript ends its own process group if its stdin ends without a line, as patiently as a command would.
-const tetherScript = `trap '' TERM; read -r _ || { sleep 2; kill -s TERM 0; sleep 1; kill -s KILL 0; }`
-
-// Tether has a child's process group ended if this process is killed before the child has exited.
-// The shell that sees to it is in that group, so the group's id cannot have passed to another.
-func Tether(child *proc.Child) error {
-	shell := exec.Command("/bin/sh", "-c", tetherScript)
-	shell.Dir, shell.Env = "/", []string{"PATH=" + os.Getenv("PATH")}
-	shell.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: child.PID()}
-	line, err := shell.StdinPipe()
-	if err == nil {
-		err = shell.Start()
-	}
-	if err == nil {
-		go func() {
-			<-child.Exited()
-			_, _ = line.Write([]byte("\n"))
-			_ = shell.Wait()
-		}()
-	}
-	return err
 }

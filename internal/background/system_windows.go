@@ -6,8 +6,6 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/windows"
-
-	"mcpbus/internal/proc"
 )
 
 // detach gives the process a console that nobody sees, which its children share.
@@ -41,6 +39,3 @@ func makePrivate(folder string) error {
 	return windows.SetNamedSecurityInfo(folder, windows.SE_FILE_OBJECT,
 		windows.DACL_SECURITY_INFORMATION|windows.PROTECTED_DACL_SECURITY_INFORMATION, nil, nil, list, nil)
 }
-
-// Tether has nothing to do: a child's job object ends with this process.
-func Tether(*proc.Child) error { return nil }

@@ -180,11 +180,6 @@ func (k *keeper) admit(ctx context.Context, peer *relay.Peer, greeting conn.Gree
 	}
 	k.connection, k.login = connection, login
 	k.lists.clear()
-	if child := session.Child(); child != nil {
-		if err := background.Tether(child); err != nil {
-			_, _ = fmt.Fprintf(k.Log, "mcpbus: the server's own children may outlive a kill of this process: %v\n", err)
-		}
-	}
 	if k.lost != "" {
 		k.warn("restarted", k.restartNote(k.lost))
 		k.lost = ""

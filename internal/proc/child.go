@@ -2,6 +2,7 @@
 package proc
 
 import (
+	"context"
 	"errors"
 	"io"
 	"os"
@@ -13,7 +14,8 @@ import (
 // How long a child may take to leave by itself once its stdin is closed.
 const (
 	Moment    = 2 * time.Millisecond // when it has nothing to save
-	FlushTime = 2 * time.Second      // when it may have
+	FlushTime = 2 * time.Second      // when it may have, but a long wait is unlikely to help
+	SaveTime  = 10 * time.Second     // when it may have
 )
 
 const (
@@ -31,7 +33,7 @@ type Spec struct {
 	OnStderr func(line []byte)
 }
 
-// Child is a running process in a group of its own. Whoever starts one must Stop it.
+// Child is a running process in a group of its own, which ends if this process dies. Whoever starts one must Stop it.
 type Child struct {
 	Stdin io.WriteCloser
 	// Stdout ends soon after the child does, even if another process still holds the pipe.
@@ -110,7 +112,18 @@ func (c *Child) Wait(limit time.Duration) (Status, bool) {
 func (c *Child) Stderr() string { return c.tail.String() }
 
 // Stop closes stdin and gives the child's whole group grace to leave, then sends TERM, then KILL.
-func (c *Child) Stop(grace time.Duration) { c.stop(grace, func(bool) {}) }
+func (c *Child) Stop(grace time.Duration) {
+	ctx, cancel := context.WithTimeout(context.Background(), grace)
+	defer cancel()
+	c.StopAfter(ctx)
+}
+
+// StopAfter is Stop with a grace that lasts until a context ends. It reports whether the group left by itself.
+func (c *Child) StopAfter(grace context.Context) (left bool) {
+	left = true
+	c.stop(grace, func(bool) { left = false })
+	return left
+}
 
 // Departure is how a child's group took being stopped.
 type Departure struct {
@@ -122,7 +135,9 @@ type Departure struct {
 
 // Dismiss is Stop that reports what it took.
 func (c *Child) Dismiss(grace time.Duration) (d Departure) {
-	c.stop(grace, func(kill bool) {
+	ctx, cancel := context.WithTimeout(context.Background(), grace)
+	defer cancel()
+	c.stop(ctx, func(kill bool) {
 		if d.Killed = kill; !kill {
 			d.Lingered, d.Stayed, d.Survivors = true, !closedWithin(c.exited, 0), c.group.survivors()
 		}
@@ -130,11 +145,11 @@ func (c *Child) Dismiss(grace time.Duration) (d Departure) {
 	return d
 }
 
-func (c *Child) stop(grace time.Duration, beforeSignal func(kill bool)) {
+func (c *Child) stop(grace context.Context, beforeSignal func(kill bool)) {
 	c.stopOnce.Do(func() {
 		c.group.adoptStrays()
 		_ = c.Stdin.Close()
-		if !c.goneWithin(grace) {
+		if !c.goneBefore(grace) {
 			beforeSignal(false)
 			c.group.terminate()
 			if !c.goneWithin(termTime) {
@@ -152,12 +167,21 @@ func (c *Child) stop(grace time.Duration, beforeSignal func(kill bool)) {
 }
 
 func (c *Child) goneWithin(limit time.Duration) bool {
-	deadline := time.Now().Add(limit)
-	if !closedWithin(c.exited, limit) {
-		return false
+	ctx, cancel := context.WithTimeout(context.Background(), limit)
+	defer cancel()
+	return c.goneBefore(ctx)
+}
+
+func (c *Child) goneBefore(end context.Context) bool {
+	select {
+	case <-c.exited:
+	case <-end.Done():
+		if !closedWithin(c.exited, 0) {
+			return false
+		}
 	}
 	for pause := time.Millisecond; c.group.alive(); pause = min(2*pause, 25*time.Millisecond) {
-		if time.Now().After(deadline) {
+		if end.Err() != nil {
 			return false
 		}
 		time.Sleep(pause)

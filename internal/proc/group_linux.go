@@ -10,14 +10,14 @@ import (
 )
 
 // groupAttributes also has the kernel end the child if this process is killed before it can.
-func groupAttributes() *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+func groupAttributes(id int) *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Setpgid: true, Pgid: id, Pdeathsig: syscall.SIGKILL}
 }
 
 // adoptStrays adds the groups of descendants that left the child's, as a browser under Puppeteer does.
 // It must run while their parents live.
 func (g *group) adoptStrays() {
-	for queue := []string{strconv.Itoa(g.ids[0])}; len(queue) > 0; queue = queue[1:] {
+	for queue := []string{strconv.Itoa(g.child)}; len(queue) > 0; queue = queue[1:] {
 		tasks := "/proc/" + queue[0] + "/task/"
 		threads, _ := os.ReadDir(tasks)
 		for _, thread := range threads {
@@ -26,15 +26,12 @@ func (g *group) adoptStrays() {
 				queue = append(queue, child)
 				pid, _ := strconv.Atoi(child)
 				if id, err := syscall.Getpgid(pid); err == nil && id == pid && !slices.Contains(g.ids, id) {
-					g.ids = append(g.ids, id)
+					g.add(id)
 				}
 			}
 		}
 	}
 }
-
-// alive looks past a signal's answer, which counts zombies: a container without an init never reaps them.
-func (g *group) alive() bool { return len(g.survivors()) > 0 }
 
 func (g *group) survivors() (names []string) {
 	for _, stat := range g.stats() {
@@ -56,15 +53,12 @@ func (g *group) ticks() (total int, known bool) {
 	return total, known
 }
 
-// stats returns the line of /proc/PID/stat for each process of the group that still runs.
+// stats returns the line of /proc/PID/stat for each process of the group that still runs, but for the tether.
 func (g *group) stats() (lines []string) {
-	if !g.signal(0) {
-		return nil
-	}
 	processes, _ := os.ReadDir("/proc")
 	for _, process := range processes {
 		pid, err := strconv.Atoi(process.Name())
-		if err != nil {
+		if err != nil || pid == g.tether.pid() {
 			continue
 		}
 		if id, err := syscall.Getpgid(pid); err != nil || !slices.Contains(g.ids, id) {

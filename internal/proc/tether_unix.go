@@ -1,0 +1,64 @@
+//go:build unix
+
+package proc
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"syscall"
+)
+
+// tetherScript reads the ids of further process groups until its stdin ends, and then ends those and its own.
+// Their stdin has ended at the same moment, so they first get time to leave by themselves.
+const tetherScript = `trap '' HUP INT QUIT TERM
+while read -r id; do set -- "$@" "-$id"; done
+sleep 2; kill -s TERM -- "$@" 0
+sleep 1; kill -s KILL -- "$@" 0`
+
+// tether is a shell that ends a child's processes if this one dies, which closes the pipe between them.
+// It starts first and leads the process group that the child is born into, so no moment is uncovered.
+type tether struct {
+	shell *exec.Cmd
+	ids   io.Writer
+}
+
+func startTether() (*tether, error) {
+	shell := exec.Command("/bin/sh", "-c", tetherScript)
+	shell.Dir, shell.Env = "/", []string{"PATH=" + os.Getenv("PATH")}
+	shell.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	ids, err := shell.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := shell.Start(); err != nil {
+		return nil, err
+	}
+	return &tether{shell, ids}, nil
+}
+
+// pid is also the id of the shell's process group. It is 0 for a nil tether.
+func (t *tether) pid() int {
+	if t == nil {
+		return 0
+	}
+	return t.shell.Process.Pid
+}
+
+// cover has the shell end another process group too.
+func (t *tether) cover(id int) {
+	if t != nil {
+		_, _ = fmt.Fprintln(t.ids, id)
+	}
+}
+
+// release ends the shell, with anything that is still in its group.
+func (t *tether) release() {
+	if t == nil {
+		return
+	}
+	_ = syscall.Kill(-t.pid(), syscall.SIGKILL)
+	awaitExit(t.shell.Process)
+	_ = t.shell.Wait()
+}
