@@ -56,6 +56,7 @@ func (a *app) sessionOptions(target *resolve.Target) (conn.Options, error) {
 		Retries:         f.retries,
 		MaxMessageBytes: int(f.maxMessageSize),
 		Cache:           a.dirs.Cache,
+		Interrupt:       a.interrupt,
 		Command:         func(command string, words ...string) string { return a.spell(target, command, words...) },
 		Warn:            func(_, message string) { a.warnf("%s", message) },
 	}

@@ -32,6 +32,7 @@ type app struct {
 	Streams
 	managedDir string
 	dirs       state.Dirs
+	interrupt  context.Context // ends at Ctrl-C, also once the command has returned
 
 	workDir     string
 	errorFormat string
@@ -84,7 +85,7 @@ func putOffFirstCollection() {
 // Run runs one command and returns its exit code. The managed folder is an argument, so that tests can
 // set it and users can't.
 func Run(ctx context.Context, args []string, streams Streams, managedDir string) int {
-	a := &app{Streams: streams, managedDir: managedDir}
+	a := &app{Streams: streams, managedDir: managedDir, interrupt: ctx}
 	root := newRoot(a, func(group string) bool { return slices.Contains(args, group) })
 	root.SetArgs(args)
 	defer a.cleanUp()

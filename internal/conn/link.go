@@ -38,6 +38,7 @@ type link struct {
 	attachment *attachment // nil unless the server is kept alive
 	info       Info        // fixed once the link is current
 	assumed    atomic.Bool // the era is remembered, and no reply has confirmed it
+	writers    sync.Map    // the names that noteWriter has recorded
 
 	replayMember string // see ReplayVariable; empty for any other server
 

@@ -214,9 +214,7 @@ func (s *sender) exchangeOn(ctx context.Context, l *link, request *Request, assu
 		defer stop()
 		ctx = limited
 	}
-	if !request.ReadOnly && !readsOnly(request.Method) {
-		s.mayHaveRun.Store(true)
-	}
+	l.noteWriter(request)
 	modernVersion := ""
 	if l.info.Modern {
 		modernVersion = l.info.ProtocolVersion
@@ -255,7 +253,7 @@ func (l *link) encode(c *call, modernVersion string) outgoing {
 		meta = append(meta,
 			rawjson.Field{Name: mcp.MetaKeyProtocolVersion, Value: rawjson.Quote(modernVersion)},
 			rawjson.Field{Name: mcp.MetaKeyClientInfo, Value: Implementation()},
-			rawjson.Field{Name: mcp.MetaKeyClientCapabilities, Value: capabilities})
+			rawjson.Field{Name: mcp.MetaKeyClientCapabilities, Value: s.options.declared(capabilities)})
 		if s.options.LogLevel != "" {
 			meta = append(meta, rawjson.Field{Name: mcp.MetaKeyLogLevel, Value: rawjson.Quote(s.options.LogLevel)})
 		}

@@ -28,7 +28,6 @@ type Session struct {
 	options Options
 
 	lastID     atomic.Int64
-	mayHaveRun atomic.Bool // a request that may write was sent, so the server may have something to save
 	warned     sync.Map
 	connecting chan struct{} // held by whoever opens a link
 	inherited  rawjson.Value // the first Welcome.Inherited; guarded by connecting

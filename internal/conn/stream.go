@@ -131,14 +131,10 @@ func (l *link) openStdio() error {
 			return explainExit(child, err)
 		},
 		hangUp: func() {
-			grace := proc.Moment
-			if s.mayHaveRun.Load() {
-				grace = proc.FlushTime
-			}
 			if _, exited := child.Wait(0); !exited {
 				s.observe(Event{Kind: Closed})
 			}
-			child.Stop(grace)
+			l.stopChild()
 			noteExit()
 		},
 	})
