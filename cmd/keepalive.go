@@ -16,7 +16,7 @@ import (
 	"mcpbus/internal/resolve"
 )
 
-func (a *app) keepers() keepalive.Keepers { return keepalive.Keepers{Runtime: a.dirs.Runtime} }
+func (a *app) keepers() keepalive.Keepers { return keepalive.Keepers{Dirs: a.dirs} }
 
 // findKeeper has a session use the server's kept-alive connection, whenever there is one.
 func (a *app) findKeeper(target *resolve.Target, options *conn.Options) error {
@@ -68,6 +68,7 @@ func (a *app) findKept(c *cobra.Command, args []string, missing func(error) erro
 		if err != nil {
 			return nil, err
 		}
+		place.Forget() // the user wants it gone, so its end is no news
 	}
 	return found, nil
 }

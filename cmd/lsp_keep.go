@@ -74,7 +74,7 @@ workspace's; with --all, those of every workspace. A server that isn't running i
   mcpbus lsp stop --all`,
 	}
 	_, flags := newLanguageCommand(a, c, func(ctx context.Context, l *languageCommand, words []string) error {
-		kept := lsp.AllKept(ctx, a.dirs.Runtime)
+		kept := append(lsp.AllKept(ctx, a.dirs.Runtime), lsp.AllKept(ctx, a.dirs.FormerRuntime)...)
 		var err error
 		switch {
 		case !all:

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"mcpbus/internal/background"
+	"mcpbus/internal/conn"
 	"mcpbus/internal/format"
 	"mcpbus/internal/keepalive"
 )
@@ -38,13 +40,20 @@ edited, disabled or removed. A configured server that isn't kept alive is no err
 				return usageError("name the servers to stop, or give --all")
 			case all:
 				kept, err = a.keepers().All(c.Context())
+				a.keepers().Forget()
 			default:
 				if kept, err = a.findKept(c, args, func(missing error) error { a.notef("%v", missing); return nil }); err != nil {
 					return err
 				}
 			}
 			failures := make([]error, len(kept))
-			inParallel(len(kept), func(i int) { _, failures[i] = kept[i].Process.Stop(c.Context()) })
+			inParallel(len(kept), func(i int) {
+				notice := time.AfterFunc(conn.QuietWait, func() {
+					a.notef("server %q has not exited yet; waiting in case it is saving its work", kept[i].Name)
+				})
+				defer notice.Stop()
+				_, failures[i] = kept[i].Process.Stop(c.Context())
+			})
 			records := []stoppedRecord{}
 			for i, failure := range failures {
 				if failure == nil || errors.Is(failure, background.ErrNotRunning) {

@@ -20,6 +20,7 @@ import (
 
 	"mcpbus/internal/delay"
 	"mcpbus/internal/fault"
+	"mcpbus/internal/proc"
 	"mcpbus/internal/rawjson"
 	"mcpbus/internal/state"
 	"mcpbus/internal/version"
@@ -39,9 +40,10 @@ const (
 	socketFile = ".sock"
 	lockFile   = ".lock"
 	crashFile  = ".crash" // its own stderr, which only a panic reaches
+	endedFile  = ".ended" // why it left unasked, until a caller has been told
 )
 
-// patience is how long a process gets to answer a question about itself, or to leave.
+// patience is how long a process gets to answer a question about itself.
 const patience = 10 * time.Second
 
 var (
@@ -91,13 +93,13 @@ func (g Group) Begun() bool {
 // All returns every place that has a socket. Those whose process has died are among them.
 func (g Group) All() []Process {
 	folder, _ := g.Dir.Path(g.Kind)
-	return within(folder, "")
+	return within(folder, "", socketFile)
 }
 
 // Namesakes returns the other places that have a socket and p's name.
 func (p Process) Namesakes() (others []Process) {
 	name, _, _ := strings.Cut(p.stem, "-")
-	for _, other := range within(p.folder, name) {
+	for _, other := range within(p.folder, name, socketFile) {
 		if other != p {
 			others = append(others, other)
 		}
@@ -105,10 +107,10 @@ func (p Process) Namesakes() (others []Process) {
 	return others
 }
 
-func within(folder, prefix string) (found []Process) {
+func within(folder, prefix, suffix string) (found []Process) {
 	files, _ := os.ReadDir(folder)
 	for _, file := range files {
-		if stem, ok := strings.CutSuffix(file.Name(), socketFile); ok && strings.HasPrefix(stem, prefix) {
+		if stem, ok := strings.CutSuffix(file.Name(), suffix); ok && strings.HasPrefix(stem, prefix) {
 			found = append(found, Process{folder, stem})
 		}
 	}
@@ -120,7 +122,8 @@ func (p Process) path(file string) string { return filepath.Join(p.folder, p.ste
 // Dial returns a connection that the process's Service.Serve has the other end of, or ErrNotRunning.
 // The process is not idle while one is open. Any first words go out with the request for it, which saves a round trip.
 func (p Process) Dial(ctx context.Context, firstWords ...byte) (net.Conn, error) {
-	return p.open(ctx, verbUse, firstWords...)
+	socket, err := p.open(ctx, verbUse, firstWords...)
+	return socket, p.explainAbsence(err)
 }
 
 func (p Process) open(ctx context.Context, verb byte, firstWords ...byte) (net.Conn, error) {
@@ -183,13 +186,15 @@ func pause(ctx context.Context) error {
 }
 
 // Status asks the process about itself, which does not count as using it.
-func (p Process) Status(ctx context.Context) (Status, error) { return p.ask(ctx, verbStatus) }
+func (p Process) Status(ctx context.Context) (Status, error) { return p.ask(ctx, verbStatus, patience) }
 
 // Stop ends the process, waits until its service has closed, and returns what it was.
-func (p Process) Stop(ctx context.Context) (Status, error) { return p.ask(ctx, verbStop) }
+func (p Process) Stop(ctx context.Context) (Status, error) {
+	return p.ask(ctx, verbStop, patience+proc.SaveTime)
+}
 
-func (p Process) ask(ctx context.Context, verb byte) (Status, error) {
-	ctx, stop := context.WithTimeout(ctx, patience)
+func (p Process) ask(ctx context.Context, verb byte, limit time.Duration) (Status, error) {
+	ctx, stop := context.WithTimeout(ctx, limit)
 	defer stop()
 	var reply strings.Builder
 	status := Status{Process: p}
@@ -197,7 +202,7 @@ func (p Process) ask(ctx context.Context, verb byte) (Status, error) {
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
 		pid, _ := os.ReadFile(p.path(lockFile))
-		return status, fault.New(fault.Timeout, "timeout", "the background process %s has not answered within %s", pid, patience).
+		return status, fault.New(fault.Timeout, "timeout", "the background process %s has not answered within %s", pid, limit).
 			WithHint("end it with 'kill -9 %s'", pid)
 	case err == nil && rawjson.Unmarshal([]byte(reply.String()), &status) != nil:
 		return status, ErrNotRunning

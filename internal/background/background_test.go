@@ -125,8 +125,11 @@ func TestAnIdleProcessLeaves(t *testing.T) {
 	if err := p.Log(t.Context(), io.Discard, true); err != nil && !errors.Is(err, ErrNotRunning) {
 		t.Fatal(err)
 	}
-	if _, err := p.Dial(t.Context()); !errors.Is(err, ErrNotRunning) || errors.Is(err, ErrDied) {
+	if _, err := p.Dial(t.Context()); !errors.Is(err, ErrIdled) {
 		t.Errorf("got %v", err)
+	}
+	if _, err := p.Dial(t.Context()); !errors.Is(err, ErrNotRunning) || errors.Is(err, ErrIdled) {
+		t.Errorf("second look: %v", err)
 	}
 }
 

@@ -15,13 +15,18 @@ func (p Process) tryLock() (*flock.Flock, error) {
 		if locked, err := lock.TryLock(); !locked {
 			return nil, err
 		}
-		// Its last holder may have removed the file after we opened it.
-		held, _ := lock.Stat()
-		if named, err := os.Stat(lock.Path()); err == nil && os.SameFile(held, named) {
+		if inPlace(lock) { // its last holder may have removed the file after we opened it
 			return lock, nil
 		}
 		_ = lock.Unlock()
 	}
+}
+
+// inPlace reports whether a lock's file is still the one at its path. If not, the place may be another's.
+func inPlace(lock *flock.Flock) bool {
+	held, _ := lock.Stat()
+	named, err := os.Stat(lock.Path())
+	return err == nil && os.SameFile(held, named)
 }
 
 // occupy takes the place for this process. It returns nil once another is seen to serve there.
@@ -42,11 +47,14 @@ func (p Process) occupy(ctx context.Context) (*flock.Flock, error) {
 	}
 }
 
-// release gives the place up, and leaves no file but the report of a crash.
+// release gives the place up, and leaves no file but those that say how the process ended.
 func (p Process) release(lock *flock.Flock) {
+	defer func() { _ = lock.Unlock() }()
+	if !inPlace(lock) {
+		return
+	}
 	if info, err := os.Stat(p.path(crashFile)); err == nil && info.Size() == 0 {
 		_ = os.Remove(p.path(crashFile))
 	}
 	_ = os.Remove(lock.Path())
-	_ = lock.Unlock()
 }

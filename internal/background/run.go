@@ -14,6 +14,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/gofrs/flock"
+
 	"mcpbus/internal/fault"
 	"mcpbus/internal/rawjson"
 	"mcpbus/internal/version"
@@ -39,6 +41,7 @@ type Opener func(ctx context.Context, spec []byte, log io.Writer) (Service, erro
 const (
 	farewellTime = 500 * time.Millisecond // for Serve, once the process is to leave
 	settleTime   = 100 * time.Millisecond // without callers, before memory is given back
+	checkTime    = 2 * time.Second        // between looks at whether callers can still find the process
 	restingBytes = 3 << 20                // allocated since, below which that isn't worth a collection
 )
 
@@ -68,6 +71,7 @@ func Run(ctx context.Context, stdin io.Reader, stdout io.Writer, open Opener) er
 		answer(report{}, err)
 		return nil
 	}
+	h.lock = lock
 	defer h.place.release(lock)
 	if h.service, err = open(ctx, given.Spec, &h.log); err != nil {
 		answer(report{}, err)
@@ -102,6 +106,7 @@ func (p Process) listen() (listener *net.UnixListener, err error) {
 // host is a running process.
 type host struct {
 	place      Process
+	lock       *flock.Flock
 	service    Service
 	log        journal
 	leave      context.CancelFunc
@@ -111,21 +116,17 @@ type host struct {
 
 	mu           sync.Mutex
 	callers      int
+	idled        bool
 	idle, settle *time.Timer
 	stoppers     []net.Conn
 }
 
 func (h *host) serve(ctx context.Context, listener net.Listener) {
-	h.idle = time.AfterFunc(h.idleTime, h.leaveIfUnused)
+	h.idle = time.AfterFunc(h.idleTime, h.leaveIdle)
 	h.settle = time.AfterFunc(settleTime, h.returnMemory)
 	go func() {
-		select {
-		case <-h.service.Done:
-			h.leaveIfUnused()
-			<-ctx.Done()
-		case <-ctx.Done():
-		}
-		_ = os.Remove(h.place.path(socketFile))
+		h.awaitEnd(ctx)
+		h.withdraw()
 		_ = listener.Close()
 	}()
 	for {
@@ -139,6 +140,38 @@ func (h *host) serve(ctx context.Context, listener net.Listener) {
 		h.serving.Go(func() { h.handle(ctx, caller) })
 	}
 	h.serving.Wait()
+}
+
+// awaitEnd returns when the process is to leave. One whose files were removed does, since nothing could stop it.
+func (h *host) awaitEnd(ctx context.Context) {
+	checks := time.NewTicker(checkTime)
+	defer checks.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-h.service.Done:
+			h.leaveIfUnused()
+			<-ctx.Done()
+		case <-checks.C:
+			if _, err := os.Lstat(h.place.path(socketFile)); err != nil || !inPlace(h.lock) {
+				h.leaveIfUnused()
+			}
+		}
+	}
+}
+
+// withdraw removes the socket, and records the end unless a caller or the service has brought it about.
+func (h *host) withdraw() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if !inPlace(h.lock) {
+		return
+	}
+	if !h.idled && len(h.stoppers) == 0 && !h.done() {
+		h.place.recordEnd(endedSignal)
+	}
+	_ = os.Remove(h.place.path(socketFile))
 }
 
 func (h *host) handle(ctx context.Context, caller net.Conn) {
@@ -207,6 +240,17 @@ func (h *host) done() bool {
 		return true
 	default:
 		return false
+	}
+}
+
+// leaveIdle records the end first, so that a caller who is turned away learns why.
+func (h *host) leaveIdle() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.callers == 0 && len(h.stoppers) == 0 {
+		h.idled = true
+		h.place.recordEnd(endedIdle)
+		h.leave()
 	}
 }
 

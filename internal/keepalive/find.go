@@ -3,6 +3,7 @@ package keepalive
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"time"
@@ -34,9 +35,13 @@ type Kept struct {
 }
 
 // Keepers are the background processes of all kept-alive servers.
-type Keepers struct{ Runtime state.Dir }
+type Keepers struct{ Dirs state.Dirs }
 
-func (k Keepers) group() background.Group { return background.Group{Dir: k.Runtime, Kind: "servers"} }
+func groupIn(runtime state.Dir) background.Group {
+	return background.Group{Dir: runtime, Kind: "servers"}
+}
+
+func (k Keepers) group() background.Group { return groupIn(k.Dirs.Runtime) }
 
 // Place returns where the keeper of exactly this server is, or would be.
 func (k Keepers) Place(target *resolve.Target) background.Process {
@@ -48,7 +53,12 @@ func (k Keepers) Place(target *resolve.Target) background.Process {
 }
 
 // All returns the servers that are kept alive, in every project and version. With an error it returns the others.
-func (k Keepers) All(ctx context.Context) ([]Kept, error) { return ask(ctx, k.group().All()) }
+func (k Keepers) All(ctx context.Context) ([]Kept, error) {
+	return ask(ctx, append(k.group().All(), groupIn(k.Dirs.FormerRuntime).All()...))
+}
+
+// Forget spares later commands the news of keepers that have left unasked.
+func (k Keepers) Forget() { k.group().Forget() }
 
 // Meant returns those of all that a name stands for in a folder: first the one at the place of the server as it is
 // configured now, then others that were started under that name, whose entry may have changed since.
@@ -85,16 +95,25 @@ func (k Keepers) Dial(ctx context.Context, target *resolve.Target, greeting []by
 	}
 	place := k.Place(target)
 	socket, err := place.Dial(ctx, greeting...)
-	switch {
-	case err == nil:
-		return socket, nil
-	case errors.Is(err, background.ErrDied):
-		note("the process that kept server %q alive was killed, and the server's state is gone; 'mcpbus server start' keeps it alive again", target.Name())
-	case !errors.Is(err, background.ErrNotRunning):
-		return nil, err
+	if !errors.Is(err, background.ErrNotRunning) {
+		return socket, err
+	}
+	if loss := lostState(target, err); loss != "" {
+		note("%s; 'mcpbus server start' keeps it alive again", loss)
 	}
 	NoteNamesakes(ctx, place, note)
 	return nil, nil
+}
+
+// lostState words the error of a dial that is the first to find a keeper gone. For any other it returns "".
+func lostState(target *resolve.Target, err error) string {
+	switch {
+	case errors.Is(err, background.ErrDied):
+		return fmt.Sprintf("the process that kept server %q alive was killed, and the server's state is gone", target.Name())
+	case errors.Is(err, background.ErrIdled):
+		return fmt.Sprintf("server %q was ended after --idle without a command, and its state is gone", target.Name())
+	}
+	return ""
 }
 
 // Keepable refuses a server that cannot outlive its command.
@@ -114,13 +133,16 @@ func (k Keepers) Start(ctx context.Context, target *resolve.Target, launch backg
 	place := k.Place(target)
 	NoteNamesakes(ctx, place, note)
 	launch.Idle = max(launch.Idle, shortestIdle)
-	for {
+	for { // one that Start finds may be on its way out
+		socket, err := place.Dial(ctx, greeting...)
+		if !errors.Is(err, background.ErrNotRunning) {
+			return socket, started, err
+		}
+		if loss := lostState(target, err); loss != "" {
+			note("%s", loss)
+		}
 		if started, err = place.Start(ctx, launch); err != nil {
 			return nil, false, err
-		}
-		// One that was found may have been on its way out.
-		if socket, err := place.Dial(ctx, greeting...); !errors.Is(err, background.ErrNotRunning) {
-			return socket, started, err
 		}
 	}
 }

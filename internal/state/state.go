@@ -17,7 +17,9 @@ type Dir string
 type Dirs struct {
 	Data    Dir // what must not be lost: approvals, tokens
 	Cache   Dir // what can be made again: eras, listings, unpacked bundles, saved results
-	Runtime Dir // sockets and their logs
+	Runtime Dir // sockets and locks; not in the cache, whose removal would strand running servers
+	// FormerRuntime is where the first release has its sockets, if that differs, so that its servers can be stopped.
+	FormerRuntime Dir
 }
 
 // Locate returns the user's standard folders, or folders under MCPBUS_HOME when that is set.
@@ -31,8 +33,11 @@ func Locate() Dirs {
 	dirs := Dirs{Data: under(userStateDir()), Cache: under(os.UserCacheDir())}
 	// XDG_RUNTIME_DIR is unset under cron and some SSH logins, which must find the same sockets.
 	dirs.Runtime = Dir(filepath.Join(os.TempDir(), "mcpbus-"+strconv.Itoa(os.Getuid())))
-	if dirs.Cache != "" {
-		dirs.Runtime = Dir(filepath.Join(string(dirs.Cache), "run"))
+	if dirs.Data != "" {
+		dirs.Runtime = Dir(filepath.Join(string(dirs.Data), "run"))
+	}
+	if dirs.Cache != "" && dirs.Cache != dirs.Data {
+		dirs.FormerRuntime = Dir(filepath.Join(string(dirs.Cache), "run"))
 	}
 	return dirs
 }
