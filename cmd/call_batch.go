@@ -65,7 +65,7 @@ func (call *caller) runBatch(ctx context.Context, target *resolve.Target, words 
 	if tool != nil {
 		schema = tool.Schema
 	}
-	if _, err := parsed.Build(schema); err != nil {
+	if _, err := call.build(ctx, parsed, schema); err != nil {
 		return err
 	}
 	withShared := parsed.Over(schema)
