@@ -169,14 +169,7 @@ func Keep(ctx context.Context, spec Spec, log io.Writer) (background.Service, er
 
 func (k *keeper) start(ctx context.Context) (*Session, error) {
 	k.libraries = libraryStamps(k.spec)
-	session, err := Start(ctx, k.spec, k.options)
-	if err != nil {
-		return nil, err
-	}
-	if err := background.Tether(session.child); err != nil {
-		k.options.Log("mcpbus: the server's own children may outlive a kill of this process: " + err.Error())
-	}
-	return session, nil
+	return Start(ctx, k.spec, k.options)
 }
 
 func (k *keeper) serve(ctx context.Context, caller net.Conn) {
