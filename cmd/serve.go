@@ -45,7 +45,8 @@ wins over --allow-tool. They, --locked and permissions.deny rules hold for calls
 			}
 			a.questions.stdinTaken = true
 			config := gateway.Config{
-				Reread: func() ([]watch.Server, error) { return a.rereadWatched(c, args) },
+				Reread:     func() ([]watch.Server, error) { return a.rereadWatched(c, args) },
+				CheckRules: a.checkRules,
 				Options: func(target *resolve.Target) (conn.Options, error) {
 					options, err := a.sessionOptions(target)
 					locked.adjust(&options)
@@ -83,4 +84,16 @@ wins over --allow-tool. They, --locked and permissions.deny rules hold for calls
 	a.addServerFlags(c)
 	a.addLimitFlag(c)
 	return c
+}
+
+// checkRules reads the settings and the policies anew, but no file of servers.
+func (a *app) checkRules() error {
+	a.config.mu.Lock()
+	defer a.config.mu.Unlock()
+	in, _ := a.resolveInput() // a file of servers that is missing has no bearing on the rules
+	gate, err := resolve.Open(in)
+	if err != nil {
+		return err
+	}
+	return gate.SettingsError()
 }

@@ -33,6 +33,8 @@ type Config struct {
 	Servers []watch.Server
 	// Reread returns the servers that the configuration gives now.
 	Reread func() ([]watch.Server, error)
+	// CheckRules says why the settings or a policy can't be read now, or returns nil.
+	CheckRules func() error
 	// Options returns those of a session with a server.
 	Options func(*resolve.Target) (conn.Options, error)
 	// Own names the client capabilities that those options answer for, in place of the host.
@@ -210,12 +212,13 @@ func (g *gateway) startServers(call *relay.Call) {
 
 // rereadFailed stops calls to tools if the file that can't be read may hold a new rule against one.
 func (g *gateway) rereadFailed(err error) {
-	if !fault.HasCode(err, "invalid_settings") {
+	broken := g.CheckRules()
+	if broken == nil {
 		g.Note("the servers stay as they were: %v", err)
 		return
 	}
-	g.rulesUnknown.Store(fault.From(err).WithOutcome(fault.NotSent))
-	g.Note("no tool is called until this is mended: %v", err)
+	g.rulesUnknown.Store(fault.From(broken).WithOutcome(fault.NotSent))
+	g.Note("no tool is called until this is mended: %v", broken)
 }
 
 func (g *gateway) stopServers() {

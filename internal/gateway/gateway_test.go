@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"mcpbus/internal/conn"
-	"mcpbus/internal/fault"
 	"mcpbus/internal/rawjson"
 	"mcpbus/internal/relay/relaytest"
 	"mcpbus/internal/resolve"
@@ -34,7 +33,7 @@ type bench struct {
 
 	mu         sync.Mutex
 	configured []watch.Server
-	unreadable error
+	broken     error // of the settings
 	refusal    error // of the options of a server that joins
 }
 
@@ -72,7 +71,12 @@ func (b *bench) start() {
 		Reread: func() ([]watch.Server, error) {
 			b.mu.Lock()
 			defer b.mu.Unlock()
-			return b.configured, b.unreadable
+			return b.configured, b.broken
+		},
+		CheckRules: func() error {
+			b.mu.Lock()
+			defer b.mu.Unlock()
+			return b.broken
 		},
 		Options: func(target *resolve.Target) (conn.Options, error) {
 			b.mu.Lock()
@@ -244,23 +248,16 @@ func TestQuestionsOfTwoServersWithOneIDGetTheirOwnAnswers(t *testing.T) {
 	})
 }
 
-func TestNoToolIsCalledWhileTheRulesAreUnknown(t *testing.T) {
+func TestToolsAreCalledAgainOnceTheSettingsAreMended(t *testing.T) {
 	withBench(t, func(t *testing.T, b *bench) {
 		b.a.Answer("tools/call", `{}`)
 		b.start()
-		for i, c := range []struct {
-			unreadable error
-			want       string
-		}{
-			{fault.New(fault.BadFile, "invalid_syntax", "a file of servers"), `"result"`},
-			{fault.New(fault.BadFile, "invalid_settings", "a file of settings"), `"outcome":"not_sent"`},
-			{fault.New(fault.BadFile, "invalid_syntax", "a file of servers"), `"outcome":"not_sent"`},
-			{nil, `"result"`},
-		} {
-			b.change(func() { b.unreadable = c.unreadable })
-			time.Sleep(2 * noticeTime)
-			holds(t, b.host.Ask(i+1, "tools/call", callA), true, c.want)
-		}
+		b.change(func() { b.broken = errors.New("a stray comma") })
+		time.Sleep(noticeTime)
+		holds(t, b.host.Ask(1, "tools/call", callA), true, "a stray comma", `"outcome":"not_sent"`)
+		b.change(func() { b.broken = nil })
+		time.Sleep(noticeTime)
+		holds(t, b.host.Ask(2, "tools/call", callA), true, `"result"`)
 	})
 }
 

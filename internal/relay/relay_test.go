@@ -264,6 +264,22 @@ func TestClientThatStopsReadingWaitsAlone(t *testing.T) {
 	}
 }
 
+func TestCallThatWaitsItsTurnNeverReachesAnotherConnection(t *testing.T) {
+	withShared(t, func(t *testing.T, s *shared) {
+		s.Slow(slowCall+slowCall/2, 0) // in which time more are read than may be sent at once
+		client := s.client()
+		for i := range narrowWindow + 1 {
+			client.Request(i, "tools/call", `{}`)
+		}
+		time.Sleep(2 * slowCall)
+		s.End().Close()
+		client.Take(`"outcome":"not_sent"`)
+		if s.Dials() != 1 {
+			t.Error("the server was started again")
+		}
+	})
+}
+
 func TestSlowCallsAllRunAtOnce(t *testing.T) {
 	withShared(t, func(t *testing.T, s *shared) {
 		const calls = 10 * narrowWindow

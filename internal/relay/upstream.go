@@ -10,6 +10,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"mcpbus/internal/conn"
+	"mcpbus/internal/fault"
 	"mcpbus/internal/rawjson"
 	"mcpbus/internal/resolve"
 	"mcpbus/internal/wire"
@@ -90,8 +91,8 @@ func (u *Upstream) ForwardBy(ctx context.Context, call *Call, send func(ctx cont
 	if err != nil {
 		return nil, err
 	}
-	if call.sent.window == nil {
-		call.sent = call.Peer.forwarding.enter(ctx)
+	if err := u.awaitTurn(ctx, call); err != nil {
+		return nil, err
 	}
 	if !info.Modern && u.keepsSubscription(call) {
 		return call.Complete(rawjson.Value("{}")), nil
@@ -128,6 +129,20 @@ func (u *Upstream) ForwardBy(ctx context.Context, call *Call, send func(ctx cont
 		return call.MarkAsOwn(result), nil
 	}
 	return result, nil
+}
+
+// awaitTurn holds a call back while its peer is behind. If the connection ends meanwhile, the call is not sent on
+// another, whose server would lack the state that the peer counts on.
+func (u *Upstream) awaitTurn(ctx context.Context, call *Call) error {
+	connection, err := u.Session.Connection(ctx)
+	if err != nil || call.sent.window != nil {
+		return err
+	}
+	call.sent = call.Peer.forwarding.enter(ctx)
+	if connection.Err() != nil {
+		return fault.New(fault.Unreachable, "connection_lost", "the connection ended while the request waited for its turn").WithOutcome(fault.NotSent)
+	}
+	return nil
 }
 
 const (

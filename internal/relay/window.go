@@ -7,8 +7,9 @@ import (
 )
 
 const (
-	narrowWindow = 32
+	narrowWindow = 16
 	wideWindow   = 512
+	slowGrowth   = 4 // of the width, each time that slow calls give up their places
 	smallReply   = 32 << 10
 	// slowCall is how long a full window waits for a reply, before its calls are taken for slow ones.
 	slowCall = 100 * time.Millisecond
@@ -70,7 +71,7 @@ func (w *window) take(newRound bool) place {
 	defer w.mu.Unlock()
 	if newRound {
 		w.round++
-		w.taken = 0
+		w.taken, w.width = 0, min(w.width+slowGrowth, wideWindow)
 	}
 	if w.taken >= w.width {
 		return place{}
