@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"syscall"
 
@@ -16,7 +15,6 @@ import (
 
 	"mcpbus/internal/fault"
 	"mcpbus/internal/format"
-	"mcpbus/internal/rawjson"
 )
 
 // exitClosedPipe is what a shell reports for a command that SIGPIPE ended.
@@ -81,25 +79,9 @@ func (a *app) exit(ctx context.Context, c *cobra.Command, args []string, err err
 		failure.Hint = fmt.Sprintf("see '%s --help'", c.CommandPath())
 	}
 	if a.errorFormat == "json" {
-		a.writeLastLine(string(rawjson.Object(rawjson.Field{Name: "error", Value: rawjson.MustMarshal(failure)})))
+		a.reportJSON(failure)
 	} else {
 		a.report(failure)
 	}
 	return int(failure.Kind)
-}
-
-// report prints a failure for people.
-func (a *app) report(failure *fault.Error) {
-	var text strings.Builder
-	fmt.Fprintf(&text, "mcpbus: %s\n", failure.Message)
-	if tail := strings.TrimRight(failure.Stderr, "\r\n"); tail != "" {
-		text.WriteString("its stderr:\n")
-		for line := range strings.Lines(tail) {
-			fmt.Fprintf(&text, "  | %s\n", strings.TrimRight(line, "\r\n"))
-		}
-	}
-	if failure.Hint != "" {
-		fmt.Fprintf(&text, "hint: %s\n", failure.Hint)
-	}
-	a.writeStderr(format.Neutralize(text.String()))
 }

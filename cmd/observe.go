@@ -6,16 +6,15 @@ import (
 	"net/http"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"mcpbus/internal/conn"
-	"mcpbus/internal/format"
 	"mcpbus/internal/rawjson"
 	"mcpbus/internal/resolve"
+	"mcpbus/internal/secret"
 	"mcpbus/internal/trace"
 	"mcpbus/internal/wire"
 )
@@ -23,6 +22,7 @@ import (
 type observeFlags struct {
 	traceFile string
 
+	secrets  secret.Redactor // of every target so far
 	recorder *trace.Recorder
 	mu       sync.Mutex
 	channels map[string]*trace.Channel
@@ -39,7 +39,7 @@ func (a *app) openTrace(c *cobra.Command, args []string) error {
 	if f.traceFile == "" {
 		return nil
 	}
-	var out io.Writer = stderrLines{a}
+	var out io.Writer = traceWriter{a}
 	if f.traceFile != "-" {
 		keep := c.Name() == "tap" || c.Flags().Lookup("trace") == c.Root().PersistentFlags().Lookup("trace")
 		if !keep && slices.Contains(args, "replay") && namesFile(args, f.traceFile) {
@@ -68,18 +68,6 @@ func namesFile(words []string, path string) bool {
 	})
 }
 
-// stderrLines is stderr as a writer of whole lines.
-type stderrLines struct{ *app }
-
-func (s stderrLines) Write(lines []byte) (int, error) {
-	text := string(lines)
-	if isTerminal(s.Err) {
-		text = format.Neutralize(text)
-	}
-	s.writeStderr(text)
-	return len(lines), nil
-}
-
 // traceOf returns the target's channel of the trace, or nil if there is none.
 func (a *app) traceOf(target *resolve.Target) *trace.Channel {
 	f := &a.connect.observe
@@ -89,7 +77,7 @@ func (a *app) traceOf(target *resolve.Target) *trace.Channel {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.channels[target.Key()+target.Name()] == nil {
-		f.channels[target.Key()+target.Name()] = f.recorder.Channel(target.Name(), target.Secrets(), a.config.showSecrets)
+		f.channels[target.Key()+target.Name()] = f.recorder.Channel(target.Name(), target.Redactor(), a.config.showSecrets)
 	}
 	return f.channels[target.Key()+target.Name()]
 }
@@ -104,16 +92,13 @@ func (a *app) observeHTTP(target *resolve.Target, base http.RoundTripper) http.R
 // observeSession records a session under --trace, and under -v shows the server's stderr and logs as they come.
 func (a *app) observeSession(target *resolve.Target, options *conn.Options) error {
 	channel := a.traceOf(target)
-	show := func(text string) {
-		a.writeStderr(format.Neutralize("[" + target.Name() + "] " + target.Redact(strings.TrimRight(text, "\r\n")) + "\n"))
-	}
 	if channel != nil || a.connect.verbose {
 		options.Observe = func(event conn.Event) {
 			if channel != nil {
 				channel.Event(target, event)
 			}
 			if a.connect.verbose && event.Kind == conn.Stderr {
-				show(string(event.Text))
+				a.showOutput(target.Name(), string(event.Text))
 			}
 		}
 	}
@@ -122,7 +107,7 @@ func (a *app) observeSession(target *resolve.Target, options *conn.Options) erro
 		options.OnNotification = func(m wire.Message) {
 			if m.Method == "notifications/message" {
 				data := rawjson.Get(m.Params, "data")
-				show(rawjson.GetString(m.Params, "level") + ": " + cmp.Or(rawjson.String(data), string(data)))
+				a.showOutput(target.Name(), rawjson.GetString(m.Params, "level")+": "+cmp.Or(rawjson.String(data), string(data)))
 			}
 		}
 	}

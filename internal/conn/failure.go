@@ -90,7 +90,7 @@ func (s *Session) describe(l *link, err error, phase string, outcome fault.Outco
 	failure.Server, failure.Phase, failure.Outcome = s.target.Name(), phase, cmp.Or(failure.Outcome, outcome)
 	broke := failure.Kind == fault.Unreachable || failure.Kind == fault.Timeout
 	if l != nil && (broke || phase == phaseHandshake) {
-		failure.Stderr = cmp.Or(lastLines(s.Redact(l.stderr())), failure.Stderr)
+		failure.Stderr = cmp.Or(s.stderrTail(l.stderr()), failure.Stderr)
 	}
 	if l != nil && l.framing != nil && failure.Kind == fault.Timeout {
 		failure.Hint = cmp.Or(l.framing.explain(), failure.Hint)
@@ -101,9 +101,16 @@ func (s *Session) describe(l *link, err error, phase string, outcome fault.Outco
 	if failure.Outcome == fault.Unknown && broke && !readsOnly(phase) {
 		failure.Hint = joinHints("the outcome is unknown: the request may have run, so it was not sent again", failure.Hint)
 	}
-	failure.Message, failure.Hint = s.Redact(failure.Message), s.Redact(failure.Hint)
-	failure.RPC = s.target.RedactJSON(failure.RPC)
-	return failure
+	// A batch, a status record and the gateway put the error on stdout.
+	return s.target.RedactError(failure)
+}
+
+// stderrTail returns the masked end of a child's stderr. What was kept of it may start in the middle of a secret.
+func (s *Session) stderrTail(text string) string {
+	if len(text) > 3*stderrShown {
+		text = text[s.target.Redactor().Boundary(text, stderrShown):]
+	}
+	return lastLines(WithoutProbeNoise(s.Redact(text)))
 }
 
 func joinHints(first, second string) string { return strings.TrimSuffix(first+"; "+second, "; ") }
@@ -121,7 +128,12 @@ func lastLines(text string) string {
 
 // quote returns the start of a server's text for a message. It masks before it cuts, so no half of a secret shows.
 func (s *Session) quote(text []byte) string {
-	return fmt.Sprintf("%q", excerpt(s.Redact(string(text[:min(len(text), 8<<10)]))))
+	const read = 8 << 10
+	start := string(text[:min(len(text), 2*read)])
+	if len(start) > read {
+		start = start[:s.target.Redactor().Boundary(start, read)]
+	}
+	return fmt.Sprintf("%q", excerpt(s.Redact(start)))
 }
 
 func excerpt(text string) string { return phrase.Clip(strings.TrimSpace(text), quoteShown) }

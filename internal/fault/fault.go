@@ -36,7 +36,7 @@ const (
 	Unknown Outcome = "unknown"
 )
 
-// Error is what --errors json prints. Whoever fills it in masks secrets first.
+// Error is what --errors json prints.
 type Error struct {
 	Kind       Kind          `json:"-"`
 	Code       string        `json:"code"`

@@ -4,12 +4,27 @@ import (
 	"bytes"
 	"io"
 	"strconv"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 )
 
 // Neutralize spells out the characters of text that would control a terminal. Newlines and tabs stay.
 func Neutralize(text string) string { return string(appendNeutral(nil, []byte(text), spellForPeople)) }
+
+// NeutralizeJSON is Neutralize for JSON, which keeps its meaning.
+func NeutralizeJSON(text []byte) string { return string(appendNeutral(nil, text, spellForJSON)) }
+
+// Lines returns text as neutralised lines, the first after one prefix and the others after another.
+func Lines(first, others, text string) string {
+	return Neutralize(first + strings.ReplaceAll(strings.TrimRight(text, "\r\n"), "\n", "\n"+others) + "\n")
+}
+
+// WithoutLogCommands spells out the bracket of the commands that GitHub's and Azure's runners read anywhere in a line.
+// JSON keeps its meaning.
+func WithoutLogCommands(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(text, "##[", `##\u005b`), "##vso[", `##vso\u005b`)
+}
 
 func controlsTerminal(r rune) bool {
 	return r < ' ' && r != '\n' && r != '\t' || r >= 0x7f && r <= 0x9f || r >= 0x61c && r <= 0x2069 && unicode.Is(unicode.Bidi_Control, r)

@@ -75,7 +75,8 @@ func isWord(text string) bool {
 // digest stays: a server can't change its text unnoticed by dressing it as a key. Nor can it keep a
 // sentence from the reviewer by starting it with "Authorization:", since only the words that could be a key are hidden.
 func fingerprintCredentials(text string) string {
-	spans := secret.Find(text)
+	// A random word in a description is an example or an id, and a reviewer should read it.
+	spans := slices.DeleteFunc(secret.Find(text), func(span secret.Span) bool { return span.Random })
 	if len(spans) == 0 {
 		return text
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"mcpbus/internal/fault"
 	"mcpbus/internal/rawjson"
 	"mcpbus/internal/resolve/entry"
 	"mcpbus/internal/secret"
@@ -11,56 +12,65 @@ import (
 
 // hidden is what a target masks.
 type hidden struct {
-	mu       sync.Mutex
-	learned  []string
-	redactor *secret.Redactor // nil until it is needed
+	once sync.Once
+	own  secret.Redactor
+	all  *secret.Redactor // of the whole command; may be nil
 }
 
-// Learn adds secrets that no configuration holds, such as a login's token or what a headersHelper printed.
+// Redactor returns the set of the server's secrets and of those that it inherits, whether or not secrets were asked for.
+func (t *Target) Redactor() *secret.Redactor {
+	t.hidden.once.Do(func() { t.hidden.own.Include(t.secretsAtStart) })
+	return &t.hidden.own
+}
+
+// shareSecrets adds a new target's secrets to all, and so will Learn.
+func (t *Target) shareSecrets(all *secret.Redactor) {
+	if all != nil {
+		t.hidden.all = all
+		all.Include(t.secretsAtStart)
+	}
+}
+
+func (t *Target) secretsAtStart() []string {
+	return append(t.configuredSecrets(), secret.InEnviron(t.Environ())...)
+}
+
+func (t *Target) configuredSecrets() []string {
+	return slices.Concat(t.server.expansion.Secrets(), entry.Expansion{Entry: t.entry}.Secrets(), t.server.secrets)
+}
+
+// Learn adds secrets that no configuration holds, such as a login's token, a cookie or what a headersHelper printed.
 func (t *Target) Learn(secrets ...string) {
-	t.hidden.mu.Lock()
-	defer t.hidden.mu.Unlock()
-	for _, value := range secrets {
-		if !slices.Contains(t.hidden.learned, value) {
-			t.hidden.learned, t.hidden.redactor = append(t.hidden.learned, value), nil
-		}
+	t.hidden.own.Learn(secrets...)
+	if t.hidden.all != nil {
+		t.hidden.all.Learn(secrets...)
 	}
 }
 
 // Secrets returns the server's own secrets, whether or not secrets were asked for.
-func (t *Target) Secrets() []string {
-	t.hidden.mu.Lock()
-	defer t.hidden.mu.Unlock()
-	return t.secrets()
-}
+func (t *Target) Secrets() []string { return append(t.configuredSecrets(), t.hidden.own.Learned()...) }
 
-func (t *Target) secrets() []string {
-	return slices.Concat(t.server.expansion.Secrets(), entry.Expansion{Entry: t.entry}.Secrets(), t.server.secrets, t.hidden.learned)
-}
-
-// Redact hides the server's secrets in text, and those that it inherits, unless secrets were asked for.
+// Redact hides the secrets in text, unless they were asked for. Stderr does so by itself, so this is for text that
+// goes elsewhere or is about to be clipped.
 func (t *Target) Redact(text string) string {
-	const shortest = 8 // an inherited value that is shorter is more likely a setting
 	if t.gate.in.ShowSecrets {
 		return text
 	}
-	t.hidden.mu.Lock()
-	if t.hidden.redactor == nil {
-		t.hidden.redactor = secret.NewRedactor(append(t.secrets(), secret.InEnviron(t.Environ(), shortest)...)...)
-	}
-	redactor := t.hidden.redactor
-	t.hidden.mu.Unlock()
-	return redactor.Redact(text)
+	return t.Redactor().Redact(text)
 }
 
-// RedactJSON is Redact for a JSON value. One that masking breaks comes back as a string.
+// RedactJSON is Redact for a JSON value.
 func (t *Target) RedactJSON(value rawjson.Value) rawjson.Value {
-	masked := t.Redact(string(value))
-	switch {
-	case masked == string(value):
+	if t.gate.in.ShowSecrets {
 		return value
-	case rawjson.Validate([]byte(masked)) == nil:
-		return rawjson.Value(masked)
 	}
-	return rawjson.Quote(masked)
+	return t.Redactor().RedactJSON(value)
+}
+
+// RedactError is Redact for every member of an error.
+func (t *Target) RedactError(failure *fault.Error) *fault.Error {
+	if t.gate.in.ShowSecrets {
+		return failure
+	}
+	return failure.Redacted(t.Redactor())
 }

@@ -1,6 +1,9 @@
 package secret
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // FindInArgs returns the credentials in each argument of a command line. Beyond what Find sees, those
 // are the whole value of a secret-named flag, and of a header or login that is given to a program.
@@ -12,6 +15,9 @@ func FindInArgs(args []string) [][]Span {
 			previous = args[i-1]
 		}
 		all[i] = Find(arg)
+		if namesIdentifier(previous) {
+			all[i] = slices.DeleteFunc(all[i], func(span Span) bool { return span.Random && span.Start == 0 })
+		}
 		name, value := secretTail(previous, arg)
 		// Some proxies take a header as two words.
 		if i > 1 && isHeaderFlag(args[i-2]) && isWord(args[i-1]) && Holds(args[i-1]) && !strings.HasPrefix(arg, "--") {

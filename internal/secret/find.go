@@ -7,6 +7,9 @@ type Span struct {
 	Start, End int
 	Kind       string // a phrase for messages, such as "a GitHub token"
 	Shaped     bool   // told by its own shape, not by what stands before it
+	Random     bool   // told only by looking random, as an id may too
+
+	inURL bool
 }
 
 // lookahead bounds the text that is read to tell whether a credential starts, which keeps Find linear.
@@ -32,13 +35,29 @@ var shapes = [...]struct {
 	{"eyJ", 30, "a JSON Web Token"},
 }
 
-// Find returns the credentials in a text, in order and apart: known token shapes, private keys, a URL's
-// password, and what follows "Bearer" or a secret's name. A ${VARIABLE} in such a place is none.
+// Find returns the credentials in a text, in order and apart: known token shapes, random keys, private keys,
+// a URL's password, and what follows "Bearer" or a secret's name. A ${VARIABLE} in such a place is none.
 func Find(text string) []Span { return scan(text, findAt) }
 
 // Tokens returns the credentials that their own shape tells, also where Find sees only the value that holds one.
 func Tokens(text string) []Span {
 	return scan(text, func(text string, start, end int, _ bool) (Span, bool) { return findToken(text, start, end) })
+}
+
+// Certain returns the credentials that are plain to see even in a user's data: Tokens, and those in a URL's login or query.
+func Certain(text string) []Span {
+	return scan(text, func(text string, start, end int, inURL bool) (Span, bool) {
+		if span, found := findToken(text, start, end); found {
+			return span, true
+		}
+		if strings.HasPrefix(text[end:], "://") {
+			return findUserinfo(text, end+len("://"))
+		}
+		if inURL && strings.HasPrefix(text[end:], "=") && MemberHolds(text[start:end]) {
+			return findNamed(text, start, end)
+		}
+		return Span{}, false
+	})
 }
 
 func scan(text string, find func(text string, start, end int, inURL bool) (Span, bool)) []Span {
@@ -51,6 +70,7 @@ func scan(text string, find func(text string, start, end int, inURL bool) (Span,
 		}
 		end := runEnd(text, at, isWordByte)
 		span, found := find(text, at, end, inURL)
+		span.inURL = inURL
 		inURL = inURL || strings.HasPrefix(text[end:], "://")
 		if found && span.End > span.Start && !isStandIn(text[span.Start:span.End]) {
 			spans = append(spans, span)
@@ -87,10 +107,15 @@ func findAt(text string, start, end int, inURL bool) (Span, bool) {
 		span := Span{Start: end + 1, End: runEnd(text, end, isBareValueByte), Kind: "the value of code"}
 		return span, span.End-span.Start >= shortest
 	}
-	if span, found := findNamed(text, start, end); found || inURL {
-		return span, found
+	if span, found := findNamed(text, start, end); found {
+		return span, true
 	}
-	return findLogin(text, start, end)
+	if !inURL {
+		if span, found := findLogin(text, start, end); found {
+			return span, true
+		}
+	}
+	return findRandom(text, start, end, inURL)
 }
 
 // findToken returns the credential of a known shape that starts with the word text[start:end].
@@ -98,13 +123,14 @@ func findToken(text string, start, end int) (Span, bool) {
 	word, after := text[start:end], text[end:]
 	switch {
 	case word == "-----BEGIN" && strings.Contains(after[:min(len(after), 40)], "PRIVATE KEY"):
-		span := Span{start, len(text), "a private key", true}
+		span := Span{Start: start, End: len(text), Kind: "a private key", Shaped: true}
 		if footer := strings.Index(after, "-----END"); footer >= 0 {
 			span.End = end + footer
 		}
 		return span, true
 	case word == "services" && strings.HasSuffix(text[:start], "hooks.slack.com/"), word == "webhooks" && strings.HasSuffix(text[:start], "discord.com/api/"):
-		return Span{end + 1, runEnd(text, end, func(c byte) bool { return isWordByte(c) || c == '/' }), "a webhook's secret path", true}, strings.HasPrefix(after, "/")
+		pathEnd := runEnd(text, end, func(c byte) bool { return isWordByte(c) || c == '/' })
+		return Span{Start: end + 1, End: pathEnd, Kind: "a webhook's secret path", Shaped: true}, strings.HasPrefix(after, "/")
 	case len(word) > 1 && word[0] == '-' && strings.HasSuffix(text[:start], ":"):
 		start++ // the default of ${NAME:-…}
 	}
@@ -130,25 +156,10 @@ func findShape(text string, start int) (Span, bool) {
 		// Words joined by dashes, as in sk-learn-model-server, are a name.
 		wordy := strings.ContainsAny(text[body:end], "-_") && strings.Trim(text[body:end], "abcdefghijklmnopqrstuvwxyz-_") == ""
 		if end-body >= shape.length && !wordy {
-			return Span{start, end, shape.kind, true}, true
+			return Span{Start: start, End: end, Kind: shape.kind, Shaped: true}, true
 		}
 	}
 	return Span{}, false
-}
-
-// looksRandom reports whether a word is long and changes between cases and digits more often than a name does.
-func looksRandom(word string) bool {
-	const shortest = 24
-	if len(word) < shortest || strings.ToLower(word) == word || strings.ToUpper(word) == word {
-		return false
-	}
-	changes := 0
-	for i := 1; i < len(word); i++ {
-		if isUpper(word[i]) != isUpper(word[i-1]) || isDigit(word[i]) != isDigit(word[i-1]) {
-			changes++
-		}
-	}
-	return changes*2 >= len(word)
 }
 
 // findNamed returns the value in NAME=VALUE, "NAME": "VALUE", Header-Name: VALUE or --flag VALUE.

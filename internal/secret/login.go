@@ -14,17 +14,33 @@ func findUserinfo(text string, start int) (Span, bool) {
 		near := text[:min(len(text), start+lookahead)]
 		at = strings.IndexByte(near[start:runEnd(near, start, func(c byte) bool { return c > ' ' })], '@')
 	}
+	if at < 0 && hasPassword && startsValue(text, start) {
+		// Where the whole text is the URL, a space or a quote doesn't end it.
+		at = strings.LastIndexByte(text[start:runEnd(text, start, func(c byte) bool { return c >= ' ' && c != '/' })], '@')
+	}
 	switch {
 	case at < 0:
 		return Span{}, false
 	case hasPassword && len(user)+1 < at:
 		const longUser = 32
 		if _, shaped := findShape(text, start); shaped || len(user) >= longUser && isWord(user) {
-			return Span{start, start + at, "a token in a URL", shaped}, true
+			return Span{Start: start, End: start + at, Kind: "a token in a URL", Shaped: shaped}, true
 		}
 		return Span{Start: start + len(user) + 1, End: start + at, Kind: "a password in a URL"}, true
 	}
 	return Span{Start: start, End: start + at, Kind: "a token in a URL"}, at >= 16
+}
+
+// startsValue reports whether the URL whose authority starts at start opens the text, or the value of a flag that does.
+func startsValue(text string, start int) bool {
+	if start > lookahead {
+		return false
+	}
+	scheme := text[:start-len("://")]
+	if flag, value, found := strings.Cut(scheme, "="); found && strings.HasPrefix(flag, "-") && isWord(flag) {
+		scheme = value
+	}
+	return runEnd(scheme, 0, func(c byte) bool { return isWordByte(c) || c == '+' || c == ':' }) == len(scheme)
 }
 
 // findLogin returns the password of a login that the word text[start:end] starts outside a URL: in curl's

@@ -70,6 +70,10 @@ func Weigh(key, text string, span Span) Weight {
 		value = strings.TrimPrefix(value, scheme)
 	}
 	switch {
+	case span.Random && namesIdentifier(key):
+		return Placeholder
+	case span.Random && !span.inURL && !Holds(key) && !strings.ContainsAny(value, "-_") && !isPlaceholder(value):
+		return Doubtful // with neither a name nor a prefix, it may be an id
 	case strings.Contains(value, "${"), strings.Contains(value, " ") && !strings.ContainsAny(value, "0123456789"), isPlaceholder(value):
 		return Placeholder
 	case len(value) < 8, len(value) < 20 && strings.Trim(value, "abcdefghijklmnopqrstuvwxyz_-") == "", isLabel(key, value),

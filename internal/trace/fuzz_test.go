@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"mcpbus/internal/rawjson"
+	"mcpbus/internal/secret"
 )
 
 func FuzzWhatIsRecordedReadsBack(f *testing.F) {
@@ -18,7 +19,7 @@ func FuzzWhatIsRecordedReadsBack(f *testing.F) {
 		var file bytes.Buffer
 		recorder := NewRecorder(&file, t.Errorf)
 		recorder.Settle()
-		channel := recorder.Channel("s", []string{known}, false)
+		channel := recorder.Channel("s", secret.NewRedactor(known), false)
 		for _, said := range [][2]string{{Out, request}, {In, reply}} {
 			if text := []byte(strings.TrimSpace(said[1])); json.Valid(text) && rawjson.Value(text).Kind() == '{' {
 				channel.Message(said[0], text)

@@ -42,9 +42,7 @@ func (c *Channel) headers(header http.Header, outgoing bool) map[string]string {
 			// The digest shows whether two requests are of one session.
 			value = fmt.Sprintf("%s%.3x", secret.Mask, sha256.Sum256([]byte(value)))
 		case outgoing && !isProtocolHeader(name):
-			c.mask.mu.Lock()
 			c.mask.learn(value[strings.LastIndexByte(value, ' ')+1:])
-			c.mask.mu.Unlock()
 			value = secret.Mask
 		case secret.Like(name), strings.HasPrefix(name, "Mcp-Param-"):
 			value = secret.Mask

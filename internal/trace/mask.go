@@ -1,41 +1,36 @@
 package trace
 
 import (
-	"bytes"
 	"slices"
+	"strings"
 	"sync"
 
-	"mcpbus/internal/rawjson"
 	"mcpbus/internal/secret"
 )
 
 const (
 	shortestSecret = 6  // a shorter value, such as "debug" or "1", would mask half of every message
-	shortestShape  = 14 // no known shape of token is shorter
-	maxLearned     = 256
+	shortestShape  = 12 // no token or URL with a password is shorter
+	maxNames       = 256
 )
 
 // masker hides credentials. A nil masker hides nothing.
 type masker struct {
-	mu       sync.Mutex
-	values   []string
-	redactor *secret.Redactor
-	holders  map[string]bool // whether a member of that name holds a secret
+	server *secret.Redactor
+	sent   secret.Redactor // credentials that were seen going out, which the server may give back
+
+	mu      sync.Mutex
+	holders map[string]bool // whether a member of that name holds a secret
 }
 
-func newMasker(secrets, environ []string) *masker {
-	m := &masker{values: slices.Concat(secrets, secret.InEnviron(environ, shortestSecret)), holders: map[string]bool{}}
-	m.redactor = secret.NewRedactor(m.values...)
-	return m
+func newMasker(server *secret.Redactor) *masker {
+	return &masker{server: server, holders: map[string]bool{}}
 }
 
-// learn adds a credential that was seen going out, which the server may give back.
 func (m *masker) learn(value string) {
-	if len(value) < shortestSecret || len(m.values) >= maxLearned || slices.Contains(m.values, value) {
-		return
+	if len(value) >= shortestSecret {
+		m.sent.Learn(value)
 	}
-	m.values = append(m.values, value)
-	m.redactor = secret.NewRedactor(m.values...)
 }
 
 // text masks free text, such as stderr or a URL.
@@ -43,9 +38,11 @@ func (m *masker) text(text string) string {
 	if m == nil {
 		return text
 	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.redactor.Redact(text)
+	return m.server.Redact(secret.Hide(text, m.known(text)))
+}
+
+func (m *masker) known(text string) []secret.Span {
+	return append(m.server.Known(text), m.sent.Known(text)...)
 }
 
 func (m *masker) command(argv []string) []string {
@@ -54,83 +51,86 @@ func (m *masker) command(argv []string) []string {
 	}
 	masked := slices.Clone(argv)
 	for i, spans := range secret.FindInArgs(argv) {
-		m.mu.Lock()
 		for _, span := range spans {
 			m.learn(argv[i][span.Start:span.End])
 		}
-		m.mu.Unlock()
 		masked[i] = m.text(secret.Hide(argv[i], spans))
 	}
 	return masked
 }
 
-// message masks within string values only, and leaves every other byte. A message is mostly the user's data, so
-// it takes more than a hunch: a known value, a token's shape, or, going out, a member with a secret's name.
+// message masks strings and numbers, and leaves every other byte. A message is mostly the user's data, so it takes
+// more than a hunch: a known value, a token's shape, a URL's credential, or, going out, a member with a secret's name.
 func (m *masker) message(text []byte, outgoing bool) []byte {
 	if m == nil {
 		return text
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	var masked, name []byte
-	copied := 0
-	for at := 0; ; {
-		found := bytes.IndexByte(text[at:], '"')
-		if found < 0 {
-			break
-		}
-		start := at + found
-		at = rawjson.StringEnd(text, start)
-		if bytes.IndexByte(text[start-found:start], '}') >= 0 {
-			name = nil // its object has ended
-		}
-		next := at
-		for next < len(text) && text[next] <= ' ' {
-			next++
-		}
-		if next < len(text) && text[next] == ':' {
-			name = text[start+1 : at-1]
-		} else if hidden, changed := m.value(name, text[start:at], outgoing); changed {
-			masked, copied = rawjson.AppendQuote(append(masked, text[copied:start]...), hidden), at
-		}
-	}
-	if masked == nil {
-		return text
-	}
-	return append(masked, text[copied:]...)
+	return secret.MapJSON(text, func(s secret.Scalar) string { return m.scalar(s, outgoing) })
 }
 
-func (m *masker) value(name, quoted []byte, outgoing bool) (hidden string, changed bool) {
-	switch string(name) {
-	case "protocolVersion", "io.modelcontextprotocol/protocolVersion", "workDoneToken":
-		return "", false
-	case "method", "type", "resultType": // where a password such as "object" would break the message
-		if !bytes.ContainsAny(quoted, "0123456789") {
-			return "", false
+func (m *masker) scalar(s secret.Scalar, outgoing bool) string {
+	if s.Text == "" || isStructure(s) {
+		return s.Text
+	}
+	if outgoing && !s.IsName && m.underSecretName(s.Path) {
+		// A plain word further down, as in auth.scheme, would mask ordinary text.
+		if m.holdsSecret(s.Name()) || !isLetters(s.Text) {
+			m.learn(s.Text)
+		}
+		return secret.Mask
+	}
+	if len(s.Text) < shortestSecret {
+		return s.Text
+	}
+	spans := slices.DeleteFunc(m.known(s.Text), func(span secret.Span) bool { return span.End-span.Start < shortestSecret })
+	if len(s.Text) >= shortestShape {
+		for _, span := range secret.Certain(s.Text) {
+			if value := s.Text[span.Start:span.End]; outgoing && !isLetters(value) {
+				m.learn(value)
+			}
+			spans = append(spans, span)
 		}
 	}
-	if outgoing && len(quoted) > len(`""`) && m.holdsSecret(name) {
-		m.learn(rawjson.String(quoted))
-		return secret.Mask, true
-	}
-	if len(quoted) < shortestSecret+2 {
-		return "", false
-	}
-	value := rawjson.String(quoted)
-	spans := slices.DeleteFunc(m.redactor.Known(value), func(span secret.Span) bool { return span.End-span.Start < shortestSecret })
-	if len(value) >= shortestShape {
-		spans = append(spans, secret.Tokens(value)...)
-	}
-	return secret.Hide(value, spans), len(spans) > 0
+	return secret.Hide(s.Text, spans)
 }
 
-func (m *masker) holdsSecret(name []byte) bool {
-	holds, seen := m.holders[string(name)]
+// isStructure reports whether a message needs s to stay what it is, even if a password happens to be "object".
+func isStructure(s secret.Scalar) bool {
+	if s.IsName {
+		return isLetters(s.Text)
+	}
+	switch s.Name() {
+	case "protocolVersion", "io.modelcontextprotocol/protocolVersion", "workDoneToken", "partialResultToken":
+		return true
+	case "id":
+		return len(s.Path) == 1
+	case "method", "type", "resultType":
+		return !strings.ContainsAny(s.Text, "0123456789")
+	}
+	return false
+}
+
+func isLetters(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r|' ' < 'a' || r|' ' > 'z' })
+}
+
+// underSecretName reports whether one of the nearest members around a value has a secret's name.
+func (m *masker) underSecretName(path []string) bool {
+	const nearest = 16 // which keeps deep values linear
+	if len(path) > 2 && path[1] == "capabilities" {
+		path = path[len(path)-1:] // signatureHelp is no signature
+	}
+	return slices.ContainsFunc(path[max(0, len(path)-nearest):], m.holdsSecret)
+}
+
+func (m *masker) holdsSecret(name string) bool {
+	holds, seen := m.holders[name]
 	if !seen {
-		// As an argument, a key is usually what something is stored under.
-		holds = secret.Holds(string(name)) && string(name) != "key" && string(name) != "keys"
-		if len(m.holders) < maxLearned {
-			m.holders[string(name)] = holds
+		holds = secret.MemberHolds(name)
+		if len(m.holders) < maxNames {
+			m.holders[name] = holds
 		}
 	}
 	return holds

@@ -50,7 +50,7 @@ func (c *catalog) take(request wire.Message) *exchange {
 // usually finds it without a search.
 func (c *catalog) maskedKey(request wire.Message, key string) string {
 	if c.mask == nil {
-		c.mask = newMasker(nil, os.Environ())
+		c.mask = newMasker(secret.NewRedactor(secret.InEnviron(os.Environ())...))
 	}
 	request.Params = c.mask.message(request.Params, true)
 	if masked := matchKey(request); c.byKey[masked] != nil {

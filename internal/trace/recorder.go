@@ -15,6 +15,7 @@ import (
 	"mcpbus/internal/fspath"
 	"mcpbus/internal/rawjson"
 	"mcpbus/internal/resolve"
+	"mcpbus/internal/secret"
 	"mcpbus/internal/wire"
 )
 
@@ -108,13 +109,13 @@ type Channel struct {
 	prefix   []byte // the members that all its lines share
 }
 
-// Channel returns the channel for a server. Unless showSecrets is set, it masks the given secrets, the values
-// of our own secret-named variables, and whatever else looks like a credential.
-func (r *Recorder) Channel(server string, secrets []string, showSecrets bool) *Channel {
+// Channel returns the channel for a server. Unless showSecrets is set, it masks the server's secrets, also those
+// that are learnt later, and whatever else looks like a credential.
+func (r *Recorder) Channel(server string, secrets *secret.Redactor, showSecrets bool) *Channel {
 	c := &Channel{recorder: r, prefix: slices.Concat(
 		[]byte(`","run":`+strconv.Itoa(os.Getpid())+`,"server":`), rawjson.Quote(server), []byte(`,"direction":"`))}
 	if !showSecrets {
-		c.mask = newMasker(secrets, os.Environ())
+		c.mask = newMasker(secrets)
 	}
 	return c
 }
@@ -177,10 +178,10 @@ func (c *Channel) text(text []byte) string {
 
 // failure records why a request, or with no id a connection, came to nothing.
 func (c *Channel) failure(id rawjson.Value, cause *fault.Error) {
-	masked := *cause
-	masked.Message, masked.Hint, masked.Stderr = c.mask.text(cause.Message), c.mask.text(cause.Hint), c.mask.text(cause.Stderr)
-	masked.RPC = c.mask.message(cause.RPC, false)
-	members := rawjson.Object(rawjson.Field{Name: "request", Value: id}, rawjson.Field{Name: "failure", Value: fault.Encode(&masked)})
+	if c.mask != nil {
+		cause = cause.Redacted(c.mask.server).Redacted(&c.mask.sent)
+	}
+	members := rawjson.Object(rawjson.Field{Name: "request", Value: id}, rawjson.Field{Name: "failure", Value: fault.Encode(cause)})
 	c.write(In, KindFailure, []byte(","), members[1:len(members)-1])
 }
 

@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"mcpbus/internal/rawjson"
+	"mcpbus/internal/secret"
 	"mcpbus/internal/wire"
 )
 
@@ -20,7 +21,7 @@ func TestASecretIsMaskedWhereverItStands(t *testing.T) {
 		}), 1, 4).Draw(t, "frames") {
 			message = fmt.Sprintf(frame, message)
 		}
-		masked := newMasker([]string{known}, nil).message([]byte(message), rapid.Bool().Draw(t, "outgoing"))
+		masked := newMasker(secret.NewRedactor(known)).message([]byte(message), rapid.Bool().Draw(t, "outgoing"))
 		if strings.Contains(string(masked), known) || rawjson.Validate(masked) != nil {
 			t.Fatalf("%s became %s", message, masked)
 		}

@@ -40,14 +40,15 @@ func (x Expansion) Masked(known ...string) (masked Entry, pointers []string) {
 			index, _ := strconv.Atoi(field.Key)
 			text = secret.Hide(text, append(inArgs[index], redactor.Known(text)...))
 		default:
-			text = redactor.Redact(text)
+			text = secret.Hide(text, append(secret.Find(text), redactor.Known(text)...))
 		}
 		if text != original {
 			pointers = append(pointers, field.Pointer())
 		}
 		return text
 	})
-	if masked.HeadersHelper = redactor.Redact(shown.HeadersHelper); masked.HeadersHelper != shown.HeadersHelper {
+	masked.HeadersHelper = secret.Hide(shown.HeadersHelper, append(secret.Find(shown.HeadersHelper), redactor.Known(shown.HeadersHelper)...))
+	if masked.HeadersHelper != shown.HeadersHelper {
 		pointers = append(pointers, "/headersHelper")
 	}
 	if masked.OAuth.AuthServerMetadataURL = secret.Redact(shown.OAuth.AuthServerMetadataURL); masked.OAuth != shown.OAuth {

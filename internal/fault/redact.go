@@ -1,0 +1,25 @@
+package fault
+
+import (
+	"strings"
+
+	"mcpbus/internal/secret"
+)
+
+// Redacted returns a copy of e with secrets hidden in every member that can hold foreign text. Scripts compare the others.
+func (e *Error) Redacted(secrets *secret.Redactor) *Error {
+	masked := *e
+	if e.Kind == Usage {
+		masked.Message = secrets.RedactCertain(e.Message) // it quotes arguments, as in key=5
+	} else {
+		masked.Message = secrets.Redact(e.Message)
+	}
+	masked.Hint, masked.Stderr = secrets.RedactCertain(e.Hint), secrets.Redact(e.Stderr)
+	masked.RPC, masked.Result = secrets.RedactJSON(e.RPC), secrets.RedactJSON(e.Result)
+	// A question's link must still open.
+	masked.Question = secret.MapJSON(e.Question, func(s secret.Scalar) string { return secret.Hide(s.Text, secrets.Known(s.Text)) })
+	if strings.Contains(e.Server, "://") {
+		masked.Server = secrets.Redact(e.Server)
+	}
+	return &masked
+}
