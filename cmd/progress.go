@@ -37,7 +37,7 @@ func (a *app) progress() (show func(params rawjson.Value), done func()) {
 	terminal, ok := a.Err.(*os.File)
 	if !ok || !isTerminal(terminal) || os.Getenv("TERM") == "dumb" {
 		if a.connect.verbose {
-			show = func(params rawjson.Value) { a.notef("progress: %s", progressText(params)) }
+			show = func(params rawjson.Value) { a.notef("progress: %s", a.progressText(params)) }
 		}
 		return show, func() {}
 	}
@@ -52,7 +52,7 @@ func (a *app) progress() (show func(params rawjson.Value), done func()) {
 		}
 		drawn = time.Now()
 		width, _, _ := term.GetSize(int(terminal.Fd()))
-		line, _ := format.Fit(progressText(params), cmp.Or(width, usualWidth)-1)
+		line, _ := format.Fit(a.progressText(params), cmp.Or(width, usualWidth)-1)
 		a.showStatus(line)
 	}
 	return show, func() {
@@ -63,10 +63,10 @@ func (a *app) progress() (show func(params rawjson.Value), done func()) {
 	}
 }
 
-func progressText(params rawjson.Value) string {
+func (a *app) progressText(params rawjson.Value) string {
 	const barWidth = 20
 	if status := rawjson.GetString(params, "status"); status != "" && rawjson.Get(params, "taskId") != nil {
-		return asLine(strings.TrimSuffix("task "+status+": "+rawjson.GetString(params, "statusMessage"), ": "))
+		return asLine(strings.TrimSuffix("task "+status+": "+a.redact(rawjson.GetString(params, "statusMessage")), ": "))
 	}
 	done, _ := strconv.ParseFloat(string(rawjson.Get(params, "progress")), 64)
 	total, _ := strconv.ParseFloat(string(rawjson.Get(params, "total")), 64)
@@ -75,7 +75,7 @@ func progressText(params rawjson.Value) string {
 		filled := int(min(share, 1) * barWidth)
 		text = fmt.Sprintf("[%s%s] %3.0f%%", strings.Repeat("#", filled), strings.Repeat(" ", barWidth-filled), 100*min(share, 1))
 	}
-	return strings.TrimSpace(text + " " + asLine(rawjson.GetString(params, "message")))
+	return strings.TrimSpace(text + " " + asLine(a.redact(rawjson.GetString(params, "message"))))
 }
 
 func asLine(text string) string { return phrase.OneLine(format.Neutralize(text)) }

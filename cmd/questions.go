@@ -11,7 +11,6 @@ import (
 	"mcpbus/internal/conn"
 	"mcpbus/internal/elicit"
 	"mcpbus/internal/fault"
-	"mcpbus/internal/format"
 	"mcpbus/internal/rawjson"
 	"mcpbus/internal/resolve"
 )
@@ -39,7 +38,7 @@ func (f *questionFlags) declare(flags *pflag.FlagSet) {
 func (a *app) newAsker() (asker *elicit.Asker, err error) {
 	f := &a.questions
 	asker = &elicit.Asker{AcceptDefaults: f.acceptDefaults, Warn: a.warnf}
-	asker.Hook = elicit.Hook{Command: f.hook, OnStderr: func(line []byte) { a.writeStderr(format.Neutralize(string(line))) }}
+	asker.Hook = elicit.Hook{Command: f.hook, OnStderr: func(line []byte) { a.showOutput("--on-elicit", string(line)) }}
 	for _, dir := range f.roots {
 		root, err := elicit.NewRoot(dir)
 		if err != nil {

@@ -46,7 +46,7 @@ func (a *app) notef(message string, args ...any) {
 // noteLink is notef for a page that the user must open, which a mask would break.
 func (a *app) noteLink(message, link string) {
 	a.notef("%s", message)
-	a.writeStderr(format.Lines("  ", gutter, link))
+	a.writeStderr("\n" + format.Lines("  ", gutter, link) + "\n")
 }
 
 // showOutput writes what another program printed or logged, with its name before each line.

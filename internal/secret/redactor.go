@@ -112,6 +112,33 @@ func (r *Redactor) Known(text string) []Span {
 	return findEscaped(text, maxEscapes, r.index.find)
 }
 
+// clipped returns where the start of a known value stands before the ellipsis that cut it short.
+func (r *Redactor) clipped(text string) (spans []Span) {
+	const ellipsis = "…"
+	if r == nil || !strings.Contains(text, ellipsis) {
+		return nil
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for value := range r.known {
+		if len(value) <= shortValue {
+			continue
+		}
+		for at := 0; ; at++ {
+			next := strings.Index(text[at:], value[:shortValue])
+			if next < 0 {
+				break
+			}
+			at += next
+			kept, _, isCut := strings.Cut(text[at:min(len(text), at+len(value)+len(ellipsis))], ellipsis)
+			if isCut && strings.HasPrefix(value, kept) {
+				spans = append(spans, Span{Start: at, End: at + len(kept), Kind: "a known secret"})
+			}
+		}
+	}
+	return spans
+}
+
 // InEnviron returns the values of the secret-named variables among NAME=VALUE words. A short one is more likely a setting.
 func InEnviron(environ []string) (values []string) {
 	const shortest = 8
