@@ -42,6 +42,13 @@ func (a *app) newSwitch(on bool, c *cobra.Command) *cobra.Command {
 		if resolution, err = a.resolveAgain(); err != nil {
 			return err
 		}
+		ended := resolve.Active
+		if on {
+			ended = resolve.Disabled
+		}
+		if err := resolution.CheckEdited(names, ended); err != nil {
+			return err
+		}
 		return a.printNamed(resolution, slices.DeleteFunc(names, func(name string) bool {
 			records, gone := resolution.Named(name)
 			if gone == nil && on && records[0].State != resolve.Active {

@@ -20,7 +20,7 @@ type gate struct {
 	pluginLock string // the file that leaves MCP servers to plugins
 
 	severities map[string]finding.Severity
-	exceptions []policy.Exception
+	exceptions policy.Exceptions
 }
 
 func openGate(options Options) (*gate, error) {
@@ -75,8 +75,8 @@ func (g *gate) readPolicy(path string) error {
 		if err := checkRuleID(e.Rule, e.Position); err != nil {
 			return err
 		}
+		g.exceptions.Add(e)
 	}
-	g.exceptions = append(g.exceptions, file.Exceptions...)
 	g.policy.AddFile(file)
 	return nil
 }
@@ -120,10 +120,5 @@ func (g *gate) severity(f finding.Finding) (severity finding.Severity, reported 
 }
 
 func (g *gate) excepts(f finding.Finding) bool {
-	for _, exception := range g.exceptions {
-		if exception.Covers(f.Rule, f.File, f.Server) {
-			return true
-		}
-	}
-	return false
+	return g.exceptions.Cover(f.Rule, f.File, f.Server)
 }

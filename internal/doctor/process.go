@@ -156,7 +156,7 @@ func (e *exam) checkExit() string {
 		return ""
 	}
 	if _, gone := child.Wait(0); gone {
-		return child.Stderr()
+		return conn.WithoutProbeNoise(child.Stderr())
 	}
 	if e.options.Observe != nil {
 		e.options.Observe(conn.Event{Kind: conn.Closed})
@@ -179,7 +179,7 @@ func (e *exam) checkExit() string {
 			fix("make it exit at the end of stdin, or each host that crashes leaves a copy running")
 	case status.Code != 0:
 		e.warn(processExit, "it left with status %d when its stdin was closed", status.Code).took(<-left).
-			detail(lastLines(e.redact(child.Stderr()), tailLines)...).fix("make it treat the end of stdin as a normal end")
+			detail(lastLines(e.redact(conn.WithoutProbeNoise(child.Stderr())), tailLines)...).fix("make it treat the end of stdin as a normal end")
 	default:
 		e.pass(processExit, "it left when its stdin was closed").took(<-left)
 	}
@@ -189,7 +189,7 @@ func (e *exam) checkExit() string {
 			fix("have the launcher exec the server or end its children: a host may signal only the process that it started")
 	}
 	e.passUnlessNoted(processLeftovers, "it left no process behind")
-	return child.Stderr()
+	return conn.WithoutProbeNoise(child.Stderr())
 }
 
 func (e *exam) checkStreams(stderr string) {

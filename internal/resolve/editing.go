@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -56,6 +57,17 @@ func (r *Resolution) Switch(ctx context.Context, names []string, on bool) error 
 		}
 		return change(names, append(path, "disabledMcpServers")...)
 	})
+}
+
+// CheckEdited fails if any of the named servers is still in a state that an edit was to end.
+func (r *Resolution) CheckEdited(names []string, ended State) error {
+	for _, name := range names {
+		if at, _, err := r.span(name); err == nil && r.Records[at].State == ended {
+			return fault.New(fault.Blocked, "no_effect", "server %q is still %s: %s", name, ended, r.Records[at].Reason).
+				WithHint("%s", cmp.Or(r.servers[at].ours.hint, "'mcpbus config resolve -o text' shows each server's source and state"))
+		}
+	}
+	return nil
 }
 
 // Addition is a server to be written to a scope's file.

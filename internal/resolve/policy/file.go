@@ -35,21 +35,6 @@ type Severity struct {
 	Position document.Position
 }
 
-// Exception excuses some findings of one rule of config check.
-type Exception struct {
-	Rule     string
-	Position document.Position
-
-	files  []glob.Pattern // nil for any
-	server glob.Pattern   // nil for any
-}
-
-// Covers reports whether the exception excuses a finding.
-func (e Exception) Covers(rule, file, server string) bool {
-	return rule == e.Rule && (e.server == nil || e.server.Matches(server)) &&
-		(e.files == nil || slices.ContainsFunc(e.files, func(g glob.Pattern) bool { return g.Matches(file) }))
-}
-
 // ReadFile reads a policy file in JSON or YAML.
 func ReadFile(path string) (*File, error) {
 	source, err := document.ReadNamed(path)
