@@ -169,6 +169,7 @@ func (p Process) connect(ctx context.Context) (socket net.Conn, err error) {
 			err = ErrNotRunning
 			if os.Remove(p.path(socketFile)) == nil {
 				err = ErrDied
+				p.recordEnd(endedSignal) // for the next caller, if this is only a look
 			}
 			p.release(lock)
 			return nil, err

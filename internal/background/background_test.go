@@ -111,8 +111,11 @@ func TestAKilledProcessIsReportedOnceAndCanStartAgain(t *testing.T) {
 			t.Fatalf("got %v", err)
 		}
 	}
+	if _, err := p.Dial(t.Context()); !errors.Is(err, ErrDied) {
+		t.Errorf("first caller: %v", err)
+	}
 	if _, err := p.Dial(t.Context()); !errors.Is(err, ErrNotRunning) || errors.Is(err, ErrDied) {
-		t.Errorf("second look: %v", err)
+		t.Errorf("second caller: %v", err)
 	}
 	if !start(t, p, "second", 0) {
 		t.Error("not started again")

@@ -9,7 +9,7 @@ import (
 // ErrIdled is ErrNotRunning for the first caller after a process left for lack of use.
 var ErrIdled = fmt.Errorf("%w: it was unused for too long", ErrNotRunning)
 
-// What a process that leaves unasked writes to its endedFile.
+// What the endedFile of a process that left unasked holds.
 const (
 	endedIdle   = "idle"
 	endedSignal = "signal"
