@@ -41,6 +41,7 @@ refused a call for. A login repeats the flags of the last one, except --scope, -
 			}
 			options.Scopes = strings.Fields(strings.Join(options.Scopes, " "))
 			options.ClientSecret, options.Say = strings.TrimSpace(os.Getenv("MCP_CLIENT_SECRET")), a.notef
+			options.ShowPage = a.noteLink
 			attended := isTerminal(a.In) || a.configReadsStdin() && isTerminal(a.Err)
 			if !noBrowser && (attended || browser.Chosen()) {
 				options.Open = browser.Open

@@ -30,7 +30,7 @@ type Server struct {
 	Command func(verb string) string
 	// Redact hides the configuration's secrets in a message.
 	Redact func(string) string
-	// Learn is told each token that is sent, since the server may echo it in something that the caller shows.
+	// Learn is told each secret that is sent, since the server or its issuer may echo it in something that the caller shows.
 	Learn func(secrets ...string)
 	// Timeout bounds each of our own exchanges with the server or its issuer, but for a token request.
 	Timeout time.Duration

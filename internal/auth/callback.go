@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"log"
 	"net"
@@ -122,7 +123,7 @@ func (f *flow) awaitUser(ctx context.Context, page string, back *callback) (redi
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	say := f.options.Say
-	say("to log in to %q, open this page:\n\n  %s\n", f.server.Name, page)
+	f.options.ShowPage(fmt.Sprintf("to log in to %q, open this page:", f.server.Name), page)
 	var browserEnded <-chan error
 	var pasted <-chan string
 	hasBrowser := f.options.Open != nil

@@ -157,7 +157,7 @@ func (f *flow) registrationRefused(answer reply) error {
 		failure.Code = "registration_failed"
 		return failure.WithHint("try again later, or give a client in --client-id")
 	case f.found.Guessed:
-		return f.fail(fault.NeedsLogin, "discovery_failed", "server %q wants credentials, but doesn't seem to offer OAuth; tried:%s\n  %s: HTTP %d",
+		return f.fail(fault.NeedsLogin, "discovery_failed", "server %q wants credentials, but doesn't seem to offer OAuth; tried:%s\n%s: HTTP %d",
 			f.server.Name, f.found.attempts(), f.found.Issuer.RegistrationEndpoint, cause.status).
 			WithHint("if it takes an API key, put that in the entry's headers; otherwise set oauth.authServerMetadataUrl or give --client-id")
 	case cause.code == "invalid_redirect_uri":

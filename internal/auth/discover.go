@@ -334,11 +334,11 @@ func (s *search) note(step Step, problem error) {
 	s.Steps = append(s.Steps, step)
 }
 
-// attempts lists the steps, each on an indented line of its own.
+// attempts lists the steps, each on a line of its own.
 func (d *Discovery) attempts() string {
 	var list strings.Builder
 	for _, step := range d.Steps {
-		fmt.Fprintf(&list, "\n  %s: %s", step.URL, cmp.Or(step.Problem, fmt.Sprintf("HTTP %d", step.Status)))
+		fmt.Fprintf(&list, "\n%s: %s", step.URL, cmp.Or(step.Problem, fmt.Sprintf("HTTP %d", step.Status)))
 	}
 	return list.String()
 }

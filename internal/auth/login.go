@@ -24,6 +24,8 @@ type LoginOptions struct {
 	Paste io.Reader
 	// Say tells the user something.
 	Say func(format string, args ...any)
+	// ShowPage is Say for a page to open, whose address must not be masked.
+	ShowPage func(message, address string)
 	// Wait is how long the user may take.
 	Wait time.Duration
 }

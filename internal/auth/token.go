@@ -30,7 +30,7 @@ func (a *Account) requestToken(ctx context.Context, l *login, grant url.Values) 
 	if l.Resource != "" {
 		grant.Set("resource", l.Resource)
 	}
-	request, err := l.clientRequest(ctx, l.Issuer.Token, grant)
+	request, err := a.clientRequest(ctx, l, l.Issuer.Token, grant)
 	if err != nil {
 		return err
 	}
@@ -72,7 +72,8 @@ func (a *Account) adoptToken(l *login, token members) error {
 }
 
 // clientRequest returns a request that posts form to an endpoint of l's issuer, with the proof of who the client is.
-func (l *login) clientRequest(ctx context.Context, endpoint string, form url.Values) (*http.Request, error) {
+func (a *Account) clientRequest(ctx context.Context, l *login, endpoint string, form url.Values) (*http.Request, error) {
+	a.server.Learn(union([]string{l.Secrets.AccessToken, l.Secrets.RefreshToken, l.Secrets.ClientSecret})...)
 	if err := l.addAssertion(form); err != nil {
 		return nil, err
 	}
@@ -116,7 +117,7 @@ func (a *Account) revokeToken(ctx context.Context, l *login, token, kind string)
 	if token == "" {
 		return nil
 	}
-	request, err := l.clientRequest(ctx, l.Issuer.Revocation, url.Values{"token": {token}, "token_type_hint": {kind}})
+	request, err := a.clientRequest(ctx, l, l.Issuer.Revocation, url.Values{"token": {token}, "token_type_hint": {kind}})
 	if err != nil {
 		return err
 	}
