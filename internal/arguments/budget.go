@@ -18,7 +18,10 @@ const (
 	baseTime, timePerByte   = 2 * time.Second, time.Microsecond
 )
 
-var errTooCostly = errors.New("checking would take too long")
+var (
+	errTooCostly  = errors.New("checking would take too long")
+	errOutOfRange = errors.New("a number is out of range")
+)
 
 // checkSize refuses a schema that would take longer to compile than the call is worth.
 func checkSize(schema rawjson.Value) error {
@@ -57,14 +60,27 @@ type budget struct {
 // stopped is the panic that ends a check, which the library has no other way to do.
 type stopped struct{ reason error }
 
-func budgetFor(ctx context.Context, value rawjson.Value) budget {
+// bounded runs some work on a value with a budget that fits its size, and returns why the work didn't finish.
+func (b *budget) bounded(ctx context.Context, value rawjson.Value, work func()) (unfinished error) {
 	const levelsPerStep = 16 // a failure holds the whole path to its place
-	return budget{
+	*b = budget{
 		ctx:       ctx,
 		deadline:  time.Now().Add(baseTime + time.Duration(len(value))*timePerByte),
 		steps:     baseSteps + stepsPerByte*len(value),
 		stepPrice: 1 + nesting(value)/levelsPerStep,
 	}
+	defer func() {
+		*b = budget{}
+		switch cause := recover().(type) {
+		case nil:
+		case stopped:
+			unfinished = cause.reason
+		default: // the library panics on numbers such as 1e9999999
+			unfinished = errOutOfRange
+		}
+	}()
+	work()
+	return nil
 }
 
 func (b *budget) spend(steps int) {

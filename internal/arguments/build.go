@@ -192,7 +192,7 @@ func typed(a assignment, s shape, depth int) rawjson.Value {
 		a.text = rawjson.String(quoted)
 	}
 	word := strings.TrimSpace(a.text)
-	if s.lists(a.text) {
+	if s.texts()[a.text] {
 		return quoted
 	}
 	if number, ok := asNumber(word); ok && s.allows(kindNumber) {
@@ -221,12 +221,15 @@ func isValidContainer(text string, s shape) bool {
 	if !(s.allows(kindArray) && isJSON(text, '[') || s.allows(kindObject) && isJSON(text, '{')) {
 		return false
 	}
-	ctx, value := context.Background(), rawjson.Value(strings.TrimSpace(text))
-	if s.admits(ctx, value) {
-		return true
-	}
-	filled := s.withDefaults(ctx, value, 0)
-	return filled != nil && s.admits(ctx, filled)
+	value, valid := rawjson.Value(strings.TrimSpace(text)), true
+	// What can't be checked is taken for what it looks like.
+	_ = s.bounded(context.Background(), value, func() {
+		if !s.admits(value) {
+			filled := s.withDefaults(value, 0)
+			valid = filled != nil && s.admits(filled)
+		}
+	})
+	return valid
 }
 
 // losesNothing reports whether text, which may be sent as a string, is also a boolean or number that

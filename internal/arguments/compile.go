@@ -1,7 +1,6 @@
 package arguments
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math/big"
@@ -10,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
-	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 
 	"mcpbus/internal/rawjson"
 )
@@ -111,12 +109,31 @@ func (r *reader) compileParts(s *jsonschema.Schema, n *node) {
 			r.broken = notFetched(ref)
 		}
 	}
-	s.AllOf, s.AnyOf, s.OneOf = r.compileEach(n.keyword("allOf")), r.compileEach(n.keyword("anyOf")), r.compileEach(n.keyword("oneOf"))
+	s.AllOf, s.AnyOf, s.OneOf = r.compileEach(n.keyword("allOf")), r.compileAlternatives(s, n.keyword("anyOf")), r.compileAlternatives(s, n.keyword("oneOf"))
 	s.Not, s.If = r.compile(n.keyword("not")), r.compile(n.keyword("if"))
 	s.Then, s.Else = r.compile(n.keyword("then")), r.compile(n.keyword("else"))
 	if s.OneOf != nil || s.Not != nil || s.If != nil || s.MaxContains != nil {
 		r.matchMayRefuse = true
 	}
+}
+
+// compileAlternatives gives s an enum instead, if the alternatives are only constants with titles.
+func (r *reader) compileAlternatives(s *jsonschema.Schema, alternatives rawjson.Value) []*jsonschema.Schema {
+	var constants []rawjson.Value
+	for schema := range rawjson.Elements(alternatives) {
+		n := r.node(schema, 0)
+		saysMore := slices.ContainsFunc(n.members, func(m member) bool {
+			return !slices.Contains([]string{"const", "type", "title", "description"}, string(m.name))
+		})
+		if saysMore || n.keyword("const") == nil {
+			return r.compileEach(alternatives)
+		}
+		constants = append(constants, n.keyword("const"))
+	}
+	if constants != nil {
+		s.Extensions = append(s.Extensions, enumOf(constants))
+	}
+	return nil
 }
 
 func notFetched(url string) error { return fmt.Errorf("it refers to %s, which is never fetched", url) }
@@ -182,53 +199,6 @@ func (r *reader) hook(s *jsonschema.Schema) *jsonschema.Format {
 		r.spend(1 + len(s.AllOf) + len(s.AnyOf) + len(s.OneOf) + len(s.Required) + len(object) + len(array))
 		return nil
 	}}
-}
-
-// enum is the keywords enum and const as a set, where the library would search a list for each value.
-type enum struct {
-	size       int
-	scalars    map[any]bool
-	containers []*jsonschema.Schema
-}
-
-func enumOf(choices []rawjson.Value) *enum {
-	e := &enum{size: len(choices), scalars: make(map[any]bool, len(choices))}
-	for _, choice := range choices {
-		value := rawjson.Decode(choice, nil)
-		if key, scalar := scalarKey(value); scalar {
-			e.scalars[key] = true
-		} else {
-			e.containers = append(e.containers, &jsonschema.Schema{Const: &value})
-		}
-	}
-	return e
-}
-
-// scalarKey returns a key that is the same for 1 and 1.0.
-func scalarKey(value any) (key any, scalar bool) {
-	switch value := value.(type) {
-	case map[string]any, []any:
-		return nil, false
-	case json.Number:
-		if exact := exactNumber(string(value)); exact != nil {
-			return json.Number(exact.RatString()), true
-		}
-	}
-	return value, true
-}
-
-func (e *enum) has(value any) bool {
-	if key, scalar := scalarKey(value); scalar {
-		return e.scalars[key]
-	}
-	return slices.ContainsFunc(e.containers, func(choice *jsonschema.Schema) bool { return choice.Validate(value) == nil })
-}
-
-// Validate makes enum an extension of the library.
-func (e *enum) Validate(check *jsonschema.ValidatorContext, value any) {
-	if !e.has(value) {
-		check.AddError(&kind.Enum{})
-	}
 }
 
 // types returns the kinds as the library's set, or nil for any.

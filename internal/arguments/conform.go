@@ -46,7 +46,7 @@ func (d *Drafts) Check(schema rawjson.Value) (err error) {
 	}
 	defer func() {
 		if recover() != nil { // the library panics on numbers such as 1e9999999
-			err = errors.New("it holds a number that is out of range")
+			err = errOutOfRange
 		}
 	}()
 	failure, failed := errors.AsType[*jsonschema.ValidationError](metaschema.Validate(rawjson.Decode(schema, nil)))

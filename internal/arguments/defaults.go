@@ -1,7 +1,6 @@
 package arguments
 
 import (
-	"context"
 	"slices"
 
 	"mcpbus/internal/rawjson"
@@ -9,17 +8,17 @@ import (
 
 // withDefaults returns value with the default of each required member that it lacks, at any depth,
 // or nil if there is none to add. A default that its own schema refuses doesn't count.
-func (s shape) withDefaults(ctx context.Context, value rawjson.Value, depth int) rawjson.Value {
-	if depth > maxSchemaDepth || len(s.nodes) == 0 || ctx.Err() != nil {
+func (s shape) withDefaults(value rawjson.Value, depth int) rawjson.Value {
+	if depth > maxSchemaDepth || len(s.nodes) == 0 {
 		return nil
 	}
 	switch value.Kind() {
 	case '{':
-		return s.objectWithDefaults(ctx, value, depth)
+		return s.objectWithDefaults(value, depth)
 	case '[':
 		elements, changed := elementsOf(value), false
 		for i, element := range elements {
-			if filled := s.element(i).withDefaults(ctx, element, depth+1); filled != nil {
+			if filled := s.element(i).withDefaults(element, depth+1); filled != nil {
 				elements[i], changed = filled, true
 			}
 		}
@@ -30,7 +29,7 @@ func (s shape) withDefaults(ctx context.Context, value rawjson.Value, depth int)
 	return nil
 }
 
-func (s shape) objectWithDefaults(ctx context.Context, object rawjson.Value, depth int) rawjson.Value {
+func (s shape) objectWithDefaults(object rawjson.Value, depth int) rawjson.Value {
 	var fields []rawjson.Field
 	given := map[string]rawjson.Value{}
 	for name, member := range rawjson.Members(object) {
@@ -39,16 +38,17 @@ func (s shape) objectWithDefaults(ctx context.Context, object rawjson.Value, dep
 	s = s.chosenBy(given)
 	for quoted, member := range rawjson.Members(object) {
 		name := rawjson.String(quoted)
-		if filled := s.property(name).withDefaults(ctx, member, depth+1); filled != nil {
+		if filled := s.property(name).withDefaults(member, depth+1); filled != nil {
 			fields = append(fields, rawjson.Field{Name: name, Value: filled})
 		}
 	}
 	for _, n := range s.nodes {
+		s.spend(len(n.required()))
 		for _, name := range n.required() {
 			if given[name] != nil {
 				continue
 			}
-			if given[name] = s.property(name).validDefault(ctx, depth); given[name] != nil {
+			if given[name] = s.property(name).validDefault(depth); given[name] != nil {
 				fields = append(fields, rawjson.Field{Name: name, Value: given[name]})
 			}
 		}
@@ -59,17 +59,17 @@ func (s shape) objectWithDefaults(ctx context.Context, object rawjson.Value, dep
 	return rawjson.With(object, fields...)
 }
 
-func (s shape) validDefault(ctx context.Context, depth int) rawjson.Value {
+func (s shape) validDefault(depth int) rawjson.Value {
 	defaults := s.keyword("default")
 	if len(defaults) == 0 {
 		return nil
 	}
-	if s.admits(ctx, defaults[0]) {
+	if s.admits(defaults[0]) {
 		return defaults[0]
 	}
 	// A default of {} stands for an object of defaults. The depth jumps so that one which holds itself stays small.
 	const nestedDefaults = 3
-	if filled := s.withDefaults(ctx, defaults[0], depth+maxSchemaDepth/nestedDefaults); filled != nil && s.admits(ctx, filled) {
+	if filled := s.withDefaults(defaults[0], depth+maxSchemaDepth/nestedDefaults); filled != nil && s.admits(filled) {
 		return filled
 	}
 	return nil
@@ -78,8 +78,10 @@ func (s shape) validDefault(ctx context.Context, depth int) rawjson.Value {
 // chosenBy narrows a shape to the schemas that surely hold for an object with those members:
 // of alternatives, the only one that takes an object and whose constants the members don't contradict.
 func (s shape) chosenBy(members map[string]rawjson.Value) shape {
+	s.spend(len(s.nodes) * len(members))
+	contradicts := func(n *node) bool { return s.contradicts(n, members) }
 	ruledOut := func(n *node) bool {
-		return n.kinds&kindObject == 0 || n.contradicts(members) || slices.ContainsFunc(n.parts[:n.binding], func(part *node) bool { return part.contradicts(members) })
+		return n.kinds&kindObject == 0 || contradicts(n) || slices.ContainsFunc(n.parts[:n.binding], contradicts)
 	}
 	chosen := s
 	chosen.nodes = nil
@@ -112,10 +114,10 @@ func (s shape) chosenBy(members map[string]rawjson.Value) shape {
 }
 
 // contradicts reports whether a member is other than the one string that the schema allows for it.
-func (n *node) contradicts(members map[string]rawjson.Value) bool {
-	for name, schema := range rawjson.Members(n.keyword("properties")) {
-		if given := members[rawjson.String(name)]; given.Kind() == '"' {
-			if choices := newNode(schema).choices(); len(choices) == 1 && rawjson.Plain(choices[0]) != rawjson.String(given) {
+func (r *reader) contradicts(n *node, members map[string]rawjson.Value) bool {
+	for name, given := range members {
+		if schema := r.refs.Part(n.keyword("properties"), name); schema != nil && given.Kind() == '"' {
+			if property := r.shape(schema); !property.anyText && len(property.texts()) == 1 && !property.texts()[rawjson.String(given)] {
 				return true
 			}
 		}

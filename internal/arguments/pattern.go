@@ -9,8 +9,9 @@ import (
 )
 
 const (
-	maxPatternTime = 200 * time.Millisecond
-	maxMatchedSize = 1 << 20 // matching takes many times a text's size in memory
+	maxPatternTime  = 200 * time.Millisecond
+	maxSlowPatterns = 5       // after which a schema's patterns are all left to the server
+	maxMatchedSize  = 1 << 20 // matching takes many times a text's size in memory
 )
 
 // pattern is a regular expression of ECMA-262, compiled at first use.
@@ -44,12 +45,13 @@ func (p *pattern) MatchString(text string) bool {
 			p.compiled.MatchTimeout = maxPatternTime
 		}
 	}
-	if !p.unusable && len(text) <= maxMatchedSize {
+	if !p.unusable && p.slowPatterns < maxSlowPatterns && len(text) <= maxMatchedSize {
 		matches, err := p.compiled.MatchString(text)
 		if err == nil {
 			return matches
 		}
 		p.unusable = true
+		p.slowPatterns++
 	}
 	p.doubted = p
 	return true

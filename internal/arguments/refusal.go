@@ -101,7 +101,7 @@ func explainAlternatives(failure *jsonschema.ValidationError, root *subject, s s
 	if at.shape.kinds&kindOf(at.value) == 0 {
 		return []problem{mismatch}
 	}
-	if kindOf(at.value) == kindString && !at.shape.anyText && !at.shape.lists(rawjson.String(at.value)) {
+	if kindOf(at.value) == kindString && !at.shape.anyText && !at.shape.texts()[rawjson.String(at.value)] {
 		return at.explain(&kind.Enum{})
 	}
 	var closest [][]problem

@@ -1,87 +1,10 @@
 package arguments
 
 import (
-	"slices"
-	"strconv"
-	"strings"
-
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"mcpbus/internal/rawjson"
 )
-
-// kinds is a set of JSON types.
-type kinds uint8
-
-const (
-	kindString kinds = 1 << iota
-	kindInteger
-	kindFraction
-	kindBoolean
-	kindArray
-	kindObject
-	kindNull
-
-	kindNumber = kindInteger | kindFraction
-	kindAny    = kindNull<<1 - 1
-)
-
-// kindNames has "number" before "integer", which it covers.
-var kindNames = [...]struct {
-	name string
-	kinds
-}{
-	{"string", kindString}, {"number", kindNumber}, {"integer", kindInteger}, {"boolean", kindBoolean},
-	{"array", kindArray}, {"object", kindObject}, {"null", kindNull},
-}
-
-// kindNamed also knows the names that generators take from their own languages. Any other allows anything.
-func kindNamed(name string) kinds {
-	switch strings.ToLower(name) {
-	case "string", "str":
-		return kindString
-	case "number", "float", "double":
-		return kindNumber
-	case "integer", "int", "int32", "int64", "long":
-		return kindInteger
-	case "boolean", "bool":
-		return kindBoolean
-	case "array", "list":
-		return kindArray
-	case "object", "dict":
-		return kindObject
-	case "null":
-		return kindNull
-	}
-	return kindAny
-}
-
-func kindOf(value rawjson.Value) kinds {
-	switch value.Kind() {
-	case '"':
-		return kindString
-	case 't', 'f':
-		return kindBoolean
-	case '[':
-		return kindArray
-	case '{':
-		return kindObject
-	case 'n':
-		return kindNull
-	}
-	return kindNumber
-}
-
-func (k kinds) names() (names []string) {
-	for _, known := range kindNames {
-		if k&known.kinds == known.kinds {
-			names, k = append(names, known.name), k&^known.kinds
-		}
-	}
-	return names
-}
-
-func (k kinds) String() string { return "a JSON " + strings.Join(k.names(), " or ") }
 
 // maxSchemaDepth bounds how far references and combinations are followed.
 const maxSchemaDepth = 64
@@ -98,7 +21,7 @@ type node struct {
 	parts                 []*node
 	binding, alternatives int
 
-	texts map[string]bool // the strings among its choices, once they are asked for
+	requiredNames []string // once they are asked for
 
 	lastShape int // the number of the latest shape that has it
 }
@@ -113,8 +36,11 @@ type reader struct {
 	refs     rawjson.Refs
 	targets  targets
 	nodes    map[*byte]*node
-	shapes   int // how many were made
-	patterns map[string]*pattern
+	shapes   int             // how many were made
+	ofSchema map[*byte]shape // the shapes of single schemas
+
+	patterns     map[string]*pattern
+	slowPatterns int
 
 	compiled       map[*byte]*jsonschema.Schema
 	broken         error // a reference that leads nowhere
@@ -123,50 +49,6 @@ type reader struct {
 	// Of the check that is under way:
 	budget
 	doubted *pattern // one that could not be run
-}
-
-// shape is all that the schemas of one place in the arguments say. Without nodes, it says nothing.
-type shape struct {
-	*reader
-	schemas []rawjson.Value
-	nodes   []*node // of the schemas and all their parts
-	kinds   kinds
-	// anyText is set when a schema allows strings beyond those of an enum.
-	anyText bool
-}
-
-func shapeOf(schema rawjson.Value) shape {
-	r := &reader{
-		refs: rawjson.Refs{Root: schema}, nodes: map[*byte]*node{},
-		patterns: map[string]*pattern{}, compiled: map[*byte]*jsonschema.Schema{},
-	}
-	return r.shape(schema)
-}
-
-// shape unites schemas that are alternatives. One that names no type adds none.
-func (r *reader) shape(schemas ...rawjson.Value) shape {
-	s := shape{reader: r, schemas: schemas}
-	r.shapes++
-	for _, schema := range schemas {
-		n := r.node(schema, 0)
-		s.add(n)
-		if n.kinds != kindAny {
-			s.kinds, s.anyText = s.kinds|n.kinds, s.anyText || n.anyText
-		}
-	}
-	if s.kinds == 0 {
-		s.kinds, s.anyText = kindAny, true
-	}
-	return s
-}
-
-func (s *shape) add(n *node) {
-	if n.lastShape != s.shapes {
-		n.lastShape, s.nodes = s.shapes, append(s.nodes, n)
-		for _, part := range n.parts {
-			s.add(part)
-		}
-	}
 }
 
 func newNode(schema rawjson.Value) *node {
@@ -278,12 +160,16 @@ func (n *node) nullable() bool {
 
 // required returns the names that the schema requires, also by draft 3's "required": true in a property.
 func (n *node) required() []string {
-	names := stringsOf(n.keyword("required"))
+	if n.requiredNames != nil {
+		return n.requiredNames
+	}
+	names := append([]string{}, stringsOf(n.keyword("required"))...)
 	for name, property := range rawjson.Members(n.keyword("properties")) {
 		if rawjson.IsTrue(rawjson.Get(property, "required")) {
 			names = append(names, rawjson.String(name))
 		}
 	}
+	n.requiredNames = names
 	return names
 }
 
@@ -332,107 +218,3 @@ func stringsOf(array rawjson.Value) (texts []string) {
 	}
 	return texts
 }
-
-func declaredKinds(keyword rawjson.Value) (declared kinds) {
-	for name := range rawjson.Elements(keyword) {
-		declared |= kindNamed(rawjson.Plain(name)) // YAML turns "null" into null
-	}
-	if declared == 0 {
-		return kindNamed(rawjson.String(keyword))
-	}
-	return declared
-}
-
-// keyword returns each value that the schemas have for a keyword.
-func (s shape) keyword(name string) (values []rawjson.Value) {
-	for _, n := range s.nodes {
-		if value := n.keyword(name); value != nil {
-			values = append(values, value)
-		}
-	}
-	return values
-}
-
-// declared returns the schemas that "properties" has for a name.
-func (s shape) declared(name string) (schemas []rawjson.Value) {
-	for _, n := range s.nodes {
-		if schema := s.refs.Part(n.keyword("properties"), name); schema != nil {
-			schemas = append(schemas, schema)
-		}
-	}
-	return schemas
-}
-
-func (s shape) declares(name string) bool { return len(s.declared(name)) > 0 }
-
-// matching returns the schemas that "patternProperties" has for a name.
-func (s shape) matching(name string) (schemas []rawjson.Value) {
-	for _, patterns := range s.keyword("patternProperties") {
-		for source, schema := range rawjson.Members(patterns) {
-			if s.pattern(rawjson.String(source)).MatchString(name) {
-				schemas = append(schemas, schema)
-			}
-		}
-	}
-	return schemas
-}
-
-// names returns the declared properties, in the schema's order.
-func (s shape) names() (names []string) {
-	seen := map[string]bool{}
-	for _, properties := range s.keyword("properties") {
-		for quoted := range rawjson.Members(properties) {
-			if name := rawjson.String(quoted); !seen[name] {
-				seen[name], names = true, append(names, name)
-			}
-		}
-	}
-	return names
-}
-
-func (s shape) property(name string) shape {
-	schemas := append(s.declared(name), s.matching(name)...)
-	if len(schemas) == 0 {
-		schemas = append(s.keyword("additionalProperties"), s.keyword("unevaluatedProperties")...)
-	}
-	return s.shape(schemas...)
-}
-
-func (s shape) element(index int) shape {
-	var schemas []rawjson.Value
-	for _, n := range s.nodes {
-		tuple, rest := n.items()
-		if schema := s.refs.Part(tuple, strconv.Itoa(index)); schema != nil {
-			rest = schema
-		}
-		if rest != nil {
-			schemas = append(schemas, rest)
-		}
-	}
-	return s.shape(schemas...)
-}
-
-func (s shape) choices() (choices []rawjson.Value) {
-	for _, n := range s.nodes {
-		choices = append(choices, n.choices()...)
-	}
-	return choices
-}
-
-// lists reports whether text is one of the choices.
-func (s shape) lists(text string) bool {
-	return slices.ContainsFunc(s.nodes, func(n *node) bool {
-		if n.texts == nil {
-			n.texts = map[string]bool{}
-			for _, choice := range n.choices() {
-				if choice.Kind() == '"' {
-					n.texts[rawjson.String(choice)] = true
-				}
-			}
-		}
-		return n.texts[text]
-	})
-}
-
-// allows reports whether the schemas name one of those types.
-func (s shape) allows(k kinds) bool { return s.kinds != kindAny && s.kinds&k != 0 }

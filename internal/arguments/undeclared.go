@@ -84,38 +84,33 @@ func (n *node) allowsMore() bool {
 	return n.unread || slices.ContainsFunc(n.parts[n.binding:n.binding+n.alternatives], isAnyObject)
 }
 
-// strays returns a warning for each member that the schema lets pass but doesn't declare, and that
+// warnOfStrays adds a warning for each member that the schema lets pass but doesn't declare, and that
 // a server is therefore likely to ignore.
-func (s shape) strays(arguments rawjson.Value) (warnings []string) {
+func (s shape) warnOfStrays(warnings *[]string, value rawjson.Value, path []string) {
 	const maxSearched = 64 << 10 // of one argument, whose every part costs a look at the schema
-	var search func(s shape, value rawjson.Value, path []string)
-	search = func(s shape, value rawjson.Value, path []string) {
-		isWorthSearching := func(part rawjson.Value) bool {
-			return kindOf(part)&(kindObject|kindArray) != 0 && len(part) <= maxSearched && len(s.nodes) > 0 && len(path) < maxSchemaDepth
-		}
-		for index, element := range elementsOf(value) {
-			if isWorthSearching(element) {
-				search(s.element(index), element, append(path, strconv.Itoa(index)))
-			}
-		}
-		for quoted, member := range rawjson.Members(value) {
-			switch name := rawjson.String(quoted); {
-			case len(warnings) == maxShown:
-				return
-			case s.lacks(name, len(path) == 0):
-				at := place{path: path, shape: s}
-				warning := fmt.Sprintf("the tool declares no argument %q", at.key(name))
-				if suggestion := at.undeclared("argument", name).suggestion; suggestion != "" {
-					warning += "; " + suggestion
-				}
-				warnings = append(warnings, warning)
-			case isWorthSearching(member):
-				search(s.property(name), member, append(path, name))
-			}
+	isWorthSearching := func(part rawjson.Value) bool {
+		return kindOf(part)&(kindObject|kindArray) != 0 && len(part) <= maxSearched && len(s.nodes) > 0 && len(path) < maxSchemaDepth
+	}
+	for index, element := range elementsOf(value) {
+		if isWorthSearching(element) {
+			s.element(index).warnOfStrays(warnings, element, append(path, strconv.Itoa(index)))
 		}
 	}
-	search(s, arguments, nil)
-	return warnings
+	for quoted, member := range rawjson.Members(value) {
+		switch name := rawjson.String(quoted); {
+		case len(*warnings) == maxShown:
+			return
+		case s.lacks(name, len(path) == 0):
+			at := place{path: path, shape: s}
+			warning := fmt.Sprintf("the tool declares no argument %q", at.key(name))
+			if suggestion := at.undeclared("argument", name).suggestion; suggestion != "" {
+				warning += "; " + suggestion
+			}
+			*warnings = append(*warnings, warning)
+		case isWorthSearching(member):
+			s.property(name).warnOfStrays(warnings, member, append(path, name))
+		}
+	}
 }
 
 // undeclared is the problem of a member that the schema of this place doesn't have.

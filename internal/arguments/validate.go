@@ -56,7 +56,9 @@ func (v *Validator) Check(ctx context.Context, arguments rawjson.Value) Verdict 
 	if len(problems) > 0 {
 		return Verdict{Refusal: refusal(problems, v.root.refs.Root)}
 	}
-	return Verdict{Arguments: arguments, Unchecked: unchecked, Warnings: v.root.strays(arguments)}
+	verdict := Verdict{Arguments: arguments, Unchecked: unchecked}
+	_ = v.root.bounded(ctx, arguments, func() { v.root.warnOfStrays(&verdict.Warnings, arguments, nil) })
+	return verdict
 }
 
 // Validate returns the refusal of Check, or nil.
@@ -71,7 +73,7 @@ func (v *Validator) Problems(ctx context.Context, value rawjson.Value) (sentence
 	}
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	failure, unchecked := v.root.apply(ctx, v.root.refs.Root, value)
+	failure, unchecked := v.root.check(ctx, value)
 	for _, p := range explainAll(failure, value, "it", "declared field", v.root) {
 		sentences = append(sentences, p.message)
 	}
@@ -81,41 +83,41 @@ func (v *Validator) Problems(ctx context.Context, value rawjson.Value) (sentence
 // checkArguments looks for defaults only once the arguments have failed without them.
 func (s shape) checkArguments(ctx context.Context, given rawjson.Value) (arguments rawjson.Value, _ []problem, unchecked error) {
 	arguments = given
-	failure, unchecked := s.apply(ctx, s.refs.Root, arguments)
+	failure, unchecked := s.check(ctx, given)
 	if failure != nil || unchecked != nil {
-		if filled := s.withDefaults(ctx, given, 0); filled != nil {
+		var filled rawjson.Value
+		_ = s.bounded(ctx, given, func() { filled = s.withDefaults(given, 0) })
+		if filled != nil {
 			arguments = filled
-			failure, unchecked = s.apply(ctx, s.refs.Root, arguments)
+			failure, unchecked = s.check(ctx, filled)
 		}
 	}
 	return arguments, explainAll(failure, arguments, "the arguments", "argument", s), unchecked
 }
 
+// check applies the whole document to a value.
+func (r *reader) check(ctx context.Context, value rawjson.Value) (failure *jsonschema.ValidationError, unchecked error) {
+	if err := r.bounded(ctx, value, func() { failure, unchecked = r.apply(r.refs.Root, value) }); err != nil {
+		return nil, err
+	}
+	return failure, unchecked
+}
+
 // admits reports whether a value may be sent at this place, as far as can be told.
-func (s shape) admits(ctx context.Context, value rawjson.Value) bool {
+func (s shape) admits(value rawjson.Value) bool {
 	for _, schema := range s.schemas {
-		if failure, _ := s.apply(ctx, schema, value); failure == nil {
+		if failure, _ := s.apply(schema, value); failure == nil {
 			return true
 		}
 	}
 	return len(s.schemas) == 0
 }
 
-// apply checks a value against one schema of the document.
-func (r *reader) apply(ctx context.Context, schema, value rawjson.Value) (failure *jsonschema.ValidationError, unchecked error) {
+// apply checks a value against one schema of the document. It must run within a budget.
+func (r *reader) apply(schema, value rawjson.Value) (_ *jsonschema.ValidationError, unchecked error) {
 	compiled := r.compileOrAny(schema)
-	r.budget, r.doubted = budgetFor(ctx, value), nil
-	defer func() {
-		r.budget = budget{}
-		switch cause := recover().(type) {
-		case nil:
-		case stopped:
-			failure, unchecked = nil, cause.reason
-		default: // the library panics on numbers such as 1e9999999
-			failure, unchecked = nil, errors.New("a number is out of range")
-		}
-	}()
-	failure, _ = errors.AsType[*jsonschema.ValidationError](compiled.Validate(outline(compiled, schema, value)))
+	r.doubted = nil
+	failure, _ := errors.AsType[*jsonschema.ValidationError](compiled.Validate(outline(compiled, schema, value)))
 	if failure != nil && r.doubted != nil && r.matchMayRefuse {
 		return nil, fmt.Errorf("the pattern %q is left to the server", r.doubted.source)
 	}

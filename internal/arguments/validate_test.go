@@ -207,6 +207,10 @@ func TestAHugeEnumIsCheckedAndQuotedBriefly(t *testing.T) {
 		choices = append(choices, fmt.Sprintf(`"c%d"`, i))
 	}
 	list := strings.Join(choices, ",")
+	titled := `{"properties":{"v":{"items":{"oneOf":[{"const":` + strings.Join(choices, `},{"const":`) + `,"title":"Last"}]}}}}`
+	if got := verdictOf(t, titled, `{"v":[`+list+`]}`); got.Refusal != nil || got.Unchecked != nil {
+		t.Errorf("%.200v, %v", got.Refusal, got.Unchecked)
+	}
 	schema := `{"properties":{"v":{"items":{"enum":[` + list + `]}}}}`
 	if got := verdictOf(t, schema, `{"v":[`+list+`]}`); got.Refusal != nil || got.Unchecked != nil {
 		t.Errorf("%.200v, %v", got.Refusal, got.Unchecked)
