@@ -85,7 +85,7 @@ func (a *app) resolveInput() (resolve.Input, error) {
 	config := &a.config
 	in := resolve.Input{
 		ManagedDir: a.managedDir, Environ: os.Environ(), Dirs: a.dirs, Policies: config.policies, PluginDirs: config.pluginDirs,
-		Set: config.set, SetEnv: config.setEnv, IDE: config.ide, SDKServers: config.sdkServers, ShowSecrets: config.showSecrets,
+		Set: config.set, SetEnv: config.setEnv, IDE: config.ide, SDKServers: config.sdkServers, ShowSecrets: config.showSecrets, Secrets: a.secrets(),
 	}
 	var err error
 	if in.WorkDir, err = os.Getwd(); err != nil {

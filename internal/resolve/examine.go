@@ -48,6 +48,7 @@ func (t *Target) At(transport, url string) (*Target, error) {
 	moved := &Target{gate: t.gate, server: t.server, record: t.record, entry: t.entry}
 	moved.Learn(t.Secrets()...)
 	moved.entry.Type, moved.entry.URL = transport, url
+	moved.ShareSecrets(t.gate.in.Secrets)
 	if err := t.admitAs(moved.entry, "at "+t.Redact(url)); err != nil {
 		return nil, err
 	}

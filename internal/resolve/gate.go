@@ -14,6 +14,7 @@ import (
 	"mcpbus/internal/resolve/option"
 	"mcpbus/internal/resolve/policy"
 	"mcpbus/internal/resolve/settings"
+	"mcpbus/internal/secret"
 	"mcpbus/internal/state"
 )
 
@@ -34,6 +35,7 @@ type Input struct {
 
 	Overrides   Overrides
 	ShowSecrets bool
+	Secrets     *secret.Redactor // if not nil, it is told the secrets of every target
 }
 
 // Config is a file that the user named.

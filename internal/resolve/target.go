@@ -99,7 +99,9 @@ func (g *Gate) admit(s *server, record Record) (*Target, error) {
 		return nil, s.refusal(record.Reason)
 	}
 	t := &Target{gate: g, server: s, record: record}
-	if err := t.complete(); err != nil {
+	err := t.complete()
+	t.ShareSecrets(g.in.Secrets)
+	if err != nil {
 		failure := fault.From(err)
 		failure.Server = s.name
 		return nil, failure

@@ -27,4 +27,4 @@ func keepOwner(file *os.File, replaced fs.FileInfo) bool {
 	return mode>>3&0o7 == mode&0o7
 }
 
-func mayWrite(path string) bool { return unix.Access(path, unix.W_OK) != unix.EACCES } //nolint:errorlint // a bare errno
+func mayWrite(path string) bool { return unix.Access(path, unix.W_OK) != unix.EACCES }
