@@ -102,6 +102,7 @@ func (l *link) openStdio() error {
 	announced := make(chan struct{})
 	defer close(announced)
 	if s.options.Observe != nil {
+		spec.Secrets = s.target.Redactor()
 		spec.OnStderr = func(line []byte) {
 			<-announced
 			s.observe(Event{Kind: Stderr, Text: line})

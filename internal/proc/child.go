@@ -9,6 +9,8 @@ import (
 	"os/exec"
 	"sync"
 	"time"
+
+	"mcpbus/internal/secret"
 )
 
 // How long a child may take to leave by itself once its stdin is closed.
@@ -31,6 +33,8 @@ type Spec struct {
 	Environ []string
 	// OnStderr gets each line of stderr with its ending, and overlong lines in pieces. It must not keep the slice.
 	OnStderr func(line []byte)
+	// Secrets are never split between two pieces, so that each piece can be masked alone. It may be nil.
+	Secrets *secret.Redactor
 }
 
 // Child is a running process in a group of its own, which ends if this process dies. Whoever starts one must Stop it.
@@ -82,7 +86,7 @@ func Start(spec Spec) (*Child, error) {
 	child := &Child{Stdin: ours[0], group: members, pid: command.Process.Pid, exited: make(chan struct{})}
 	child.stdout, child.stderr = &outputPipe{file: ours[1]}, &outputPipe{file: ours[2]}
 	child.Stdout = child.stdout
-	child.tail = drain(child.stderr, spec.OnStderr)
+	child.tail = drain(child.stderr, spec.OnStderr, spec.Secrets)
 	go func() {
 		awaitExit(command.Process)
 		_ = command.Wait() // the state says all

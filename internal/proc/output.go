@@ -2,12 +2,15 @@ package proc
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"io"
 	"os"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"mcpbus/internal/secret"
 )
 
 // pipeCapacity is the most that a child can have left unread in a pipe.
@@ -57,22 +60,38 @@ type tail struct {
 	text []byte
 }
 
-func drain(stream io.Reader, onLine func([]byte)) *tail {
+func drain(stream io.Reader, onLine func([]byte), secrets *secret.Redactor) *tail {
 	t := &tail{done: make(chan struct{})}
 	go func() {
 		defer close(t.done)
-		lines := bufio.NewReaderSize(io.TeeReader(stream, t), tailBytes)
-		for {
-			line, err := lines.ReadSlice('\n')
-			if len(line) > 0 && onLine != nil {
-				onLine(line)
-			}
-			if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
-				return
-			}
+		if onLine == nil {
+			_, _ = io.Copy(t, stream)
+			return
+		}
+		lines := bufio.NewScanner(io.TeeReader(stream, t))
+		lines.Split(splitLines(secrets))
+		for lines.Scan() {
+			onLine(lines.Bytes())
 		}
 	}()
 	return t
+}
+
+// splitLines gives each line with its ending, and an overlong one in pieces that cut no secret in two.
+func splitLines(secrets *secret.Redactor) bufio.SplitFunc {
+	return func(text []byte, atEOF bool) (int, []byte, error) {
+		end := bytes.IndexByte(text, '\n') + 1
+		switch {
+		case end > 0:
+		case atEOF && len(text) > 0:
+			end = len(text)
+		case len(text) >= bufio.MaxScanTokenSize:
+			end = secrets.Boundary(string(text), len(text)/2)
+		default:
+			return 0, nil, nil
+		}
+		return end, text[:end], nil
+	}
 }
 
 func (t *tail) Write(text []byte) (int, error) {
