@@ -136,7 +136,7 @@ func (r *registry) locate(p *Plugin) *Plugin {
 }
 
 func (r *registry) marketplace(name string) *marketplace {
-	known := r.known.Get(name)
+	known := r.host.member(r.known, name)
 	from, dir := readSource(known.Get("source")), known.Get("installLocation").Text()
 	if dir == "" {
 		extra, ok := r.host.extraMarketplace(name)

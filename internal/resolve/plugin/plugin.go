@@ -52,6 +52,8 @@ type Host struct {
 	LookupEnv  func(string) (string, bool) // for the --set-env of an earlier stage; the process's if nil
 	Cache      state.Dir                   // where bundles are unpacked; with none they are only read
 
+	members sync.Map // of the objects that member has looked into, by their node
+
 	reopenedMu sync.Mutex
 	reopened   map[string]*reopened // by ID or path
 	reopenable func() []*Plugin     // the installed ones, which are read once for all origins

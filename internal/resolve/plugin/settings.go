@@ -38,18 +38,32 @@ func (h *Host) toggles() toggles {
 	return all
 }
 
-// highest returns the value at a path in the last of the files that has one.
-func highest(files settings.Files, path ...string) (value document.Node) {
+// member is Get for an object that has a member for each plugin or marketplace, and is asked for each.
+func (h *Host) member(object document.Node, name string) document.Node {
+	cached, _ := h.members.Load(object)
+	byName, ok := cached.(map[string]document.Node)
+	if !ok {
+		byName = map[string]document.Node{}
+		for _, member := range object.AllMembers() {
+			byName[member.Name()] = member.Value
+		}
+		h.members.Store(object, byName)
+	}
+	return byName[name]
+}
+
+// highest returns the value at a path below a setting's named member, in the last of the files that has one.
+func (h *Host) highest(files settings.Files, setting, name string, path ...string) (value document.Node) {
 	for _, file := range files {
-		value = cmp.Or(file.Root().Get(path...), value)
+		value = cmp.Or(h.member(file.Root().Get(setting), name).Get(path...), value)
 	}
 	return value
 }
 
 // configured returns the value that settings give an option. A repository's files are not asked,
 // since the value would reach a command.
-func (h *Host) configured(path ...string) rawjson.Value {
-	return highest(h.Settings.Of(settings.User, settings.Managed), append([]string{"pluginConfigs"}, path...)...).Raw()
+func (h *Host) configured(id string, path ...string) rawjson.Value {
+	return h.highest(h.Settings.Of(settings.User, settings.Managed), "pluginConfigs", id, path...).Raw()
 }
 
 // extraMarketplace returns a folder that extraKnownMarketplaces makes a marketplace without any install.
@@ -58,6 +72,6 @@ func (h *Host) extraMarketplace(name string) (source, bool) {
 	if h.Trusted {
 		files = h.Settings.Of()
 	}
-	s := readSource(highest(files, "extraKnownMarketplaces", name, "source"))
+	s := readSource(h.highest(files, "extraKnownMarketplaces", name, "source"))
 	return s, s.Kind == "directory" && filepath.IsAbs(s.Path)
 }
