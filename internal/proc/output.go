@@ -50,8 +50,8 @@ func (p *outputPipe) Read(buffer []byte) (int, error) {
 	return n, err
 }
 
-// tailBytes is how much of stderr is kept.
-const tailBytes = 16 << 10
+// TailBytes is how much of stderr is kept at least. A shorter Child.Stderr is the whole of it.
+const TailBytes = 64 << 10
 
 // tail keeps the end of a stream that is read as fast as it is written.
 type tail struct {
@@ -97,8 +97,8 @@ func splitLines(secrets *secret.Redactor) bufio.SplitFunc {
 func (t *tail) Write(text []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.text = append(t.text, text...); len(t.text) > 2*tailBytes {
-		t.text = append(t.text[:0], t.text[len(t.text)-tailBytes:]...)
+	if t.text = append(t.text, text...); len(t.text) > 2*TailBytes {
+		t.text = append(t.text[:0], t.text[len(t.text)-TailBytes:]...)
 	}
 	return len(text), nil
 }
