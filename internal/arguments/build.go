@@ -218,7 +218,8 @@ func typed(a assignment, s shape, depth int) rawjson.Value {
 
 // isValidContainer reports whether text is a JSON array or object, the schema names that type, and it is valid there.
 func isValidContainer(text string, s shape) bool {
-	if !(s.allows(kindArray) && isJSON(text, '[') || s.allows(kindObject) && isJSON(text, '{')) {
+	named := s.allows(kindArray) && isJSON(text, '[') || s.allows(kindObject) && isJSON(text, '{')
+	if !named {
 		return false
 	}
 	value, valid := rawjson.Value(strings.TrimSpace(text)), true
