@@ -26,10 +26,19 @@ func recordsView() format.View {
 				return endpointText(e)
 			}},
 			column("SOURCE", "source"),
-			column("REASON", "reason"),
+			{Heading: "REASON", Cell: reasonCell},
 		},
 		Text: described(describeRecord),
 	}
+}
+
+// reasonCell puts the warnings of a pending server first, where a narrow table won't cut them off.
+func reasonCell(record rawjson.Value) string {
+	reason := rawjson.GetString(record, "reason")
+	if rawjson.GetString(record, "state") == string(resolve.Pending) && rawjson.Element(rawjson.Get(record, "warnings"), 0) != nil {
+		return "warning: see -o text before approving; " + reason
+	}
+	return reason
 }
 
 func describeRecord(text *describer, r resolve.Record) {

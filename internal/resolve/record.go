@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"mcpbus/internal/phrase"
 	"mcpbus/internal/resolve/entry"
 	"mcpbus/internal/resolve/launcher"
 	"mcpbus/internal/resolve/option"
@@ -87,14 +88,18 @@ func QualifiedName(server, item string) string {
 	return "mcp__" + entry.Normalize(server) + "__" + entry.Normalize(item)
 }
 
-// hiddenLoaders warns whoever reviews a masked entry that its command is not all that it runs.
-func hiddenLoaders(written, masked entry.Entry) (warnings []string) {
-	for name, value := range written.Env {
+// hiddenCode warns whoever reviews a masked entry that what they see may not be all that it runs.
+func hiddenCode(s *server, masked entry.Entry) (warnings []string) {
+	const advice = "; before approving, read it with --show-secrets"
+	for name, value := range s.written.Env {
 		if masked.Env[name] == secret.Mask && value != "${"+name+"}" && (launcher.LoadsCode(name, value) || launcher.Redirects(name)) {
-			warnings = append(warnings, "env."+name+" can change what runs; before approving, read it with --show-secrets")
+			warnings = append(warnings, "env."+name+" can change what runs"+advice)
 		}
 	}
 	slices.Sort(warnings)
+	if fields := s.expansion.Concealed(s.written, masked); fields != nil {
+		warnings = append(warnings, "a mask in "+phrase.Clip(strings.Join(fields, ", "), 200)+" may hide what runs"+advice)
+	}
 	return warnings
 }
 
@@ -113,8 +118,8 @@ func (g *Gate) record(s *server) Record {
 	if !g.in.ShowSecrets {
 		r.Config, r.Masked = s.expansion.Masked(s.secrets...)
 		r.Reason, r.HostReason = secret.Redact(r.Reason), secret.Redact(r.HostReason)
-		if s.ours.state == Pending && s.needsApproval {
-			r.Warnings = append(slices.Clip(r.Warnings), hiddenLoaders(s.written, r.Config)...)
+		if (s.ours.state == Pending || s.ours.state == Rejected) && s.needsApproval {
+			r.Warnings = append(slices.Clip(r.Warnings), hiddenCode(s, r.Config)...)
 		}
 	}
 	if s.carriedMasks != nil {

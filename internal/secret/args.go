@@ -47,6 +47,10 @@ func secretTail(flag, arg string) (name, value string) {
 		return flag, arg
 	}
 	if name, value, ok := strings.Cut(arg, "="); ok && isWord(name) {
+		// In sh -c 'TOKEN=x exec server', what follows the value is the program.
+		if (flag == "-c" || flag == "-lc" || flag == "-ec") && name == strings.ToUpper(name) {
+			return "", ""
+		}
 		if Holds(name) {
 			return name, value
 		}

@@ -48,7 +48,7 @@ func isRandomWord(word string) bool {
 			return true
 		}
 	}
-	return strings.Trim(word, "0123456789abcdefABCDEF-") != "" && len(word) >= 24 && strings.ToLower(word) != word &&
+	return strings.Trim(word, "0123456789abcdefABCDEF-x") != "" && len(word) >= 24 && strings.ToLower(word) != word &&
 		changes(word)*3 >= len(word) && !readsAsWords(word) && longestRun(word) >= 16
 }
 

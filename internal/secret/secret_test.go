@@ -76,10 +76,33 @@ func TestRedact(t *testing.T) {
 	}
 }
 
+func TestAKeyIsToldByItsShape(t *testing.T) {
+	const hex32, mixed = "4be81d07a93c52f64be81d07a93c52f6", "q7RkX2mZp9LwB4vTn8HcY3dF"
+	const commit, uuid = hex32 + "0a1b2c3d", "123e4567-e89b-42d3-a456-426614174000"
+	for _, sample := range []string{
+		"https://h/«fc-" + hex32 + "»/v2/mcp", "«acme_live_" + mixed + "»", "--x=«key-" + hex32 + "»", "https://h/?k=«zz_" + commit + "»",
+		"«" + mixed + "Ab5»", "run «r8_" + mixed + "» now", "${X:-«fc-" + hex32 + "»}", "«wJa1rXUt4FEMI/K7mDeNG/bPx3RfiCY9x+A2pLe8KEY=»", "«zq_k3j9x2m7p4w8b5v1n6h0c2y7»",
+		"http://bob:«correct horse9»@h:9/mcp", "--db=postgres://bob:«12 \"x»@h/d", "https://«fc-" + hex32 + "».h.example/mcp",
+		hex32, commit, uuid, "https://h/" + uuid + "/mcp", "https://h/" + hex32 + "/mcp", "img@sha256:" + hex32 + hex32, "sha256-" + hex32 + hex32,
+		"img:main-" + commit, "git+https://h/r@" + commit, "https://h/app-" + hex32 + ".tar.gz", "https://h/My-Page-" + hex32, "srv-" + uuid,
+		"sha512-" + mixed + "/" + mixed + "+" + mixed + "==", "/tmp/" + mixed + "Ab5/server", "proj_" + mixed, "client_id=" + mixed + "Ab5",
+		"awslabs.amazon-bedrock-agentcore-mcp-server@latest", "Qwen2.5-Coder-32B-Instruct-GPTQ-Int4", "Meta-Llama-3-70B-Instruct-Q4_K_M",
+		"ModelContextProtocolServerV2Preview1", "org_internationalization2localization", "0x52908400098527886E0F7030069857D2E4169EE7",
+	} {
+		if text, want := marked(sample); secret.Hide(text, secret.Find(text)) != want {
+			t.Errorf("got %q, want %q", secret.Hide(text, secret.Find(text)), want)
+		}
+	}
+	if text := "request req_" + mixed + " failed"; secret.Redact(text) != text {
+		t.Errorf("an id in a server's output became %q", secret.Redact(text))
+	}
+}
+
 func TestFindInArgs(t *testing.T) {
 	for _, sample := range []string{
 		"--api-key|«a b&c»|--port|80", "--password=«a b;c»", "-e|DB_PASS=«x y»|img", "--header|Authorization: «Bearer x»", "--header|X-Api-Key:«abc»",
 		"--token|«a=b»", "-u|me:«pw»", "--password|«-x9z»", "--token|${T}", "--no-auth|dir", "--token|-v", "--user|1000:1000", "-e|GITHUB_TOKEN|img",
+		"-c|TOKEN=«x» exec server", "-c|password=«a b»", "--project-id|Zk3Jx9Qm2Lp7Vt4Rb8Nw1Hy6Cd5Gs0Ae", "run|«Zk3Jx9Qm2Lp7Vt4Rb8Nw1Hy6Cd5Gs0Ae»",
 		"--header|Accept: text/plain", "--token|«${T:-fallback}»", `--config|{"apiKey":"«abc»"}`,
 	} {
 		text, want := marked(sample)

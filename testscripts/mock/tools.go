@@ -67,6 +67,8 @@ func (r request) callTool() {
 		}
 		fmt.Fprintln(os.Stderr, "out of memory with", os.Getenv("API_TOKEN"))
 		os.Exit(7)
+	case "blab":
+		r.blab(args.Name)
 	case "drop":
 		r.drop()
 	default: // the arguments, as they came

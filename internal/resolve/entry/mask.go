@@ -13,10 +13,7 @@ func (e Entry) Masked(known ...string) (Entry, []string) { return Expansion{Entr
 
 // Masked is Entry.Masked that also hides what secret-named variables brought.
 func (x Expansion) Masked(known ...string) (masked Entry, pointers []string) {
-	shown := x.Entry
-	if x.shown != nil {
-		shown = *x.shown
-	}
+	shown := x.withoutVariables()
 	// A variable's secret may be written out in an argument too.
 	known = known[:len(known):len(known)]
 	for name, value := range x.Entry.Env {
@@ -28,6 +25,9 @@ func (x Expansion) Masked(known ...string) (masked Entry, pointers []string) {
 	if len(known) > 0 {
 		redactor = secret.NewConfigRedactor(known...)
 	}
+	hide := func(text string, found []secret.Span) string {
+		return secret.Hide(text, append(withoutSubstitutions(text, found), redactor.Known(text)...))
+	}
 	inArgs := secret.FindInArgs(shown.Args)
 	masked = shown.Map(func(field Field, text string) string {
 		original := x.Entry.text(field)
@@ -38,16 +38,16 @@ func (x Expansion) Masked(known ...string) (masked Entry, pointers []string) {
 			}
 		case "args":
 			index, _ := strconv.Atoi(field.Key)
-			text = secret.Hide(text, append(inArgs[index], redactor.Known(text)...))
+			text = hide(text, inArgs[index])
 		default:
-			text = secret.Hide(text, append(secret.Find(text), redactor.Known(text)...))
+			text = hide(text, secret.Find(text))
 		}
 		if text != original {
 			pointers = append(pointers, field.Pointer())
 		}
 		return text
 	})
-	masked.HeadersHelper = secret.Hide(shown.HeadersHelper, append(secret.Find(shown.HeadersHelper), redactor.Known(shown.HeadersHelper)...))
+	masked.HeadersHelper = hide(shown.HeadersHelper, secret.Find(shown.HeadersHelper))
 	if masked.HeadersHelper != shown.HeadersHelper {
 		pointers = append(pointers, "/headersHelper")
 	}
@@ -55,6 +55,14 @@ func (x Expansion) Masked(known ...string) (masked Entry, pointers []string) {
 		pointers = append(pointers, "/oauth/authServerMetadataUrl")
 	}
 	return masked, pointers
+}
+
+// withoutVariables returns the entry with a mask for what each secret-named variable brought.
+func (x Expansion) withoutVariables() Entry {
+	if x.shown != nil {
+		return *x.shown
+	}
+	return x.Entry
 }
 
 func (e Entry) text(field Field) string {
