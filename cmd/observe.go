@@ -70,7 +70,6 @@ func namesFile(words []string, path string) bool {
 
 // traceOf returns the target's channel of the trace, or nil if there is none.
 func (a *app) traceOf(target *resolve.Target) *trace.Channel {
-	target.ShareSecrets(a.secrets())
 	f := &a.connect.observe
 	if f.recorder == nil {
 		return nil

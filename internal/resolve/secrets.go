@@ -3,7 +3,6 @@ package resolve
 import (
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"mcpbus/internal/fault"
 	"mcpbus/internal/rawjson"
@@ -15,7 +14,7 @@ import (
 type hidden struct {
 	once sync.Once
 	own  secret.Redactor
-	all  atomic.Pointer[secret.Redactor] // of the whole command
+	all  *secret.Redactor // of the whole command; may be nil
 }
 
 // Redactor returns the set of the server's secrets and of those that it inherits, whether or not secrets were asked for.
@@ -24,9 +23,10 @@ func (t *Target) Redactor() *secret.Redactor {
 	return &t.hidden.own
 }
 
-// ShareSecrets adds the target's secrets to all, as Learn will from then on. Only the first call counts.
+// ShareSecrets adds a new target's secrets to all, as Learn will from then on.
 func (t *Target) ShareSecrets(all *secret.Redactor) {
-	if all != nil && t.hidden.all.CompareAndSwap(nil, all) {
+	if all != nil {
+		t.hidden.all = all
 		all.Include(t.secretsAtStart)
 	}
 }
@@ -42,8 +42,8 @@ func (t *Target) configuredSecrets() []string {
 // Learn adds secrets that no configuration holds, such as a login's token, a cookie or what a headersHelper printed.
 func (t *Target) Learn(secrets ...string) {
 	t.hidden.own.Learn(secrets...)
-	if all := t.hidden.all.Load(); all != nil {
-		all.Learn(secrets...)
+	if t.hidden.all != nil {
+		t.hidden.all.Learn(secrets...)
 	}
 }
 

@@ -3,7 +3,7 @@ package secret
 import "strings"
 
 // findRandom returns the key of an unknown issuer that starts with the word text[start:end]: a long random run,
-// bare or after a short prefix. Digests, commit ids, UUIDs and the names of files are not keys.
+// bare or after a short prefix. Digests, commit ids, UUIDs and the names of files and hosts are not keys.
 func findRandom(text string, start, end int, inURL bool) (Span, bool) {
 	const shortest = 20
 	before := text[:start]
@@ -12,6 +12,9 @@ func findRandom(text string, start, end int, inURL bool) (Span, bool) {
 	}
 	if !inURL && strings.ContainsAny(before[max(0, len(before)-1):], `/\+`) {
 		return Span{}, false // a part of a path, or of base64 that is no key
+	}
+	if strings.HasSuffix(before, "://") {
+		return Span{}, false // a host's name is public, and a reviewer must see it
 	}
 	isKey := end-start >= shortest && isRandomWord(text[start:end])
 	if !inURL && end < len(text) && strings.IndexByte("/+=", text[end]) >= 0 {

@@ -82,9 +82,9 @@ func TestAKeyIsToldByItsShape(t *testing.T) {
 	for _, sample := range []string{
 		"https://h/«fc-" + hex32 + "»/v2/mcp", "«acme_live_" + mixed + "»", "--x=«key-" + hex32 + "»", "https://h/?k=«zz_" + commit + "»",
 		"«" + mixed + "Ab5»", "run «r8_" + mixed + "» now", "${X:-«fc-" + hex32 + "»}", "«wJa1rXUt4FEMI/K7mDeNG/bPx3RfiCY9x+A2pLe8KEY=»", "«zq_k3j9x2m7p4w8b5v1n6h0c2y7»",
-		"http://bob:«correct horse9»@h:9/mcp", "--db=postgres://bob:«12 \"x»@h/d", "https://«fc-" + hex32 + "».h.example/mcp",
+		"http://bob:«correct horse9»@h:9/mcp", "--db=postgres://bob:«12 \"x»@h/d", "https://app-" + hex32 + ".region.example/mcp",
 		hex32, commit, uuid, "https://h/" + uuid + "/mcp", "https://h/" + hex32 + "/mcp", "img@sha256:" + hex32 + hex32, "sha256-" + hex32 + hex32,
-		"img:main-" + commit, "git+https://h/r@" + commit, "https://h/app-" + hex32 + ".tar.gz", "https://h/My-Page-" + hex32, "srv-" + uuid,
+		"img:main-" + commit, "git+https://h/r@" + commit, "https://h/app-" + hex32 + ".tar.gz", "Roadmap-" + hex32, "srv-" + uuid,
 		"sha512-" + mixed + "/" + mixed + "+" + mixed + "==", "/tmp/" + mixed + "Ab5/server", "proj_" + mixed, "client_id=" + mixed + "Ab5",
 		"awslabs.amazon-bedrock-agentcore-mcp-server@latest", "Qwen2.5-Coder-32B-Instruct-GPTQ-Int4", "Meta-Llama-3-70B-Instruct-Q4_K_M",
 		"ModelContextProtocolServerV2Preview1", "org_internationalization2localization", "0x52908400098527886E0F7030069857D2E4169EE7",

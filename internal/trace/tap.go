@@ -15,6 +15,9 @@ import (
 // When ctx ends, so does the server.
 func (c *Channel) Tap(ctx context.Context, spec proc.Spec, in io.Reader, out, stderr io.Writer) (int, error) {
 	started := make(chan struct{})
+	if c.mask != nil {
+		spec.Secrets = c.mask.server
+	}
 	spec.OnStderr = func(line []byte) {
 		_, _ = stderr.Write(line)
 		<-started
