@@ -54,7 +54,7 @@ func (a *app) newAsker() (asker *elicit.Asker, err error) {
 		}
 	}
 	if !f.stdinTaken && isTerminal(a.In) && isTerminal(a.Err) {
-		asker.Terminal = &elicit.Terminal{In: a.In, Out: a.Err, Color: wantsColor(), Hold: func() func() {
+		asker.Terminal = &elicit.Terminal{In: a.In, Out: promptWriter{a}, Color: wantsColor(), Hold: func() func() {
 			f.prompting.Store(true)
 			a.showStatus("")
 			return func() { f.prompting.Store(false) }

@@ -84,6 +84,18 @@ func (a *app) reportJSON(failure *fault.Error) {
 	a.stderrClosed = true
 }
 
+// promptWriter is stderr for a server's questions. It masks only known values, since a question's link must still open.
+type promptWriter struct{ *app }
+
+func (w promptWriter) Write(prompt []byte) (int, error) {
+	text := string(prompt)
+	if !w.config.showSecrets {
+		text = secret.Hide(text, w.secrets().Known(text))
+	}
+	w.writeStderr(text)
+	return len(prompt), nil
+}
+
 // traceWriter is stderr for the lines of a trace, which the recorder has masked.
 type traceWriter struct{ *app }
 

@@ -8,6 +8,7 @@ import (
 
 	"mcpbus/internal/fault"
 	"mcpbus/internal/phrase"
+	"mcpbus/internal/proc"
 	"mcpbus/internal/rawjson"
 	"mcpbus/internal/web"
 	"mcpbus/internal/wire"
@@ -107,7 +108,7 @@ func (s *Session) describe(l *link, err error, phase string, outcome fault.Outco
 
 // stderrTail returns the masked end of a child's stderr. What was kept of it may start in the middle of a secret.
 func (s *Session) stderrTail(text string) string {
-	if len(text) > 3*stderrShown {
+	if len(text) >= proc.TailBytes {
 		text = text[s.target.Redactor().Boundary(text, stderrShown):]
 	}
 	return lastLines(WithoutProbeNoise(s.Redact(text)))

@@ -71,7 +71,12 @@ func formsOf(value string) []string {
 
 func (x *index) find(text string) (spans []Span) {
 	found := func(start, end int) {
-		if end-start >= x.short || (start == 0 || !isAlphanumeric(text[start-1])) && (end == len(text) || !isAlphanumeric(text[end])) {
+		last := len(spans) - 1
+		switch {
+		case end-start < x.short && (start > 0 && isAlphanumeric(text[start-1]) || end < len(text) && isAlphanumeric(text[end])):
+		case last >= 0 && spans[last].Start <= start && start < spans[last].End: // as xxxxxx does in a run of x
+			spans[last].End = max(spans[last].End, end)
+		default:
 			spans = append(spans, Span{Start: start, End: end, Kind: "a known secret"})
 		}
 	}
