@@ -47,12 +47,16 @@ func isRandomWord(word string) bool {
 			// A build or an archive is named NAME-COMMIT, and a page Title-ID.
 			named := word[at] == '-' && (len(body) == commitID || isUpper(word[0]) && isLower(word[1]))
 			return len(body) >= shortestHex && (!named || Like(prefix)) && changes(body) > 0
-		case changes(body)*4 >= len(body) && !readsAsWords(body):
+		case changes(body)*5 >= len(body) && (!readsAsWords(body) || strings.ToLower(body) == body && changes(body) >= 6):
 			return true
 		}
 	}
+	// Some issuers put no sign between their prefix and the digits.
+	if prefix := strings.TrimRight(word, "0123456789abcdef"); len(word)-len(prefix) >= shortestHex && prefix != "" && runEnd(prefix, 0, isLower) == len(prefix) {
+		return len(prefix) > 1 && !namesIdentifier(prefix) && !namesIdentifier(prefix+word[len(prefix):][:1]) && changes(word) > 0
+	}
 	return strings.Trim(word, "0123456789abcdefABCDEF-x") != "" && len(word) >= 24 && strings.ToLower(word) != word &&
-		changes(word)*3 >= len(word) && !readsAsWords(word) && longestRun(word) >= 16
+		changes(word)*3 >= len(word) && !readsAsWords(word) && longestRun(word) >= 11
 }
 
 // readsAsWords reports whether most of a text is in syllables, as in AzureFunctionsV2Endpoint.

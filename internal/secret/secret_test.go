@@ -81,7 +81,7 @@ func TestAKeyIsToldByItsShape(t *testing.T) {
 	const commit, uuid = hex32 + "0a1b2c3d", "123e4567-e89b-42d3-a456-426614174000"
 	for _, sample := range []string{
 		"https://h/«fc-" + hex32 + "»/v2/mcp", "«acme_live_" + mixed + "»", "--x=«key-" + hex32 + "»", "https://h/?k=«zz_" + commit + "»",
-		"«" + mixed + "Ab5»", "run «r8_" + mixed + "» now", "${X:-«fc-" + hex32 + "»}", "«wJa1rXUt4FEMI/K7mDeNG/bPx3RfiCY9x+A2pLe8KEY=»", "«zq_k3j9x2m7p4w8b5v1n6h0c2y7»",
+		"«" + mixed + "Ab5»", "«dapi" + hex32 + "»", "sha256" + hex32 + hex32, "g" + commit, "run «r8_" + mixed + "» now", "${X:-«fc-" + hex32 + "»}", "«wJa1rXUt4FEMI/K7mDeNG/bPx3RfiCY9x+A2pLe8KEY=»", "«zq_k3j9x2m7p4w8b5v1n6h0c2y7»",
 		"http://bob:«correct horse9»@h:9/mcp", "--db=postgres://bob:«12 \"x»@h/d", "https://app-" + hex32 + ".region.example/mcp",
 		hex32, commit, uuid, "https://h/" + uuid + "/mcp", "https://h/" + hex32 + "/mcp", "img@sha256:" + hex32 + hex32, "sha256-" + hex32 + hex32,
 		"img:main-" + commit, "git+https://h/r@" + commit, "https://h/app-" + hex32 + ".tar.gz", "Roadmap-" + hex32, "srv-" + uuid,
