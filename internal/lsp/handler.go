@@ -1,29 +1,51 @@
 package lsp
 
 import (
-	"context"
+	"errors"
+	"io"
 	"slices"
 	"strings"
 
-	"github.com/sourcegraph/jsonrpc2"
+	"github.com/mark3labs/mcp-go/mcp"
 
 	"mcpbus/internal/rawjson"
+	"mcpbus/internal/wire"
 )
 
-// handler takes what the server sends of its own accord, in order.
-type handler struct{ *Session }
-
-func (h handler) Handle(ctx context.Context, conn *jsonrpc2.Conn, request *jsonrpc2.Request) {
-	var params rawjson.Value
-	if request.Params != nil {
-		params = rawjson.Value(*request.Params)
+// receive handles the server's messages, in order, until its output ends or breaks the protocol.
+func (s *Session) receive() {
+	defer close(s.ended)
+	for {
+		text, err := s.stream.read()
+		if err != nil {
+			if !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
+				s.readErr = err
+			}
+			return
+		}
+		members := rawjson.Pick(text, "id", "method", "params", "result", "error")
+		m := wire.Message{ID: members[0], Method: rawjson.String(members[1]), Params: members[2], Result: members[3], Error: members[4]}
+		switch {
+		case m.ID == nil && m.Method == "":
+			s.readErr = wire.ErrNotMessage
+			return
+		case m.IsReply():
+			if waiting, ok := s.calls.LoadAndDelete(rawjson.Plain(m.ID)); ok {
+				waiting.(chan wire.Message) <- m
+			}
+		case m.IsRequest():
+			s.reply(m)
+		default:
+			s.notified(m.Method, m.Params)
+		}
 	}
-	if request.Notif {
-		h.notified(request.Method, params)
-	} else if result := h.answer(request.Method, params); result != nil {
-		_ = conn.Reply(ctx, request.ID, result)
+}
+
+func (s *Session) reply(request wire.Message) {
+	if result := s.answer(request.Method, request.Params); result != nil {
+		s.stream.write(wire.Result(request.ID, result))
 	} else {
-		_ = conn.ReplyWithError(ctx, request.ID, &jsonrpc2.Error{Code: jsonrpc2.CodeMethodNotFound, Message: "mcpbus does not offer " + request.Method})
+		s.stream.write(wire.Failure(request.ID, wire.ErrorObject(mcp.METHOD_NOT_FOUND, "mcpbus does not offer "+request.Method)))
 	}
 }
 

@@ -10,12 +10,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sourcegraph/jsonrpc2"
-
 	"mcpbus/internal/delay"
 	"mcpbus/internal/fault"
 	"mcpbus/internal/proc"
 	"mcpbus/internal/rawjson"
+	"mcpbus/internal/wire"
 )
 
 // DefaultSettle is the silence after which a server that doesn't say so is taken to have finished.
@@ -45,7 +44,7 @@ type activity struct {
 	stirred  time.Time         // the last of them
 	told     time.Time         // when it was last told of a file that it must read for itself
 	idleAt   int               // stirs, when its processes were last seen to be idle
-	requests uint64
+	requests int64
 }
 
 // ourToken marks the progress of our own requests, which says nothing of readiness.
@@ -192,7 +191,7 @@ func (s *Session) await(ctx context.Context, p patience, settle time.Duration, l
 		select {
 		case <-changed:
 		case <-due:
-		case <-s.conn.DisconnectNotify():
+		case <-s.ended:
 			return s.lost()
 		case <-ctx.Done():
 			return errors.Join(context.Cause(ctx), notReady(reason))
@@ -238,7 +237,7 @@ func (s *Session) ask(ctx context.Context, settle time.Duration, question func()
 			pause = min(2*pause, time.Second)
 			continue
 		}
-		if _, refused := errors.AsType[*jsonrpc2.Error](err); err != nil && !refused {
+		if err != nil && !fault.HasCode(err, codeRefused) {
 			return nil, err
 		}
 		// A server that shows progress for each request is never undisturbed, but it does repeat itself.
@@ -265,11 +264,12 @@ func (s *Session) standing() (stirs int, rested, busy bool) {
 // tryAgain reports whether an error is the protocol's way of saying "not now".
 func tryAgain(err error) bool {
 	const notInitialized, contentModified, serverCancelled = -32002, -32801, -32802
-	refusal, ok := errors.AsType[*jsonrpc2.Error](err)
-	if ok && refusal.Data != nil && string(rawjson.Get(rawjson.Value(*refusal.Data), "retriggerRequest")) == "false" {
+	if !fault.HasCode(err, codeRefused) {
 		return false
 	}
-	return ok && (refusal.Code == notInitialized || refusal.Code == contentModified || refusal.Code == serverCancelled)
+	rpcError := fault.From(err).RPC
+	return slices.Contains([]int{notInitialized, contentModified, serverCancelled}, wire.ErrorCode(rpcError)) &&
+		string(rawjson.Get(rpcError, "data", "retriggerRequest")) != "false"
 }
 
 // unloaded reports whether an answer may mean that the server could not load the workspace at all.

@@ -5,14 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"log"
 	"os"
 	"path/filepath"
 	"sync"
 	"time"
 
-	"github.com/sourcegraph/jsonrpc2"
+	"github.com/mark3labs/mcp-go/mcp"
 
 	"mcpbus/internal/fault"
 	"mcpbus/internal/fspath"
@@ -55,7 +53,9 @@ type Session struct {
 	options Options
 	child   *proc.Child
 	stream  *stream
-	conn    *jsonrpc2.Conn
+	calls   sync.Map      // the channel that takes the reply to each request in flight, by id
+	ended   chan struct{} // closed once nothing more is read
+	readErr error         // why, unless the server's output just ended
 
 	capabilities rawjson.Value
 	encoding     encoding
@@ -84,7 +84,7 @@ const defaultStartupTimeout = 30 * time.Second
 // Start starts a server and shakes hands with it. The caller must Close the session.
 func Start(ctx context.Context, spec Spec, options Options) (*Session, error) {
 	s := &Session{
-		spec: spec, options: options, changed: make(chan struct{}), languages: map[string]bool{},
+		spec: spec, options: options, changed: make(chan struct{}), ended: make(chan struct{}), languages: map[string]bool{},
 		activity: activity{progress: map[string]string{}, troubles: map[string]string{}}, registered: map[string]registration{}, open: map[string]*openFile{},
 		standingPushes: map[string]rawjson.Value{},
 	}
@@ -113,7 +113,7 @@ func Start(ctx context.Context, spec Spec, options Options) (*Session, error) {
 	if options.Record != nil {
 		options.Record.Start(s.child.PID(), spec.Definition.Entry().Argv(), spec.Dir, spec.Environ)
 	}
-	s.conn = jsonrpc2.NewConn(context.WithoutCancel(ctx), s.stream, handler{s}, jsonrpc2.SetLogger(log.New(io.Discard, "", 0)))
+	go s.receive()
 	if err := s.initialize(ctx); err != nil {
 		s.end(proc.Moment)
 		return nil, err
@@ -192,49 +192,50 @@ var errTimedOut = errors.New("timed out")
 
 // call sends a request. If ctx ends first, the request is cancelled and the error is the context's cause.
 func (s *Session) call(ctx context.Context, method string, params any) (rawjson.Value, error) {
-	var id jsonrpc2.ID
 	s.mu.Lock()
 	s.activity.requests++
-	id.Num = s.activity.requests
+	id := wire.Number(s.activity.requests)
 	s.mu.Unlock()
+	var encoded rawjson.Value
 	if params != nil {
-		params = rawjson.MustMarshal(params)
+		encoded = rawjson.MustMarshal(params)
 	}
-	var result rawjson.Value
-	done := s.stream.expect(id.String(), &result)
-	err := s.conn.Call(ctx, method, params, nil, jsonrpc2.PickID(id))
-	done()
-	refusal, refused := errors.AsType[*jsonrpc2.Error](err)
-	switch {
-	case err == nil:
-		return result, nil
-	case refused:
-		return nil, s.refused(method, refusal)
-	case ctx.Err() != nil:
-		s.notify("$/cancelRequest", rawjson.Value(fmt.Sprintf(`{"id":%d}`, id.Num)))
+	replies := make(chan wire.Message, 1)
+	s.calls.Store(string(id), replies)
+	defer s.calls.Delete(string(id))
+	s.stream.write(wire.Request(id, method, encoded))
+	var reply wire.Message
+	select {
+	case reply = <-replies:
+	case <-ctx.Done():
+		s.notify("$/cancelRequest", rawjson.Object(rawjson.Field{Name: "id", Value: id}))
 		return nil, context.Cause(ctx)
+	case <-s.ended:
+		if len(replies) == 0 {
+			return nil, s.lost()
+		}
+		reply = <-replies
 	}
-	return nil, s.lost()
+	if reply.Error.Kind() == '{' {
+		return nil, s.refused(method, reply.Error)
+	}
+	return reply.Result, nil
 }
 
-// notify goes round the library, which would scan a file's text three times over. A closed connection is for the next
-// request or wait to report.
+// notify sends a notification. A closed connection is for the next request or wait to report.
 func (s *Session) notify(method string, params rawjson.Value) {
 	s.stream.write(wire.Notification(method, params))
 }
 
-func (s *Session) refused(method string, refusal *jsonrpc2.Error) error {
-	if refusal.Code == jsonrpc2.CodeMethodNotFound {
+func (s *Session) refused(method string, rpcError rawjson.Value) error {
+	code := wire.ErrorCode(rpcError)
+	if code == mcp.METHOD_NOT_FOUND {
 		return s.unsupported(method)
 	}
-	failure := fault.New(fault.RPC, codeRefused, "language server %q answered %s with error %d: %s", s.spec.Name, method, refusal.Code, refusal.Message).
+	failure := fault.New(fault.RPC, codeRefused, "language server %q answered %s with error %d: %s",
+		s.spec.Name, method, code, rawjson.GetString(rpcError, "message")).
 		WithHint("check the file and the position; -v shows the server's log")
-	var data rawjson.Value
-	if refusal.Data != nil {
-		data = rawjson.Value(*refusal.Data)
-	}
-	failure.Cause, failure.RPC = refusal, rawjson.Object(rawjson.Field{Name: "code", Value: rawjson.MustMarshal(refusal.Code)},
-		rawjson.Field{Name: "message", Value: rawjson.Quote(refusal.Message)}, rawjson.Field{Name: "data", Value: data})
+	failure.RPC = rpcError
 	return s.named(failure)
 }
 
@@ -248,8 +249,7 @@ func (s *Session) unsupported(method string) error {
 // lost says why the connection has ended.
 func (s *Session) lost() error {
 	failure := fault.New(fault.Unreachable, "connection_lost", "language server %q closed its output", s.spec.Name).WithHint("-v shows its log")
-	cause := s.stream.err()
-	if cause != nil {
+	if cause := s.readErr; cause != nil {
 		failure = fault.New(fault.Unreachable, "protocol_error", "language server %q broke the protocol: %w", s.spec.Name, cause).
 			WithHint("stdout is only for messages: check that it is a language server, and that its arguments make it speak over stdio")
 	} else if status, exited := s.child.Wait(time.Second); exited {
@@ -275,7 +275,7 @@ func (s *Session) named(failure *fault.Error) error {
 // alive reports whether the server can still be asked.
 func (s *Session) alive() bool {
 	select {
-	case <-s.conn.DisconnectNotify():
+	case <-s.ended:
 		return false
 	default:
 		return true
@@ -309,5 +309,4 @@ func (s *Session) end(grace time.Duration) {
 	if status, exited := s.child.Wait(0); record != nil && exited {
 		record.Exit(status.Code)
 	}
-	_ = s.conn.Close()
 }

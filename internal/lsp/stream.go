@@ -21,8 +21,8 @@ var errTooLarge = fmt.Errorf("a message is larger than the limit of %d MiB", max
 
 var errShortLength = errors.New("a message is longer than its Content-Length, which must count bytes and not characters")
 
-// stream carries the library's messages. Its writes never block, so that a server that has stopped reading can't stop us.
-// The library's codec would read a message of any size, and know a header in one spelling only.
+// stream reads and writes messages with Content-Length headers. Its writes never block, so that a server that
+// has stopped reading can't stop us.
 type stream struct {
 	source *io.LimitedReader
 	reader *bufio.Reader
@@ -32,21 +32,11 @@ type stream struct {
 	queued  bytes.Buffer
 	writing bool
 	sink    io.Writer
-	results map[string]*rawjson.Value // where the result of each request goes, by id
-	failure error                     // why reading ended, unless the server's output just did
 }
 
 func newStream(from io.Reader, to io.Writer) *stream {
 	source := &io.LimitedReader{R: from}
-	return &stream{source: source, reader: bufio.NewReaderSize(source, 64<<10), sink: to, results: map[string]*rawjson.Value{}}
-}
-
-func (s *stream) WriteObject(object any) error {
-	message, err := rawjson.Marshal(object)
-	if err == nil {
-		s.write(message)
-	}
-	return err
+	return &stream{source: source, reader: bufio.NewReaderSize(source, 64<<10), sink: to}
 }
 
 func (s *stream) write(message rawjson.Value) {
@@ -77,22 +67,6 @@ func (s *stream) drain() {
 	}
 }
 
-func (s *stream) ReadObject(object any) error {
-	message, err := s.read()
-	if err == nil {
-		if s.trace != nil {
-			s.trace(false, message)
-		}
-		err = rawjson.Unmarshal(s.takeResult(message), object)
-	}
-	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
-		s.mu.Lock()
-		s.failure = err
-		s.mu.Unlock()
-	}
-	return err
-}
-
 func (s *stream) read() (rawjson.Value, error) {
 	s.source.N = maxMessageSize
 	if err := s.expectHeader(); err != nil {
@@ -116,34 +90,10 @@ func (s *stream) read() (rawjson.Value, error) {
 	if err = rawjson.Validate(message); errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
 		return nil, errShortLength
 	}
+	if err == nil && s.trace != nil {
+		s.trace(false, bytes.TrimSpace(message))
+	}
 	return bytes.TrimSpace(message), err
-}
-
-// expect has the result of a request put in result, until done is called.
-func (s *stream) expect(id string, result *rawjson.Value) (done func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.results[id] = result
-	return func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		delete(s.results, id)
-	}
-}
-
-// takeResult passes a result round the library, which would decode it several times over.
-func (s *stream) takeResult(message rawjson.Value) rawjson.Value {
-	result := rawjson.Get(message, "result")
-	if result == nil {
-		return message
-	}
-	envelope := rawjson.With(message, rawjson.Field{Name: "result", Value: rawjson.Value("null")})
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if place := s.results[string(rawjson.Get(envelope, "id"))]; place != nil {
-		*place = result
-	}
-	return envelope
 }
 
 // expectHeader quotes stray output as soon as it comes, and skips the white space that some servers put after a body.
@@ -172,12 +122,3 @@ func (s *stream) expectHeader() error {
 	}
 	return nil
 }
-
-func (s *stream) err() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.failure
-}
-
-// Close leaves the pipes to whoever ends the child.
-func (s *stream) Close() error { return nil }
