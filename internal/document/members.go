@@ -2,7 +2,6 @@ package document
 
 import (
 	"bytes"
-	"hash/maphash"
 	"slices"
 
 	"mcpbus/internal/rawjson"
@@ -15,23 +14,23 @@ const largeObject = 4 << 10
 // no more than its text.
 type keyOffsets []uint32
 
-// keys returns those of an object. The buffer is used for a small one.
-func (n Node) keys(buffer keyOffsets) keyOffsets {
+// keys returns those of an object.
+func (n Node) keys() keyOffsets {
 	switch {
 	case n.Kind() != Object:
 		return nil
 	case n.end-n.start < largeObject:
-		return n.appendKeys(buffer)
+		return n.findKeys()
 	}
 	indexed, ok := n.doc.indexes.Load(n.start)
 	if !ok {
-		indexed, _ = n.doc.indexes.LoadOrStore(n.start, n.appendKeys(nil))
+		indexed, _ = n.doc.indexes.LoadOrStore(n.start, n.findKeys())
 	}
 	keys, _ := indexed.(keyOffsets)
 	return keys
 }
 
-func (n Node) appendKeys(keys keyOffsets) keyOffsets {
+func (n Node) findKeys() (keys keyOffsets) {
 	at := n.start + 1
 	for name, text := range rawjson.Members(n.Raw()) {
 		key := n.doc.partAfter(at, name)
@@ -58,7 +57,7 @@ func (n Node) memberAt(keys keyOffsets, place int) Member {
 
 // Member returns the last member of an object that has the name, or the zero Member.
 func (n Node) Member(name string) Member {
-	keys := n.keys(make(keyOffsets, 0, 16))
+	keys := n.keys()
 	for place, offset := range slices.Backward(keys) {
 		if string(rawjson.Text(n.doc.keyAt(offset).Raw())) == name {
 			return n.memberAt(keys, place)
@@ -69,7 +68,7 @@ func (n Node) Member(name string) Member {
 
 // AllMembers returns an object's members as written, repeated keys included.
 func (n Node) AllMembers() []Member {
-	keys := n.keys(make(keyOffsets, 0, 16))
+	keys := n.keys()
 	members := slices.Grow([]Member(nil), len(keys))
 	for place := range keys {
 		members = append(members, n.memberAt(keys, place))
@@ -91,9 +90,6 @@ const maxRepeats = 100
 
 // Repeats returns the first 100 repeated keys of an object, and of the containers in it down to depth further levels.
 func (n Node) Repeats(depth int) []Repeat {
-	if depth == 0 && !n.mayRepeat(n.keys(make(keyOffsets, 0, 16))) {
-		return nil
-	}
 	members, repeats := n.distinct()
 	descend := func(part Node) {
 		if len(repeats) < maxRepeats {
@@ -112,38 +108,21 @@ func (n Node) Repeats(depth int) []Repeat {
 }
 
 func (n Node) distinct() (members []Member, repeats []Repeat) {
-	keys := n.keys(make(keyOffsets, 0, 16))
-	var places map[string]int
-	if n.mayRepeat(keys) {
-		places = make(map[string]int, len(keys))
-	}
-	members = slices.Grow(members, len(keys))
-	for i := range keys {
-		member := n.memberAt(keys, i)
-		if places != nil {
-			name := member.Name()
-			if place, seen := places[name]; seen {
-				if len(repeats) < maxRepeats {
-					repeats = append(repeats, Repeat{members[place], member})
-				}
-				members[place] = member
-				continue
-			}
+	all := n.AllMembers()
+	members = all[:0]
+	places := make(map[string]int, len(all))
+	for _, member := range all {
+		name := member.Name()
+		place, seen := places[name]
+		if !seen {
 			places[name] = len(members)
+			members = append(members, member)
+			continue
 		}
-		members = append(members, member)
+		if len(repeats) < maxRepeats {
+			repeats = append(repeats, Repeat{members[place], member})
+		}
+		members[place] = member
 	}
 	return members, repeats
 }
-
-// mayRepeat spares nearly every object a map of its keys, by comparing their hashes.
-func (n Node) mayRepeat(keys keyOffsets) bool {
-	hashes := slices.Grow(make([]uint64, 0, 16), len(keys))
-	for _, offset := range keys {
-		hashes = append(hashes, maphash.Bytes(hashSeed, rawjson.Text(n.doc.keyAt(offset).Raw())))
-	}
-	slices.Sort(hashes)
-	return len(slices.Compact(hashes)) < len(keys)
-}
-
-var hashSeed = maphash.MakeSeed()

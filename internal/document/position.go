@@ -2,9 +2,7 @@ package document
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
-	"math/bits"
 	"sort"
 	"unicode/utf8"
 )
@@ -54,7 +52,17 @@ func (d *Document) startOf(block int) Mark {
 	return mark
 }
 
-// advance counts in bulk, since a position at the end of ~/.claude.json has megabytes before it.
+// runeStarts counts characters. One that is cut in two counts where it starts.
+func runeStarts(text []byte) (count int) {
+	for _, c := range text {
+		if utf8.RuneStart(c) {
+			count++
+		}
+	}
+	return count
+}
+
+// advance returns the mark at a later offset.
 func (d *Document) advance(mark Mark, to int) Mark {
 	if d.BOM {
 		mark.Offset = max(mark.Offset, len(byteOrderMark))
@@ -76,19 +84,4 @@ func (d *Document) advance(mark Mark, to int) Mark {
 		}
 	}
 	return mark
-}
-
-// runeStarts counts characters, eight bytes at a time. One that is cut in two counts where it starts.
-func runeStarts(text []byte) int {
-	count := len(text)
-	for ; len(text) >= 8; text = text[8:] {
-		word := binary.LittleEndian.Uint64(text)
-		count -= bits.OnesCount64(word &^ (word << 1) & 0x8080808080808080) // the bytes of the form 10xxxxxx
-	}
-	for _, c := range text {
-		if !utf8.RuneStart(c) {
-			count--
-		}
-	}
-	return count
 }

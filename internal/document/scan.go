@@ -3,9 +3,6 @@ package document
 import (
 	"bytes"
 	"errors"
-	"io"
-	"strings"
-	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -17,14 +14,13 @@ const indexDepth = 2
 
 type scanner struct {
 	*jsontext.Decoder
-	doc     *Document
-	base    int // the offset at which the decoder started
-	runners int // how many more it may start
+	doc  *Document
+	base int // the offset at which the decoder started
 }
 
 // scan validates the text and indexes its outer objects, in one pass.
 func (d *Document) scan() error {
-	s := scanner{doc: d, runners: 4}
+	s := scanner{doc: d}
 	if d.BOM {
 		s.base = len(byteOrderMark)
 	}
@@ -73,14 +69,7 @@ func (s *scanner) value(depth int) (Node, error) {
 
 // members reads up to the end of the open object.
 func (s *scanner) members(depth int) (keys keyOffsets, err error) {
-	start := s.offset()
-	var ahead *runner
-	for end := start; s.PeekKind() != '}'; end = s.offset() {
-		if ahead != nil && ahead.start == end {
-			ahead.done.Wait()
-			*s = ahead.scanner
-			return append(keys, ahead.keys...), ahead.err
-		}
+	for s.PeekKind() != '}' {
 		key, err := s.value(0)
 		if err == nil {
 			_, err = s.value(depth)
@@ -88,45 +77,9 @@ func (s *scanner) members(depth int) (keys keyOffsets, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if depth == 0 && ahead == nil && s.runners > 0 && end-start > longObject {
-			ahead, s.runners = s.doc.runAhead(end, key), s.runners-1
-		}
 		keys = append(keys, uint32(key.start))
 	}
 	return keys, nil
-}
-
-// longObject is how much of an object is read before a second CPU is worth waking for the rest.
-const longObject = 64 << 10
-
-// runner reads the later members of an object that the root holds, while the scanner reads the earlier ones.
-// Where they start is a guess, so its work counts only if the scanner ends a member of that object right there.
-type runner struct {
-	scanner
-	start int
-	done  sync.WaitGroup
-	keys  keyOffsets
-	err   error
-}
-
-// runAhead guesses that, halfway through what is left, a member is introduced as the one with key is after end.
-func (d *Document) runAhead(end int, key Node) *runner {
-	middle := (end + len(d.json)) / 2
-	found := bytes.Index(d.json[middle:], d.json[end:key.start+len(`"/`)])
-	if found < 0 {
-		return &runner{}
-	}
-	const opening, tokens = `{"":{"":""`, 5 // which leave a decoder as it is after such a member
-	r := &runner{start: middle + found}
-	text := io.MultiReader(strings.NewReader(opening), bytes.NewReader(d.json[r.start:]))
-	r.scanner = scanner{Decoder: jsontext.NewDecoder(text, rawjson.Lenient), doc: d, base: r.start - len(opening)}
-	r.done.Go(func() {
-		for range tokens {
-			_, _ = r.ReadToken()
-		}
-		r.keys, r.err = r.members(0)
-	})
-	return r
 }
 
 // tooWideAt returns the offset of the comma that takes a container past maxWidth, or -1.
