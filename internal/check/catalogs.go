@@ -155,6 +155,6 @@ func (r *report) checkDependencies(dependencies []plugin.Dependency, listings []
 }
 
 func (r *report) remotePlugin(id string, at document.Node) {
-	r.addAt(id, ruleRemotePlugin, at, fmt.Sprintf("the plugin %q is not in the repository, so the servers that it brings were not judged", id),
+	r.addAt(id, ruleRemotePlugin, at, "", fmt.Sprintf("the plugin %q is not in the repository, so the servers that it brings were not judged", id),
 		"check its own repository, and then list an exception in the policy")
 }

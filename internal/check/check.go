@@ -120,14 +120,14 @@ func (result *Result) settle(all []found, g *gate, known baseline) {
 	}
 	findings = finding.Sort(findings)
 	result.Findings = findings[:0]
-	for _, f := range findings {
+	listed := known.take(findings)
+	for i, f := range findings {
 		severity, reported := g.severity(f)
-		listed := known.take(f)
 		switch {
 		case !reported:
 		case g.excepts(f):
 			result.Excepted++
-		case listed && !firm[f]:
+		case listed[i] && !firm[f]:
 			result.Baselined++
 		default:
 			f.Severity = severity

@@ -38,7 +38,7 @@ func (r *report) findCollisions(reports []*report) {
 		for _, n := range other.names {
 			for _, dir := range folders {
 				if above, taken := byFolder[dir]()[entry.Normalize(n.name)]; taken && above != n.name {
-					r.collision(n, strconv.Quote(above)+" in "+r.display(filepath.Join(dir, ".mcp.json")))
+					r.collision(n, above, r.display(filepath.Join(dir, ".mcp.json")))
 					break
 				}
 			}
@@ -55,9 +55,14 @@ func (r *report) prefixes() map[string]string {
 	return prefixes
 }
 
-func (r *report) collision(n named, other string) {
+// collision reports a name that clashes with another. otherFile is empty if both are in one file.
+func (r *report) collision(n named, otherName, otherFile string) {
+	other := strconv.Quote(otherName)
+	if otherFile != "" {
+		other += " in " + otherFile
+	}
 	r.add(n.name, entry.Problem{
-		Rule: ruleCollision, Position: n.position, Fix: "rename one of them",
+		Rule: ruleCollision, Position: n.position, Subject: otherName, Fix: "rename one of them",
 		Message: fmt.Sprintf("%q and %s both name their tools mcp__%s__…, so a rule or a call for one may reach the other", n.name, other, entry.Normalize(n.name)),
 	})
 }

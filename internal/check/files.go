@@ -147,7 +147,7 @@ func (r *report) readUnread(root document.Node, what, folder string) []*server {
 	if key := root.Member("mcpServers").Key; key.Exists() {
 		at = key
 	}
-	r.addAt("", entry.RuleUnreadFile, at, "Claude Code never reads servers from "+what, fmt.Sprintf("move them to a .mcp.json beside the %s folder", folder))
+	r.addAt("", entry.RuleUnreadFile, at, "", "Claude Code never reads servers from "+what, fmt.Sprintf("move them to a .mcp.json beside the %s folder", folder))
 	return readMembers(root.Get("mcpServers").Members(), resolve.Project)
 }
 

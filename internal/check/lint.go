@@ -32,21 +32,21 @@ func (r *report) lint(s *server) {
 		r.lintVariableTarget(s, "command", s.entry.Command)
 	}
 	if envFile := s.written.Get("envFile"); envFile.Exists() && r.gate.allowlist && s.otherHost {
-		r.bypass(s.name, envFile, "envFile can set variables that load other code", `set the variables in "env"`)
+		r.bypass(s.name, envFile, "envFile", "envFile can set variables that load other code", `set the variables in "env"`)
 	}
 }
 
 // bypass reports a way around an allowlist, which the host compares only with commands and URLs.
-func (r *report) bypass(server string, at document.Node, what, fix string) {
-	r.addAt(server, ruleBypass, at, what+", which the allowlist doesn't see", fix+", or have the policy's owner list an exception")
+func (r *report) bypass(server string, at document.Node, subject, what, fix string) {
+	r.addAt(server, ruleBypass, at, subject, what+", which the allowlist doesn't see", fix+", or have the policy's owner list an exception")
 }
 
 // risk is a bypass under an allowlist, and otherwise a finding of the given rule.
-func (r *report) risk(server, rule string, at document.Node, what, fix string) {
+func (r *report) risk(server, rule string, at document.Node, subject, what, fix string) {
 	if r.gate.allowlist {
-		r.bypass(server, at, what, fix)
+		r.bypass(server, at, subject, what, fix)
 	} else {
-		r.addAt(server, rule, at, what, fix)
+		r.addAt(server, rule, at, subject, what, fix)
 	}
 }
 
@@ -59,7 +59,7 @@ func (s *server) argument(index int) document.Node {
 
 func (r *report) lintRemote(s *server) {
 	if s.entry.HeadersHelper != "" {
-		r.risk(s.name, ruleHelper, s.at("headersHelper"), "headersHelper runs a shell command on every connection", `use "headers" with a ${VARIABLE}, or "oauth"`)
+		r.risk(s.name, ruleHelper, s.at("headersHelper"), "headersHelper", "headersHelper runs a shell command on every connection", `use "headers" with a ${VARIABLE}, or "oauth"`)
 	}
 	address := entry.Expand(s.entry.URL, nil)
 	r.lintPlainHTTP(s, address, "url", func() document.Node { return s.at("url") })
@@ -70,7 +70,7 @@ func (r *report) lintRemote(s *server) {
 	r.lintVariableTarget(s, "url", authority)
 	if r.gate.active && address != "" && !strings.Contains(address, "${") && r.gate.policy.DeniesTargets(true) {
 		if _, err := entry.ParseURL(address); err != nil {
-			r.addAt(s.name, ruleBypass, s.at("url"), "url does not parse, so no deny rule can be compared with it", "correct it")
+			r.addAt(s.name, ruleBypass, s.at("url"), "url", "url does not parse, so no deny rule can be compared with it", "correct it")
 		}
 	}
 }
@@ -85,7 +85,7 @@ func (r *report) lintPlainHTTP(s *server, address, what string, at func() docume
 		return
 	}
 	if u, err := entry.ParseURL(known); err == nil && (u.Scheme == "http" || u.Scheme == "ws") && !web.IsLoopback(u.Host) {
-		r.addAt(s.name, rulePlainHTTP, at(), fmt.Sprintf("%s reaches %s without TLS, so anyone on the way can read and change what is sent", what, secret.Redact(u.Host)),
+		r.addAt(s.name, rulePlainHTTP, at(), secret.Redact(u.Host), fmt.Sprintf("%s reaches %s without TLS, so anyone on the way can read and change what is sent", what, secret.Redact(u.Host)),
 			"use "+u.Scheme+"s://")
 	}
 }
@@ -109,7 +109,7 @@ func (r *report) lintArgumentURLs(s *server, argv []string) {
 		if r.gate.active && bypasses < maxPerEntry {
 			if rule := r.gate.policy.URLDenial(word); rule != "" {
 				bypasses++
-				r.addAt(s.name, ruleBypass, s.argument(i), "the command is handed a URL that matches "+rule, "remove the server, or have the policy's owner list an exception")
+				r.addAt(s.name, ruleBypass, s.argument(i), "", "the command is handed a URL that matches "+rule, "remove the server, or have the policy's owner list an exception")
 			}
 		}
 	}
@@ -120,7 +120,7 @@ const maxPerEntry = 100
 
 func (r *report) lintVariableTarget(s *server, key, text string) {
 	if r.gate.active && !r.gate.allowlist && strings.Contains(text, "${") && !strings.HasPrefix(text, "${CLAUDE_") && r.gate.policy.DeniesTargets(key == "url") {
-		r.addAt(s.name, ruleVariableTarget, s.at(key), fmt.Sprintf("a variable decides %s, so the denylist can't tell what it will be", key),
+		r.addAt(s.name, ruleVariableTarget, s.at(key), key, fmt.Sprintf("a variable decides %s, so the denylist can't tell what it will be", key),
 			"write it out, or use an allowlist")
 	}
 }
@@ -130,9 +130,9 @@ func (r *report) lintShell(s *server, argv []string) {
 	if program == "cmd" && len(argv) > 1 {
 		switch {
 		case argv[1] == "C:/" || argv[1] == `C:\`:
-			r.addAt(s.name, ruleWindows, s.argument(1), "a shell has turned /c into a path, so cmd starts nothing", "write /c")
+			r.addAt(s.name, ruleWindows, s.argument(1), "", "a shell has turned /c into a path, so cmd starts nothing", "write /c")
 		case strings.EqualFold(argv[1], "/c") && !slices.ContainsFunc(argv, func(word string) bool { return strings.ContainsAny(word, "&|") }):
-			r.addAt(s.name, ruleWindows, s.at("command"), "cmd /c exists only on Windows, so the server fails for everyone else", "name the program itself, or keep this entry out of shared files")
+			r.addAt(s.name, ruleWindows, s.at("command"), "", "cmd /c exists only on Windows, so the server fails for everyone else", "name the program itself, or keep this entry out of shared files")
 			return
 		}
 	}
@@ -144,7 +144,7 @@ func (r *report) lintShell(s *server, argv []string) {
 	for _, word := range argv[1:] {
 		bundled := len(flags) == 1 && strings.HasSuffix(program, "sh") && len(word) > 1 && word[0] == '-' && word[1] != '-' && strings.Contains(word, "c")
 		if bundled || slices.Contains(flags, strings.ToLower(word)) {
-			r.addAt(s.name, ruleShell, s.at("command"), fmt.Sprintf("%s runs a script from its arguments, which hides what is started", program),
+			r.addAt(s.name, ruleShell, s.at("command"), program, fmt.Sprintf("%s runs a script from its arguments, which hides what is started", program),
 				"name the program itself, or commit the script as a file")
 			return
 		}
@@ -187,7 +187,6 @@ func (r *report) lintPackages(s *server, argv []string) {
 		name, fix := secret.Redact(p.Name), "add the commit's hash"
 		switch {
 		case p.Name == "":
-			name = "a package from outside the registry"
 		case p.Registry == launcher.NPM:
 			fix = "write " + name + "@VERSION"
 		case p.Registry == launcher.PyPI:
@@ -196,7 +195,8 @@ func (r *report) lintPackages(s *server, argv []string) {
 			name = strings.TrimPrefix(strings.TrimPrefix(name, "docker.io/"), "library/")
 			fix = "write " + name + "@sha256:DIGEST, or a version's tag"
 		}
-		r.addAt(s.name, ruleUnpinned, s.argument(p.Arg), fmt.Sprintf("%s runs %s at no fixed version, so its publisher can change what runs", launch.Program, name), fix)
+		r.addAt(s.name, ruleUnpinned, s.argument(p.Arg), name,
+			fmt.Sprintf("%s runs %s at no fixed version, so its publisher can change what runs", launch.Program, cmp.Or(name, "a package from outside the registry")), fix)
 	}
 }
 
@@ -225,7 +225,7 @@ func (r *report) lintEnv(server string, env map[string]string, object document.N
 		if key := object.Member(name).Key; key.Exists() {
 			at = key
 		}
-		r.risk(server, ruleLoader, at, what, "remove it")
+		r.risk(server, ruleLoader, at, name, what, "remove it")
 		reported++
 	}
 }

@@ -29,7 +29,8 @@ func (r *report) add(server string, problem entry.Problem) *found {
 	at := problem.Position
 	f := found{Finding: finding.Finding{
 		Rule: rule.ID, Severity: rule.Severity, File: r.display(at.File), Line: max(at.Line, 1), Column: max(at.Column, 1),
-		Server: withoutTokens(server), Message: withoutTokens(r.displayIn(problem.Message)), Fix: withoutTokens(r.displayIn(problem.Fix)),
+		Server: withoutTokens(server), Subject: withoutTokens(r.displayIn(problem.Subject)),
+		Message: withoutTokens(r.displayIn(problem.Message)), Fix: withoutTokens(r.displayIn(problem.Fix)),
 	}}
 	f.firm = rule.ID == ruleDenied || rule.ID == ruleBypass || rule.hides && r.gate.active
 	if problem.Fatal || f.firm {
@@ -42,8 +43,8 @@ func (r *report) add(server string, problem entry.Problem) *found {
 // withoutTokens is for a text that quotes a file's keys, where a token may have been pasted too.
 func withoutTokens(text string) string { return secret.Hide(text, secret.Tokens(text)) }
 
-func (r *report) addAt(server, rule string, at document.Node, message, fix string) {
-	r.add(server, entry.Problem{Rule: rule, Position: at.Position(), Message: message, Fix: fix})
+func (r *report) addAt(server, rule string, at document.Node, subject, message, fix string) {
+	r.add(server, entry.Problem{Rule: rule, Position: at.Position(), Subject: subject, Message: message, Fix: fix})
 }
 
 func (r *report) addAll(server string, problems []entry.Problem) {

@@ -53,7 +53,7 @@ func (r *report) findSecrets(root document.Node, servers []*server) {
 		if worst != finding.Error {
 			message, fix = fmt.Sprintf("%s holds what may be %s", cmp.Or(field, "the file"), kind), "if it is real, write ${VARIABLE} in its place"
 		}
-		r.add(name, entry.Problem{Rule: ruleSecret, Position: doc.PositionAt(t.offset), Message: message, Fix: fix}).Severity = worst
+		r.add(name, entry.Problem{Rule: ruleSecret, Position: doc.PositionAt(t.offset), Subject: field, Message: message, Fix: fix}).Severity = worst
 	}
 	if doc != nil {
 		r.findTokens(doc.Path, doc.Source)

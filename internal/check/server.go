@@ -3,7 +3,6 @@ package check
 import (
 	"fmt"
 	"path/filepath"
-	"strconv"
 
 	"mcpbus/internal/document"
 	"mcpbus/internal/finding"
@@ -72,7 +71,7 @@ func (r *report) checkLoaded(servers []*server) {
 		}
 		prefix := entry.Normalize(s.name)
 		if other, taken := prefixes[prefix]; taken && other != s.name {
-			r.collision(named{s.name, s.at("").Position()}, strconv.Quote(other))
+			r.collision(named{s.name, s.at("").Position()}, other, "")
 		}
 		prefixes[prefix] = s.name
 	}
@@ -123,7 +122,7 @@ func (r *report) verdict(s *server) policy.Verdict {
 }
 
 func (r *report) deny(s *server, verdict policy.Verdict) {
-	r.addAt(s.name, ruleDenied, s.at(verdict.Field), fmt.Sprintf("the policy forbids %q: %s", s.name, verdict.Reason),
+	r.addAt(s.name, ruleDenied, s.at(verdict.Field), "", fmt.Sprintf("the policy forbids %q: %s", s.name, verdict.Reason),
 		"remove the server, or have the policy's owner allow it")
 }
 

@@ -106,18 +106,18 @@ func (r *report) lintSettings(doc *document.Document) {
 	r.lintLists(doc, policy.Other)
 	r.lintEnv("", settings.EnvOf(root), root.Get("env"))
 	if all := root.Get("enableAllProjectMcpServers"); all.IsTrue() {
-		r.addAt("", ruleApprovesAll, all, "enableAllProjectMcpServers starts, unasked, any server that a later commit adds", `list the servers in "enabledMcpjsonServers"`)
+		r.addAt("", ruleApprovesAll, all, "", "enableAllProjectMcpServers starts, unasked, any server that a later commit adds", `list the servers in "enabledMcpjsonServers"`)
 	}
 	if allowed := root.Member(policy.AllowKey); len(allowed.Value.Elements()) > 0 {
-		r.addAt("", ruleWidens, allowed.Key, "in Claude Code this list adds to the user's and the administrator's, even in a folder that isn't trusted",
+		r.addAt("", ruleWidens, allowed.Key, "", "in Claude Code this list adds to the user's and the administrator's, even in a folder that isn't trusted",
 			"move the rules to managed settings or a policy file")
 	}
 	for _, member := range root.Members() {
 		switch key := member.Name(); key {
 		case policy.LockKey, "managedMcpServers", "strictPluginOnlyCustomization", "strictKnownMarketplaces", "blockedMarketplaces", "disableSideloadFlags":
-			r.addAt("", entry.RuleIgnoredKey, member.Key, fmt.Sprintf("%q is ignored: only managed settings can set it", key), "move it to managed-settings.json")
+			r.addAt("", entry.RuleIgnoredKey, member.Key, key, fmt.Sprintf("%q is ignored: only managed settings can set it", key), "move it to managed-settings.json")
 		case "disabledMcpServers", "enabledMcpServers":
-			r.addAt("", entry.RuleIgnoredKey, member.Key, fmt.Sprintf("%q is ignored in a settings file", key),
+			r.addAt("", entry.RuleIgnoredKey, member.Key, key, fmt.Sprintf("%q is ignored in a settings file", key),
 				fmt.Sprintf("did you mean %q?", strings.Replace(key, "Mcp", "Mcpjson", 1)))
 		}
 	}
@@ -163,7 +163,7 @@ func (r *report) checkOwnSettings(s *server) {
 	}
 	if own := r.settings.own[filepath.Dir(s.written.Document().Path)]; own != nil {
 		if verdict := own.Judge(policy.Server{Name: s.name, Entry: s.entry.Expand(nil).Entry}); verdict.Denied {
-			r.addAt(s.name, ruleSelfDenied, s.at(verdict.Field), fmt.Sprintf("%q never loads: it %s", s.name, verdict.Reason), "remove the server or the rule")
+			r.addAt(s.name, ruleSelfDenied, s.at(verdict.Field), "", fmt.Sprintf("%q never loads: it %s", s.name, verdict.Reason), "remove the server or the rule")
 		}
 	}
 }

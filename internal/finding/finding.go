@@ -32,6 +32,7 @@ type Finding struct {
 	Line     int      `json:"line"`   // from 1
 	Column   int      `json:"column"` // from 1, in characters
 	Server   string   `json:"server,omitempty"`
+	Subject  string   `json:"subject"` // the key, variable, package or the like that it is about
 	Message  string   `json:"message"`
 	Fix      string   `json:"fix,omitempty"`
 }

@@ -18,7 +18,7 @@ func UnknownKey(member document.Member, host string, known ...string) []Problem 
 	if isNote(member.Name()) {
 		return nil
 	}
-	return []Problem{{Rule: RuleIgnoredKey, Position: member.Key.Position(), Fix: suggestKey(member.Name(), known...),
+	return []Problem{{Rule: RuleIgnoredKey, Position: member.Key.Position(), Subject: member.Name(), Fix: suggestKey(member.Name(), known...),
 		Message: fmt.Sprintf("%q is not a key that %s reads here, and is ignored", member.Name(), host)}}
 }
 

@@ -25,7 +25,10 @@ type Options struct {
 func ParseMember(member document.Member, options Options) (Entry, []Problem) {
 	e, problems := Parse(member.Value, options)
 	if name := member.Name(); !options.Plugin && Reserved(name) {
-		reserved := Problem{RuleReservedName, true, member.Key.Position(), fmt.Sprintf("the name %q is reserved by Claude Code", name), "rename the server"}
+		reserved := Problem{
+			Rule: RuleReservedName, Fatal: true, Position: member.Key.Position(),
+			Message: fmt.Sprintf("the name %q is reserved by Claude Code", name), Fix: "rename the server",
+		}
 		problems = append([]Problem{reserved}, problems...)
 	}
 	return e, problems
@@ -36,7 +39,7 @@ func ParseMember(member document.Member, options Options) (Entry, []Problem) {
 func Parse(node document.Node, options Options) (Entry, []Problem) {
 	p := parser{node: node, options: options, members: node.Members()}
 	if node.Kind() != document.Object {
-		p.fail(RuleInvalidEntry, node, fmt.Sprintf("the entry is %s, not an object", node.Kind()), `write {"command": …} or {"type": "http", "url": …}`)
+		p.fail(RuleInvalidEntry, node, "", fmt.Sprintf("the entry is %s, not an object", node.Kind()), `write {"command": …} or {"type": "http", "url": …}`)
 		return Entry{}, p.problems
 	}
 	p.readType()
@@ -68,15 +71,15 @@ func (p *parser) get(name string) document.Node {
 	return document.Node{}
 }
 
-func (p *parser) fail(rule string, at document.Node, message, fix string) {
+func (p *parser) fail(rule string, at document.Node, subject, message, fix string) {
 	if !p.failed || len(p.problems) < maxProblems {
-		p.problems, p.failed = append(p.problems, Problem{rule, true, at.Position(), message, fix}), true
+		p.problems, p.failed = append(p.problems, Problem{rule, true, at.Position(), subject, message, fix}), true
 	}
 }
 
-func (p *parser) warn(rule string, at document.Node, message, fix string) {
+func (p *parser) warn(rule string, at document.Node, subject, message, fix string) {
 	if len(p.problems) < maxProblems {
-		p.problems = append(p.problems, Problem{rule, false, at.Position(), message, fix})
+		p.problems = append(p.problems, Problem{rule, false, at.Position(), subject, message, fix})
 	}
 }
 
@@ -90,7 +93,7 @@ func (p *parser) readType() {
 		p.entry.Type = HTTP
 	case kind == SDK, kind == ClaudeAIProxy, kind == SSEIDE, kind == WSIDE:
 		p.entry.Type = kind
-		p.fail(RuleInvalidType, written, fmt.Sprintf("type %q is not allowed in a file", kind), "use stdio, http, sse or ws")
+		p.fail(RuleInvalidType, written, "", fmt.Sprintf("type %q is not allowed in a file", kind), "use stdio, http, sse or ws")
 	case written.Kind() == document.String:
 		p.failType(written, fmt.Sprintf("type %q is not one of stdio, http, sse and ws", secret.Redact(kind)))
 	case written.Exists():
@@ -146,7 +149,7 @@ func (p *parser) failType(at document.Node, message string) {
 	if p.get("headers").Exists() || p.get("args").Exists() || p.get("env").Exists() || transport.Get("headers").Exists() || transport.Get("args").Exists() {
 		rest = ", …"
 	}
-	p.fail(RuleInvalidType, at, message, fmt.Sprintf(`write {"type": %q, %q: %s%s}`, meant.Type, key, rawjson.Quote(secret.Redact(value)), rest))
+	p.fail(RuleInvalidType, at, "", message, fmt.Sprintf(`write {"type": %q, %q: %s%s}`, meant.Type, key, rawjson.Quote(secret.Redact(value)), rest))
 }
 
 // readField reads a field, and reports whether the entry's type has it.
@@ -158,12 +161,12 @@ func (p *parser) readField(name string, value document.Node) bool {
 	case name == "timeout":
 		milliseconds, _ := value.Float()
 		if milliseconds < 1 || milliseconds != math.Trunc(milliseconds) || milliseconds >= 1<<53 {
-			p.fail(RuleInvalidEntry, value, "timeout is not a whole number above 0", "give it in milliseconds, without quotes")
+			p.fail(RuleInvalidEntry, value, "timeout", "timeout is not a whole number above 0", "give it in milliseconds, without quotes")
 			break
 		}
 		e.Timeout = int64(milliseconds)
 		if e.RequestTimeout() == 0 {
-			p.warn(RuleIgnoredKey, value, "timeout is in milliseconds, and one under 1000 is ignored", fmt.Sprintf("for %d seconds write %d000", e.Timeout, e.Timeout))
+			p.warn(RuleIgnoredKey, value, "timeout", "timeout is in milliseconds, and one under 1000 is ignored", fmt.Sprintf("for %d seconds write %d000", e.Timeout, e.Timeout))
 		}
 	case name == "alwaysLoad":
 		e.AlwaysLoad = p.is(document.Bool, name, value) && value.IsTrue()
@@ -208,7 +211,7 @@ func (p *parser) is(want document.Kind, field any, value document.Node) bool {
 	case want == document.String && (got == document.Number || got == document.Bool):
 		fix = "put it in quotes"
 	}
-	p.fail(RuleInvalidEntry, value, fmt.Sprintf("%s is %s, not %s", field, got, want), fix)
+	p.fail(RuleInvalidEntry, value, fmt.Sprint(field), fmt.Sprintf("%s is %s, not %s", field, got, want), fix)
 	return false
 }
 
@@ -250,22 +253,22 @@ func (p *parser) readOAuth(object document.Node) {
 		case "callbackPort":
 			port, _ := value.Float()
 			if oauth.CallbackPort = int(min(port, math.MaxInt32)); port <= 0 {
-				p.fail(RuleInvalidEntry, value, "oauth.callbackPort is not a number above 0", "give a port, without quotes")
+				p.fail(RuleInvalidEntry, value, "oauth."+name, "oauth.callbackPort is not a number above 0", "give a port, without quotes")
 			}
 		case "scopes":
 			if oauth.Scopes = value.Text(); oauth.Scopes == "" {
-				p.fail(RuleInvalidEntry, value, "oauth.scopes is not a string of scopes", `write one string, as in "read write"`)
+				p.fail(RuleInvalidEntry, value, "oauth."+name, "oauth.scopes is not a string of scopes", `write one string, as in "read write"`)
 			}
 		case "authServerMetadataUrl":
 			oauth.AuthServerMetadataURL = value.Text()
 			if parsed, err := url.Parse(value.Text()); err != nil || parsed.Host == "" || !strings.HasPrefix(value.Text(), "https://") {
-				p.fail(RuleInvalidEntry, value, "oauth.authServerMetadataUrl is not an https URL", "give one that starts with https://")
+				p.fail(RuleInvalidEntry, value, "oauth."+name, "oauth.authServerMetadataUrl is not an https URL", "give one that starts with https://")
 			}
 		case "clientSecret":
-			p.warn(RuleIgnoredKey, member.Key, `"oauth.clientSecret" is ignored`, "remove it, and give the secret in MCP_CLIENT_SECRET when you log in")
+			p.warn(RuleIgnoredKey, member.Key, "oauth."+name, `"oauth.clientSecret" is ignored`, "remove it, and give the secret in MCP_CLIENT_SECRET when you log in")
 		default:
 			if !isNote(name) {
-				p.warn(RuleIgnoredKey, member.Key, fmt.Sprintf("%q is ignored", "oauth."+name), suggestKey(name, "clientId", "callbackPort", "scopes", "authServerMetadataUrl"))
+				p.warn(RuleIgnoredKey, member.Key, "oauth."+name, fmt.Sprintf("%q is ignored", "oauth."+name), suggestKey(name, "clientId", "callbackPort", "scopes", "authServerMetadataUrl"))
 			}
 		}
 	}
@@ -282,7 +285,7 @@ func (p *parser) checkRequired() {
 		if name == "command" {
 			fix = `add "command", or "type" and "url"`
 		}
-		p.fail(RuleInvalidEntry, p.node, fmt.Sprintf("the entry has no %q", name), fix)
+		p.fail(RuleInvalidEntry, p.node, name, fmt.Sprintf("the entry has no %q", name), fix)
 	case value.Kind() != document.String:
 	case name == "command":
 		p.checkCommand(value)

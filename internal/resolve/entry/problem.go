@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"mcpbus/internal/document"
 )
@@ -37,9 +38,14 @@ type Problem struct {
 	Rule     string
 	Fatal    bool // the host skips the entry or the file
 	Position document.Position
+	Subject  string // the key, variable, package or the like that it is about; see [Subject]
 	Message  string
 	Fix      string
 }
+
+// Subject names what a problem is about. Baselines match on it, so it must tell apart the problems of one rule
+// in one entry, and hold only what the file says: no words of ours, and no position.
+func Subject(field Field, text string) string { return strings.TrimSpace(field.String() + " " + text) }
 
 // String gives the problem on one line.
 func (p Problem) String() string {
@@ -75,7 +81,7 @@ func Repeats(object document.Node, depth int) []Problem {
 // Repeated returns the problem of one repeated key.
 func Repeated(repeat document.Repeat) Problem {
 	return Problem{
-		Rule: RuleDuplicateKey, Position: repeat.Winner.Key.Position(), Fix: "remove or rename one of them",
+		Rule: RuleDuplicateKey, Position: repeat.Winner.Key.Position(), Subject: repeat.Winner.Name(), Fix: "remove or rename one of them",
 		Message: fmt.Sprintf("the key %q is repeated, so its value on line %d is lost", repeat.Winner.Name(), repeat.Lost.Key.Position().Line),
 	}
 }
@@ -101,7 +107,7 @@ func (x Expansion) Problems(node document.Node) []Problem {
 	var problems []Problem
 	for _, use := range x.Unset[:min(len(x.Unset), maxProblems)] {
 		problems = append(problems, Problem{
-			Rule: RuleUnsetVariable, Position: use.Field.In(node).Position(),
+			Rule: RuleUnsetVariable, Position: use.Field.In(node).Position(), Subject: Subject(use.Field, use.Variable),
 			Message: fmt.Sprintf("%s needs ${%s}, which is not set", use.Field, use.Variable),
 			Fix:     fmt.Sprintf("set it, or write ${%s:-default}", use.Variable),
 		})

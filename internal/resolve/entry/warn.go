@@ -58,7 +58,7 @@ func (p *parser) foreignKey(member document.Member) {
 	if consequence != "" {
 		message += ": " + consequence
 	}
-	p.warn(RuleIgnoredKey, member.Key, message, fix)
+	p.warn(RuleIgnoredKey, member.Key, name, message, fix)
 }
 
 func isNote(key string) bool {
@@ -87,16 +87,16 @@ func (p *parser) checkCommand(value document.Node) {
 	first, rest, spaced := strings.Cut(strings.TrimSpace(p.entry.Command), " ")
 	switch {
 	case p.entry.Command == "":
-		p.fail(RuleInvalidEntry, value, "command is empty", "name the program to start")
+		p.fail(RuleInvalidEntry, value, "command", "command is empty", "name the program to start")
 	// A space alone is no fault, as in C:\Program Files.
 	case spaced && (!strings.ContainsAny(first, `/\$`) || strings.HasPrefix(rest, "-")):
-		p.warn(RuleUnsplitCommand, value, "command is never split on spaces, so all of it is taken as the program's name", `move its arguments to "args"`)
+		p.warn(RuleUnsplitCommand, value, "command", "command is never split on spaces, so all of it is taken as the program's name", `move its arguments to "args"`)
 	}
 }
 
 func (p *parser) checkURL(value document.Node) {
 	if p.entry.URL == "" {
-		p.warn(RuleEmptyURL, value, "url is empty, so the server is not configured", "fill it in")
+		p.warn(RuleEmptyURL, value, "url", "url is empty, so the server is not configured", "fill it in")
 		return
 	}
 	if strings.Contains(p.entry.URL, "$") {
@@ -107,21 +107,21 @@ func (p *parser) checkURL(value document.Node) {
 		if p.entry.Type == WS {
 			scheme = "ws"
 		}
-		p.warn(RuleInvalidURL, value, fmt.Sprintf("url is not a valid %ss or %[1]s URL, so connecting will fail", scheme), "write it as "+scheme+"s://host/path")
+		p.warn(RuleInvalidURL, value, "url", fmt.Sprintf("url is not a valid %ss or %[1]s URL, so connecting will fail", scheme), "write it as "+scheme+"s://host/path")
 	}
 }
 
 // checkText warns of text that will not become what its author meant.
 func (p *parser) checkText(field Field, text string, at document.Node) {
 	if field.Name != "args" && strings.TrimSpace(text) != text {
-		p.warn(RuleWhitespace, at, fmt.Sprintf("%s starts or ends with white space, which is kept", field), "remove it")
+		p.warn(RuleWhitespace, at, field.String(), fmt.Sprintf("%s starts or ends with white space, which is kept", field), "remove it")
 	}
 	if !utf8.Valid(at.Raw()) {
-		p.warn(RuleSyntax, at, fmt.Sprintf("%s is not UTF-8, so the host reads other characters", field), "save the file as UTF-8")
+		p.warn(RuleSyntax, at, field.String(), fmt.Sprintf("%s is not UTF-8, so the host reads other characters", field), "save the file as UTF-8")
 	}
 	local := field.Name == "command" || field.Name == "args"
 	if p.options.Plugin && local && (strings.HasPrefix(text, "./") || strings.HasPrefix(text, "../")) {
-		p.warn(RuleRelativePath, at, fmt.Sprintf("%s is relative, so it resolves against the folder that the host was started in, not the plugin", field),
+		p.warn(RuleRelativePath, at, field.String(), fmt.Sprintf("%s is relative, so it resolves against the folder that the host was started in, not the plugin", field),
 			"start it with ${CLAUDE_PLUGIN_ROOT}/")
 	}
 	if !strings.ContainsAny(text, "$~") {
@@ -130,17 +130,17 @@ func (p *parser) checkText(field Field, text string, at document.Node) {
 	for ref := range References(text) {
 		switch {
 		case strings.Contains(ref.Default, "${"):
-			p.warn(RuleVariableSyntax, at, fmt.Sprintf("%s nests a variable in the default of ${%s}, which is not expanded", field, ref.Name), "make the default plain text")
+			p.warn(RuleVariableSyntax, at, Subject(field, ref.Name), fmt.Sprintf("%s nests a variable in the default of ${%s}, which is not expanded", field, ref.Name), "make the default plain text")
 		case (field.Name == "url" || field.Name == "headers") && Blanked(ref.Name):
-			p.warn(RuleBlanked, at, fmt.Sprintf("${%s} always reads as empty in %s", ref.Name, field), "pass the credential in a variable of another name")
+			p.warn(RuleBlanked, at, Subject(field, ref.Name), fmt.Sprintf("${%s} always reads as empty in %s", ref.Name, field), "pass the credential in a variable of another name")
 		case !p.options.Plugin && !ref.HasDefault && (ref.Name == "CLAUDE_PLUGIN_ROOT" || ref.Name == "CLAUDE_PLUGIN_DATA"):
-			p.warn(RulePluginVariable, at, fmt.Sprintf("%s uses ${%s}, which is set only in a plugin", field, ref.Name), "write the path, or load the folder as a plugin")
+			p.warn(RulePluginVariable, at, Subject(field, ref.Name), fmt.Sprintf("%s uses ${%s}, which is set only in a plugin", field, ref.Name), "write the path, or load the folder as a plugin")
 		case !ref.HasDefault && (ref.Name == "workspaceFolder" || ref.Name == "userHome" || ref.Name == "workspaceRoot"):
-			p.warn(RuleVariableSyntax, at, fmt.Sprintf("%s uses ${%s}, which is another host's variable", field, ref.Name), "write a path, ${PWD} or ${HOME}")
+			p.warn(RuleVariableSyntax, at, Subject(field, ref.Name), fmt.Sprintf("%s uses ${%s}, which is another host's variable", field, ref.Name), "write a path, ${PWD} or ${HOME}")
 		}
 	}
 	if written, fix := p.foreignSyntax(field, text); written != "" {
-		p.warn(RuleVariableSyntax, at, fmt.Sprintf("%s holds %s, which is not expanded", field, written), fix)
+		p.warn(RuleVariableSyntax, at, Subject(field, written), fmt.Sprintf("%s holds %s, which is not expanded", field, written), fix)
 	}
 }
 

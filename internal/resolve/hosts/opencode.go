@@ -46,7 +46,7 @@ func openCodeProblems(root document.Node) []entry.Problem {
 func (t *translator) openCode() {
 	kind, url := t.take("type").Value, t.Member.Value.Get("url")
 	if kind.Text() != "local" && kind.Text() != "remote" {
-		t.problem(entry.RuleInvalidType, true, cmp.Or(kind, t.Member.Value), `OpenCode needs a "type" of local or remote`, `write "local" with a "command", or "remote" with a "url"`)
+		t.problem(entry.RuleInvalidType, true, cmp.Or(kind, t.Member.Value), "", `OpenCode needs a "type" of local or remote`, `write "local" with a "command", or "remote" with a "url"`)
 	}
 	if kind.Text() == "remote" || kind.Text() != "local" && url.Exists() {
 		transport := entry.TypeOfURL(url.Text())

@@ -119,14 +119,14 @@ func (t *translator) take(name string) document.Member {
 func (t *translator) takeKind(name string, kind document.Kind) document.Node {
 	value := t.take(name).Value
 	if value.Exists() && value.Kind() != kind {
-		t.problem(entry.RuleInvalidEntry, true, value, fmt.Sprintf("%s is %s, not %s", name, value.Kind(), kind), "make it "+string(kind))
+		t.problem(entry.RuleInvalidEntry, true, value, name, fmt.Sprintf("%s is %s, not %s", name, value.Kind(), kind), "make it "+string(kind))
 		return document.Node{}
 	}
 	return value
 }
 
-func (t *translator) problem(rule string, fatal bool, at document.Node, message, fix string) {
-	t.Problems = append(t.Problems, entry.Problem{Rule: rule, Fatal: fatal, Position: at.Position(), Message: message, Fix: fix})
+func (t *translator) problem(rule string, fatal bool, at document.Node, subject, message, fix string) {
+	t.Problems = append(t.Problems, entry.Problem{Rule: rule, Fatal: fatal, Position: at.Position(), Subject: subject, Message: message, Fix: fix})
 }
 
 // put writes a member under a key of Claude Code's, with the position of each of its parts.
@@ -216,7 +216,7 @@ func (t *translator) putOAuth(clientID document.Member, scopes document.Node) {
 // unsupported warns of a key that the host reads and mcpbus can't honour.
 func (t *translator) unsupported(value document.Node, what, fix string) {
 	if value.Exists() && string(value.Raw()) != "false" {
-		t.problem(RuleUnsupported, false, value, what, fix)
+		t.problem(RuleUnsupported, false, value, "", what, fix)
 	}
 }
 
@@ -255,7 +255,7 @@ func (t *translator) desktop() {
 	t.putType(url.Value)
 	t.copy("command", "args", "env", "url", "headers")
 	if url.Value.Exists() {
-		t.problem(entry.RuleIgnoredKey, false, url.Key, "Claude Desktop starts only commands from this file", "add a remote server under Connectors in its settings")
+		t.problem(entry.RuleIgnoredKey, false, url.Key, "", "Claude Desktop starts only commands from this file", "add a remote server under Connectors in its settings")
 	}
 }
 
@@ -290,11 +290,11 @@ func (t *translator) codex() {
 	}
 	for _, name := range misplaced {
 		if key := t.take(name).Key; key.Exists() {
-			t.problem(entry.RuleInvalidEntry, true, key, fmt.Sprintf("Codex refuses %q beside %s", name, transport), "remove it")
+			t.problem(entry.RuleInvalidEntry, true, key, name, fmt.Sprintf("Codex refuses %q beside %s", name, transport), "remove it")
 		}
 	}
 	if key := t.take("bearer_token").Key; key.Exists() {
-		t.problem(entry.RuleInvalidEntry, true, key, `Codex refuses "bearer_token"`, `name a variable in "bearer_token_env_var"`)
+		t.problem(entry.RuleInvalidEntry, true, key, "bearer_token", `Codex refuses "bearer_token"`, `name a variable in "bearer_token_env_var"`)
 	}
 	t.codexHeaders()
 	t.putOAuth(t.takeKind("oauth", document.Object).Member("client_id"), t.takeKind("scopes", document.Array))
@@ -339,7 +339,7 @@ func (t *translator) codexHeaders() {
 		variable := variables[name]
 		text := "${" + variable.Text() + "}"
 		if !isVariableName(variable.Text()) {
-			t.problem(entry.RuleInvalidEntry, true, variable, fmt.Sprintf("header %s needs the name of a variable, not a value", name), "give the name alone, without $")
+			t.problem(entry.RuleInvalidEntry, true, variable, name, fmt.Sprintf("header %s needs the name of a variable, not a value", name), "give the name alone, without $")
 			continue
 		}
 		if !t.headerVars[name] {

@@ -103,10 +103,13 @@ func isEditorVariable(name string) bool {
 // respell writes a field's variables as Claude Code would, and warns of those that the host will not fill.
 func (s *Server) respell(field entry.Field, text string) string {
 	warned := false
-	warn := func(message, fix string) {
+	warn := func(variable, message, fix string) {
 		if !warned && len(s.Problems) < maxWarnings {
 			warned = true
-			s.Problems = append(s.Problems, entry.Problem{Rule: entry.RuleVariableSyntax, Position: field.In(s.Node).Position(), Message: message, Fix: fix})
+			s.Problems = append(s.Problems, entry.Problem{
+				Rule: entry.RuleVariableSyntax, Position: field.In(s.Node).Position(),
+				Subject: entry.Subject(field, variable), Message: message, Fix: fix,
+			})
 		}
 	}
 	return s.replace(field, text, func(v variable) string {
@@ -115,14 +118,14 @@ func (s *Server) respell(field entry.Field, text string) string {
 		case v.source == fromNowhere:
 			// In an argument it may be meant for a shell.
 			if name, _, _ := strings.Cut(strings.TrimPrefix(v.name, "env:"), ":"); isVariableName(name) && (field.Name != "args" || text == v.written) {
-				warn(fmt.Sprintf("%s holds ${%s}, which %s does not expand", field, name, s.settings.Host), s.howToPass(name))
+				warn(name, fmt.Sprintf("%s holds ${%s}, which %s does not expand", field, name, s.settings.Host), s.howToPass(name))
 			}
 			return v.written
 		case v.source == fromEditor && (v.name == "/" || v.name == "pathSeparator"):
 			return "/"
 		case v.source == fromUser:
 			if strings.HasPrefix(v.written, "${input:") && !s.settings.inputs[v.name].Exists() {
-				warn(fmt.Sprintf("%s uses %s, which is not declared", field, v.written), `add it to "inputs"`)
+				warn(v.written, fmt.Sprintf("%s uses %s, which is not declared", field, v.written), `add it to "inputs"`)
 			}
 			name = "input_" + name
 		case v.source == fromFile:

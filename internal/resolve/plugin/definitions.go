@@ -87,14 +87,14 @@ func (p *Plugin) pathOf(written document.Node) string {
 		return ""
 	}
 	if !filepath.IsLocal(written.Text()) {
-		p.skip(RulePath, written, "the path leaves the plugin's folder, so it is not read", "put the file inside the plugin")
+		p.skip(RulePath, written, "", "the path leaves the plugin's folder, so it is not read", "put the file inside the plugin")
 		return ""
 	}
 	return filepath.Join(p.Root, written.Text())
 }
 
-func (p *Plugin) skip(rule string, at document.Node, message, fix string) {
-	p.Problems = append(p.Problems, entry.Problem{Rule: rule, Fatal: true, Position: at.Position(), Message: message, Fix: fix})
+func (p *Plugin) skip(rule string, at document.Node, subject, message, fix string) {
+	p.Problems = append(p.Problems, entry.Problem{Rule: rule, Fatal: true, Position: at.Position(), Subject: subject, Message: message, Fix: fix})
 }
 
 // unusable notes why a file can't be used. One that the manifest doesn't name need not exist.
@@ -104,7 +104,7 @@ func (p *Plugin) unusable(path string, named document.Node, err error) {
 		p.Problems = append(p.Problems, ProblemOf(path, err))
 		p.fail(err)
 	case named.Exists():
-		p.skip(RulePath, named, fmt.Sprintf("there is no file %q in the plugin", named.Text()), "correct the path, or add the file")
+		p.skip(RulePath, named, named.Text(), fmt.Sprintf("there is no file %q in the plugin", named.Text()), "correct the path, or add the file")
 	}
 }
 
@@ -149,7 +149,7 @@ func (p *Plugin) readInline(servers document.Node) {
 	for _, member := range servers.Members() {
 		d := p.define(member)
 		if problem, fatal := entry.FirstFatal(d.problems); fatal {
-			p.voidAt(problem.Position, fmt.Sprintf("in the manifest's server %q, %s", d.key, problem.Message), problem.Fix)
+			p.voidAt(problem.Position, strings.TrimSpace(d.key+" "+problem.Subject), fmt.Sprintf("in the manifest's server %q, %s", d.key, problem.Message), problem.Fix)
 		}
 	}
 }
@@ -196,7 +196,7 @@ func (p *Plugin) readRemoteBundle(address string, named document.Node) {
 	})
 	if named.Exists() {
 		p.Problems = append(p.Problems, entry.Problem{
-			Rule: RuleRemoteBundle, Position: named.Position(),
+			Rule: RuleRemoteBundle, Position: named.Position(), Subject: label,
 			Message: fmt.Sprintf("the bundle %s is fetched when the plugin loads, so its files don't say what it runs", label),
 			Fix:     "put the bundle in the plugin, or trust its publisher",
 		})

@@ -53,7 +53,7 @@ func voidUnmet(all []*Plugin) {
 		p := queue[0]
 		for _, d := range p.Dependencies {
 			if why := d.unmet(p, byName[d.Name]); why != "" && p.State == Enabled {
-				p.void(entry.Problem{Rule: RuleDependency, Position: d.Written.Position(), Message: why, Fix: "install and enable that plugin"})
+				p.void(entry.Problem{Rule: RuleDependency, Position: d.Written.Position(), Subject: d.Name, Message: why, Fix: "install and enable that plugin"})
 				queue = append(queue, dependents[p.listedAs]...)
 			}
 		}

@@ -110,7 +110,7 @@ func (f *filler) fill(field entry.Field, text string) string {
 		}
 		value, ok := f.value(key)
 		if f.bundle != nil && value.List {
-			f.report(RuleList, len(value.Items) > 1, fmt.Sprintf("%s holds the list ${%s}, which has no defined form there", field, name),
+			f.report(RuleList, len(value.Items) > 1, name, fmt.Sprintf("%s holds the list ${%s}, which has no defined form there", field, name),
 				"make it an argument by itself, or give it one value")
 		}
 		return value.Text(), ok
@@ -128,7 +128,7 @@ func (f *filler) variable(name string) (string, bool) {
 	switch {
 	case p.standalone:
 		if name != "HOME" && entry.PlainName(name) {
-			f.report(entry.RuleVariableSyntax, false, fmt.Sprintf("%s holds ${%s}, which a bundle does not expand", f.field, name), "declare it in user_config")
+			f.report(entry.RuleVariableSyntax, false, name, fmt.Sprintf("%s holds ${%s}, which a bundle does not expand", f.field, name), "declare it in user_config")
 		}
 	case name == "CLAUDE_PLUGIN_ROOT":
 		return p.Root, p.Root != ""
@@ -150,7 +150,7 @@ func (f *filler) fillHelper() {
 	}
 	const message, fix = "headersHelper uses ${user_config.…}, which is never put in a shell command, so the connection fails", "have the script read the value from a file"
 	f.field = entry.Field{Name: "headersHelper"}
-	f.report(RuleInHelper, false, message, fix)
+	f.report(RuleInHelper, false, "", message, fix)
 	s.cannot = fault.New(fault.BadFile, "invalid_plugin", "%s: %s", f.field.In(s.Node).Position(), message).WithHint(fix)
 }
 
@@ -187,13 +187,16 @@ func (f *filler) fillBundle(b *bundle.Bundle) {
 		s.Invalid = err.Error()
 	} else if s.cannot = b.PrepareCommand(s.Entry.Command); s.cannot != nil {
 		f.field = entry.Field{Name: "command"}
-		f.report(RuleBundle, false, s.cannot.Error(), fault.From(s.cannot).Hint)
+		f.report(RuleBundle, false, "", s.cannot.Error(), fault.From(s.cannot).Hint)
 	}
 }
 
-func (f *filler) report(rule string, fatal bool, message, fix string) {
+func (f *filler) report(rule string, fatal bool, variable, message, fix string) {
 	const most = 100
 	if s := f.server; len(s.Problems) < most || fatal && len(s.Problems) == most {
-		s.Problems = append(s.Problems, entry.Problem{Rule: rule, Fatal: fatal, Position: f.field.In(s.Node).Position(), Message: message, Fix: fix})
+		s.Problems = append(s.Problems, entry.Problem{
+			Rule: rule, Fatal: fatal, Position: f.field.In(s.Node).Position(),
+			Subject: entry.Subject(f.field, variable), Message: message, Fix: fix,
+		})
 	}
 }

@@ -45,11 +45,11 @@ func (p *Plugin) readName(path string) {
 	name := p.manifest.Get("name")
 	switch {
 	case p.manifest.Kind() != document.Object:
-		p.voidAt(document.Position{File: path, Line: 1, Column: 1}, fmt.Sprintf("the manifest holds %s, not an object", p.manifest.Kind()), `write {"name": …}`)
+		p.voidAt(document.Position{File: path, Line: 1, Column: 1}, "", fmt.Sprintf("the manifest holds %s, not an object", p.manifest.Kind()), `write {"name": …}`)
 	case name.Text() == "":
-		p.refuse(p.manifest, `the manifest has no "name" that is a string`, "give it one")
+		p.refuse(p.manifest, "name", `the manifest has no "name" that is a string`, "give it one")
 	case strings.Contains(name.Text(), " "):
-		p.refuse(name, "the plugin's name has a space", `join its words with -, and put the title in "displayName"`)
+		p.refuse(name, "name", "the plugin's name has a space", `join its words with -, and put the title in "displayName"`)
 	default:
 		p.Name = name.Text()
 	}
@@ -71,7 +71,7 @@ func (p *Plugin) readField(name string, value document.Node) {
 		p.require(document.Bool, name, value)
 	case "keywords":
 		if _, pure := value.Strings(); !pure {
-			p.refuse(value, "keywords is not an array of strings", "make it one")
+			p.refuse(value, name, "keywords is not an array of strings", "make it one")
 		}
 	case "mcpServers", "lspServers", "hooks", "commands", "skills", "agents", "workflows", "outputStyles":
 		for _, part := range partsOf(value) {
@@ -86,7 +86,7 @@ func (p *Plugin) readField(name string, value document.Node) {
 		for _, channel := range value.Elements() {
 			server := channel.Get("server").Text()
 			if server == "" {
-				p.refuse(channel, `a channel has no "server"`, "name one of the plugin's MCP servers")
+				p.refuse(channel, "channel", `a channel has no "server"`, "name one of the plugin's MCP servers")
 			}
 			p.channels[server] = append(p.channels[server], p.readOptions(channel.Get("userConfig"))...)
 		}
@@ -95,7 +95,7 @@ func (p *Plugin) readField(name string, value document.Node) {
 		p.Dependencies = Dependencies(p.manifest)
 		for _, d := range p.Dependencies {
 			if d.Name == "" {
-				p.refuse(d.Written, "a dependency has no name", `write "NAME" or {"name": "NAME"}`)
+				p.refuse(d.Written, "dependency", "a dependency has no name", `write "NAME" or {"name": "NAME"}`)
 			}
 		}
 	}
@@ -114,10 +114,10 @@ func (p *Plugin) checkComponent(name string, part document.Node) {
 	switch path := part.Text(); {
 	case part.Kind() == document.Object && mayBeInline:
 	case part.Kind() != document.String:
-		p.refuse(part, fmt.Sprintf("%s holds %s, not a path", name, part.Kind()), "write a path that starts with ./")
+		p.refuse(part, name, fmt.Sprintf("%s holds %s, not a path", name, part.Kind()), "write a path that starts with ./")
 	case strings.HasPrefix(path, "./"), name == "skills" && path == ".", name == "mcpServers" && isRemoteBundle(path):
 	default:
-		p.refuse(part, fmt.Sprintf("a path in %s does not start with ./", name), "write it from the plugin's folder, starting with ./")
+		p.refuse(part, name, fmt.Sprintf("a path in %s does not start with ./", name), "write it from the plugin's folder, starting with ./")
 	}
 }
 
@@ -136,9 +136,9 @@ func (p *Plugin) readOptions(object document.Node) (declared []option.Declaratio
 	for _, member := range object.Members() {
 		key := member.Name()
 		if !entry.PlainName(key) || strings.Contains(key, "-") || key[0] <= '9' {
-			p.refuse(member.Key, fmt.Sprintf("the key of option %q is not an identifier", key), "use letters, digits and _, and no digit first")
+			p.refuse(member.Key, key, fmt.Sprintf("the key of option %q is not an identifier", key), "use letters, digits and _, and no digit first")
 		} else if flaw := option.Validate(member.Value.Raw()); flaw != "" {
-			p.refuse(member.Value, fmt.Sprintf("option %q %s", key, flaw), "correct its declaration")
+			p.refuse(member.Value, key, fmt.Sprintf("option %q %s", key, flaw), "correct its declaration")
 		}
 		declared = append(declared, option.Declare(key, member.Value.Raw()))
 	}
@@ -147,16 +147,18 @@ func (p *Plugin) readOptions(object document.Node) (declared []option.Declaratio
 
 func (p *Plugin) require(want document.Kind, name string, value document.Node) {
 	if value.Kind() != want {
-		p.refuse(value, fmt.Sprintf("%s is %s, not %s", name, value.Kind(), want), "make it "+string(want))
+		p.refuse(value, name, fmt.Sprintf("%s is %s, not %s", name, value.Kind(), want), "make it "+string(want))
 	}
 }
 
 // refuse voids the plugin for a fault in its manifest.
-func (p *Plugin) refuse(at document.Node, message, fix string) { p.voidAt(at.Position(), message, fix) }
+func (p *Plugin) refuse(at document.Node, subject, message, fix string) {
+	p.voidAt(at.Position(), subject, message, fix)
+}
 
-func (p *Plugin) voidAt(at document.Position, message, fix string) {
+func (p *Plugin) voidAt(at document.Position, subject, message, fix string) {
 	message += ", so the whole plugin does not load"
-	p.void(entry.Problem{Rule: RuleManifest, Position: at, Message: message, Fix: fix})
+	p.void(entry.Problem{Rule: RuleManifest, Position: at, Subject: subject, Message: message, Fix: fix})
 	p.fail(fault.New(fault.BadFile, "invalid_plugin", "%s: %s", at, message).WithHint("%s", fix))
 }
 

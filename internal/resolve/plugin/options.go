@@ -114,8 +114,9 @@ func (p *Plugin) Advice() (problems []entry.Problem) {
 		for _, member := range declarations.Members() {
 			if !used(member.Name()) {
 				problems = append(problems, entry.Problem{
-					Rule: RuleUnused, Position: member.Key.Position(), Message: fmt.Sprintf("nothing uses the option %q", member.Name()),
-					Fix: fmt.Sprintf("refer to it as ${user_config.%s}, or remove it", member.Name()),
+					Rule: RuleUnused, Position: member.Key.Position(), Subject: member.Name(),
+					Message: fmt.Sprintf("nothing uses the option %q", member.Name()),
+					Fix:     fmt.Sprintf("refer to it as ${user_config.%s}, or remove it", member.Name()),
 				})
 			}
 		}
@@ -135,7 +136,7 @@ func (p *Plugin) Advice() (problems []entry.Problem) {
 		server := channel.Get("server")
 		if server.Text() != "" && !slices.ContainsFunc(p.definitions, func(d definition) bool { return d.key == server.Text() }) {
 			problems = append(problems, entry.Problem{
-				Rule: RuleChannel, Position: server.Position(), Fix: "give it the key of one of the plugin's MCP servers",
+				Rule: RuleChannel, Position: server.Position(), Subject: server.Text(), Fix: "give it the key of one of the plugin's MCP servers",
 				Message: fmt.Sprintf("the channel's server %q is not one of the plugin's", server.Text()),
 			})
 		}

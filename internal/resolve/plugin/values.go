@@ -101,7 +101,7 @@ func (f *filler) recordGiven(key string, value option.Value) {
 
 func (f *filler) reportUndeclared(key string) {
 	if name, _, ok := strings.Cut(key, ":-"); ok {
-		f.report(RuleUndeclared, true, fmt.Sprintf("%s gives ${user_config.%s} a default with :-, which options don't take", f.field, name),
+		f.report(RuleUndeclared, true, option.Prefix+name, fmt.Sprintf("%s gives ${user_config.%s} a default with :-, which options don't take", f.field, name),
 			`put it in the option's "default"`)
 		return
 	}
@@ -113,5 +113,5 @@ func (f *filler) reportUndeclared(key string) {
 			fix = fmt.Sprintf("did you mean %q?", nearest)
 		}
 	}
-	f.report(RuleUndeclared, true, fmt.Sprintf("%s uses ${user_config.%s}, which is not declared", f.field, key), fix)
+	f.report(RuleUndeclared, true, option.Prefix+key, fmt.Sprintf("%s uses ${user_config.%s}, which is not declared", f.field, key), fix)
 }
