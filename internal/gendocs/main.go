@@ -61,8 +61,9 @@ func generate() (map[string][]byte, error) {
 
 	root.InitDefaultVersionFlag()
 	all := commands(root)
+	escaped := map[*pflag.Flag]bool{}
 	for _, c := range all {
-		escapeHelp(c)
+		escapeHelp(c, escaped)
 	}
 	for _, c := range all {
 		var page bytes.Buffer
@@ -108,11 +109,15 @@ func commands(c *cobra.Command) []*cobra.Command {
 var markdown = strings.NewReplacer(`\`, `\\`, "*", `\*`, "_", `\_`, "<", `\<`, "[", `\[`, "#", `\#`, "`", "\\`", "&", `\&`, "~", `\~`)
 
 // escapeHelp protects help text, which is plain, from cobra, which reads it as Markdown and would turn
-// mcp__server__tool into bold. Indented lines keep their layout.
-func escapeHelp(c *cobra.Command) {
+// mcp__server__tool into bold. Indented lines keep their layout. Commands share flags, so those that are done
+// are noted in escaped.
+func escapeHelp(c *cobra.Command, escaped map[*pflag.Flag]bool) {
 	c.Use, c.Short = markdown.Replace(c.Use), markdown.Replace(c.Short)
 	c.LocalFlags().VisitAll(func(flag *pflag.Flag) {
-		flag.Usage = strings.ReplaceAll(markdown.Replace(flag.Usage), "\\`", "`") // backquotes mark the value's name
+		if !escaped[flag] {
+			flag.Usage = strings.ReplaceAll(markdown.Replace(flag.Usage), "\\`", "`") // backquotes mark the value's name
+		}
+		escaped[flag] = true
 	})
 	var long strings.Builder
 	wasIndented := false

@@ -16,6 +16,8 @@ import (
 	"mcpbus/internal/fspath"
 	"mcpbus/internal/proc"
 	"mcpbus/internal/rawjson"
+	"mcpbus/internal/resolve/entry"
+	"mcpbus/internal/secret"
 	"mcpbus/internal/trace"
 	"mcpbus/internal/version"
 	"mcpbus/internal/wire"
@@ -95,6 +97,7 @@ func Start(ctx context.Context, spec Spec, options Options) (*Session, error) {
 		}
 	}
 	child := proc.Spec{Command: spec.Definition.Command, Args: spec.Definition.Args, Dir: spec.Dir, Environ: spec.Environ}
+	child.Secrets = secret.NewRedactor(append(entry.Expansion{Entry: spec.Definition.Entry()}.Secrets(), secret.InEnviron(spec.Environ)...)...)
 	child.OnStderr = func(line []byte) {
 		if options.Log != nil {
 			options.Log(string(line))
