@@ -10,6 +10,7 @@ linters:
     - bidichk
     - bodyclose
     - copyloopvar
+    - depguard
     - durationcheck
     - errorlint
     - gocheckcompilerdirectives
@@ -26,6 +27,38 @@ linters:
     - usetesting
     - wastedassign
   settings:
+    # Imports go only down the pipeline, as docs/architecture.md shows it. Tests may reach up.
+    depguard:
+      rules:
+        base:
+          files: ["**/internal/base/**", "!$test"]
+          list-mode: lax
+          allow: [mcpbus/internal/base]
+          deny: &ours [{ pkg: mcpbus/, desc: "imports go only down; see docs/architecture.md" }]
+        resolve-and-format:
+          files: ["**/internal/resolve/**", "**/internal/format/**", "**/internal/demo/**", "!$test"]
+          list-mode: lax
+          allow: [mcpbus/internal/base, mcpbus/internal/resolve]
+          deny: *ours
+        connecting:
+          files: ["**/internal/conn/**", "**/internal/auth/**", "!$test"]
+          list-mode: lax
+          allow: [mcpbus/internal/base, mcpbus/internal/resolve]
+          deny: *ours
+        observing:
+          files: ["**/internal/lock/**", "**/internal/trace/**", "**/internal/watch/**", "!$test"]
+          list-mode: lax
+          allow: [mcpbus/internal/base, mcpbus/internal/resolve, mcpbus/internal/conn]
+          deny: *ours
+        calling-and-checking:
+          files: ["**/internal/call/**", "**/internal/check/**", "!$test"]
+          list-mode: lax
+          allow: [mcpbus/internal/base, mcpbus/internal/resolve, mcpbus/internal/format, mcpbus/internal/conn, mcpbus/internal/lock, mcpbus/internal/call]
+          deny: *ours
+        top:
+          files: ["**/internal/serve/**", "**/internal/doctor/**", "**/internal/lsp/**", "!$test"]
+          list-mode: lax
+          deny: [{ pkg: mcpbus/cmd, desc: "only main and gendocs import cmd" }]
     errcheck:
       exclude-functions:
         # Closing what was only read. A written file's Close is checked.
@@ -34,7 +67,7 @@ linters:
         - (net.Conn).Close
         - (net.Listener).Close
         # It returns its receiver.
-        - (*mcpbus/internal/fault.Error).WithHint
+        - (*mcpbus/internal/base/fault.Error).WithHint
     errorlint:
       errorf: false # %v is a choice: it keeps a cause out of errors.Is
     gocritic:

@@ -6,7 +6,7 @@ builds:
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
     flags: [-trimpath]
-    ldflags: ["-s -w -X mcpbus/internal/version.Number={{ .Version }}"]
+    ldflags: ["-s -w"]
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:

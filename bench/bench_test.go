@@ -11,7 +11,8 @@ func TestEveryCommandIsSwept(t *testing.T) {
 	}
 	all := sweepRows
 	defer func() { sweepRows = all }()
-	if sweepRows = all[:len(all)-1]; unswept() == nil {
+	sweepRows = all[:len(all)-1]
+	if unswept() == nil {
 		t.Errorf("%s is not missed", all[len(all)-1].command)
 	}
 }

@@ -84,7 +84,8 @@ func runCases() error {
 	done, failures := make([]*bench, len(chosen)), make([]error, len(chosen))
 	var running sync.WaitGroup
 	for i, c := range chosen {
-		if slots <- struct{}{}; ctx.Err() != nil {
+		slots <- struct{}{}
+		if ctx.Err() != nil {
 			break
 		}
 		running.Go(func() {

@@ -87,7 +87,8 @@ func compare(done []*bench) (rows []comparison, columns []string) {
 			case c.absent:
 			case c.column != "":
 				last := &rows[len(rows)-1]
-				if last.others = append(last.others, c); !slices.Contains(columns, c.column) {
+				last.others = append(last.others, c)
+				if !slices.Contains(columns, c.column) {
 					columns = append(columns, c.column)
 				}
 			case i > 0:

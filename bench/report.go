@@ -74,7 +74,8 @@ func missedGoals(done []*bench) string {
 	for _, b := range done {
 		for _, c := range b.contenders {
 			for _, g := range c.goals {
-				if total++; !g.met {
+				total++
+				if !g.met {
 					missed += fmt.Sprintf("- `%s`, %s: %s: %s\n", b.name, c.label, g.wanted, g.measured)
 				}
 			}

@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"mcpbus/bench/trivial"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/rawjson"
 )
 
 // handshake opens a session on a server's stdin.

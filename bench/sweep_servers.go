@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"mcpbus/bench/trivial"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/rawjson"
 )
 
 const (

@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mcpbus/internal/arguments"
+	"mcpbus/internal/call/arguments"
 )
 
-// argumentFlags give a tool or a prompt the arguments that KEY=VALUE can't.
+// argumentFlags are --args and --file, for arguments that don't fit on a command line.
 type argumentFlags struct {
 	object string
 	files  []string
@@ -25,7 +25,7 @@ func (f *argumentFlags) parse(pairs []string, stdin io.Reader) (*arguments.Parse
 
 // freeStdin returns stdin, or nil if the configuration has taken it: read again, it would pass for an empty file.
 func (a *app) freeStdin() io.Reader {
-	if a.configReadsStdin() {
+	if a.selection.ReadsStdin() {
 		return nil
 	}
 	return a.In

@@ -3,22 +3,18 @@ package cmd
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"mcpbus/internal/auth"
 	"mcpbus/internal/conn"
-	"mcpbus/internal/rawjson"
 	"mcpbus/internal/resolve"
 )
 
-// authorize wraps base so that it sends t's stored login, renews it, and reports the want of one.
+// authorize wraps base so that it sends and renews t's stored login, and reports when a login is needed.
 func (a *app) authorize(t *resolve.Target, base http.RoundTripper) http.RoundTripper {
 	if !t.Entry().TakesLogin() {
 		return base
@@ -26,30 +22,18 @@ func (a *app) authorize(t *resolve.Target, base http.RoundTripper) http.RoundTri
 	return a.account(t, base)
 }
 
-// account returns the user's standing with a remote server. base may be nil if nothing is to be sent.
+// account returns the user's account at a remote server. base may be nil if nothing is to be sent.
 func (a *app) account(t *resolve.Target, base http.RoundTripper) *auth.Account {
-	e := t.Entry()
-	return auth.NewStore(a.dirs, isTerminal(a.Err)).Account(auth.Server{
-		Name: t.Name(),
-		URL:  e.URL,
-		// Unlike the target's key, this covers -H and not the working folder.
-		Entry:   fmt.Sprintf("%.16x", sha256.Sum256(rawjson.MustMarshal(e))),
-		Headers: func(ctx context.Context) (http.Header, error) { return conn.New(t, conn.Options{}).Headers(ctx) },
-		Command: func(verb string) string { return a.spell(t, "auth "+verb) },
-		Redact:  t.Redact,
-		Learn:   t.Learn,
-		Timeout: cmp.Or(time.Duration(a.connect.connectTimeout), conn.DefaultConnectTimeout),
-
-		ClientID:     e.OAuth.ClientID,
-		CallbackPort: e.OAuth.CallbackPort,
-		Scopes:       strings.Fields(e.OAuth.Scopes),
-		MetadataURL:  e.OAuth.AuthServerMetadataURL,
-	}, base)
+	server := auth.ServerOf(t)
+	server.Headers = func(ctx context.Context) (http.Header, error) { return conn.New(t, conn.Options{}).Headers(ctx) }
+	server.Command = func(verb string) string { return a.commandLine(t, "auth "+verb) }
+	server.Timeout = cmp.Or(time.Duration(a.connect.connectTimeout), conn.DefaultConnectTimeout)
+	return auth.NewStore(a.dirs, isTerminal(a.Err)).Account(server, base)
 }
 
 func (a *app) addAuthFlags(c *cobra.Command) {
 	a.addConfigFlags(c)
-	a.addOverrideFlags(c)
+	a.addSelectionFlags(c, "header", "env")
 	a.addNetworkFlags(c)
 }
 

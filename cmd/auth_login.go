@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcpbus/internal/auth"
-	"mcpbus/internal/browser"
+	"mcpbus/internal/base/web"
 )
 
 func newAuthLogin(a *app) *cobra.Command {
@@ -42,9 +42,9 @@ refused a call for. A login repeats the flags of the last one, except --scope, -
 			options.Scopes = strings.Fields(strings.Join(options.Scopes, " "))
 			options.ClientSecret, options.Say = strings.TrimSpace(os.Getenv("MCP_CLIENT_SECRET")), a.notef
 			options.ShowPage = a.noteLink
-			attended := isTerminal(a.In) || a.configReadsStdin() && isTerminal(a.Err)
-			if !noBrowser && (attended || browser.Chosen()) {
-				options.Open = browser.Open
+			attended := isTerminal(a.In) || a.selection.ReadsStdin() && isTerminal(a.Err)
+			if !noBrowser && (attended || web.BrowserChosen()) {
+				options.Open = web.OpenBrowser
 			}
 			if noBrowser || isTerminal(a.In) {
 				options.Paste = a.In

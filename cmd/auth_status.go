@@ -9,6 +9,7 @@ import (
 
 	"mcpbus/internal/auth"
 	"mcpbus/internal/format"
+	"mcpbus/internal/resolve"
 )
 
 func newAuthStatus(a *app) *cobra.Command {
@@ -30,7 +31,7 @@ It exits 6 if a server that was named needs a login.`,
 				return err
 			}
 			if !named {
-				servers = slices.DeleteFunc(servers, func(one candidate) bool { return one.err != nil || !one.target.Entry().TakesLogin() })
+				servers = slices.DeleteFunc(servers, func(one resolve.Candidate) bool { return one.Err != nil || !one.Target.Entry().TakesLogin() })
 			}
 			records := make([]auth.Status, len(servers))
 			inParallel(len(servers), func(i int) { records[i] = a.authStatus(c.Context(), servers[i], refresh) })
@@ -49,16 +50,16 @@ It exits 6 if a server that was named needs a login.`,
 	return c
 }
 
-func (a *app) authStatus(ctx context.Context, server candidate, refresh bool) auth.Status {
-	status := auth.Status{Name: server.record.Name}
-	if server.err != nil {
-		return status.Failed(server.err)
+func (a *app) authStatus(ctx context.Context, server resolve.Candidate, refresh bool) auth.Status {
+	status := auth.Status{Name: server.Record.Name}
+	if server.Err != nil {
+		return status.Failed(server.Err)
 	}
-	if e := server.target.Entry(); !e.TakesLogin() {
+	if e := server.Target.Entry(); !e.TakesLogin() {
 		status.Status, status.Reason = auth.NotNeeded, "a server of type "+e.Type+" takes no login"
 		return status
 	}
-	account, err := a.onlineAccount(server.target)
+	account, err := a.onlineAccount(server.Target)
 	if err != nil {
 		return status.Failed(err)
 	}

@@ -8,13 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mcpbus/internal/batch"
-	"mcpbus/internal/catalog"
-	"mcpbus/internal/fault"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/call"
+	"mcpbus/internal/call/batch"
 	"mcpbus/internal/format"
-	"mcpbus/internal/rawjson"
 	"mcpbus/internal/resolve"
-	"mcpbus/internal/tuning"
 )
 
 const (
@@ -46,18 +45,26 @@ func (f *batchFlags) check(c *cobra.Command) error {
 }
 
 // runBatch calls a tool for each line. Arguments on the command line go to every call, and override a line's.
-func (call *caller) runBatch(ctx context.Context, target *resolve.Target, words []string) error {
+func (r *caller) runBatch(ctx context.Context, target *resolve.Target, words []string) error {
 	name := ""
 	if len(words) > 0 {
 		name, words = words[0], words[1:]
-	} else if call.given.object != "" || len(call.given.files) > 0 {
+	} else if r.given.object != "" || len(r.given.files) > 0 {
 		return usageError("--args and --file need a TOOL")
 	}
-	parsed, err := call.given.parse(words, nil)
+	parsed, err := r.given.parse(words, nil)
 	if err != nil {
 		return err
 	}
-	tool, err := call.open(ctx, target, name)
+	if err := r.open(target); err != nil {
+		return err
+	}
+	var tool *call.Tool
+	if name != "" {
+		tool, err = r.tools.Find(ctx, name)
+	} else if err = r.tools.Admit(); err == nil {
+		err = r.session.Connect(ctx)
+	}
 	if err != nil {
 		return err
 	}
@@ -65,7 +72,7 @@ func (call *caller) runBatch(ctx context.Context, target *resolve.Target, words 
 	if tool != nil {
 		schema = tool.Schema
 	}
-	if _, err := call.build(ctx, parsed, schema); err != nil {
+	if _, err := r.tools.Build(ctx, parsed, schema, true); err != nil {
 		return err
 	}
 	withShared := parsed.Over(schema)
@@ -73,53 +80,52 @@ func (call *caller) runBatch(ctx context.Context, target *resolve.Target, words 
 	filtering, endFiltering := context.WithCancel(context.WithoutCancel(ctx))
 	defer endFiltering()
 	context.AfterFunc(ctx, func() { time.AfterFunc(filterGrace, endFiltering) })
-	stdin, restore := tuning.ForManyMessagesFrom(call.In)
-	defer restore()
 	err = batch.Batch{
-		Parallel: call.batch.parallel, FailFast: call.batch.failFast, MaxLineBytes: int(call.connect.maxMessageSize),
+		Parallel: r.batch.parallel, FailFast: r.batch.failFast, MaxLineBytes: int(r.connect.maxMessageSize),
 		Call: func(ctx context.Context, line rawjson.Value) (rawjson.Value, bool, error) {
 			line, err := withShared(line)
 			if err != nil {
 				return nil, false, err
 			}
-			return call.runLine(ctx, tool, line)
+			return r.runLine(ctx, tool, line)
 		},
 		Print: func(report rawjson.Value) error {
-			err := call.printer.PrintItemContext(filtering, report, format.View{})
+			err := r.printer.PrintItemContext(filtering, report, format.View{})
 			if !fault.HasCode(err, format.CodeFilterFailed) && !errors.Is(err, context.Canceled) {
 				return err
 			}
-			// The call has run, and so may later ones have.
+			// The call has already run, so its line must not be lost to the filter.
 			unfiltered = cmp.Or(unfiltered, err)
-			call.warnf("line %s is printed whole: %v", rawjson.Get(report, "line"), fault.From(err))
-			return call.printer.PrintItemUnfiltered(report)
+			r.warnf("line %s is printed whole: %v", rawjson.Get(report, "line"), fault.From(err))
+			return r.printer.PrintItemUnfiltered(report)
 		},
-		Flush: call.printer.Flush,
-	}.Run(ctx, stdin)
+		Flush: r.printer.Flush,
+	}.Run(ctx, r.In)
 	return cmp.Or(err, unfiltered)
 }
 
 // runLine calls the tool with a line's arguments. With no tool, the line names one.
-func (call *caller) runLine(ctx context.Context, tool *catalog.Tool, args rawjson.Value) (result rawjson.Value, ok bool, err error) {
+func (r *caller) runLine(ctx context.Context, tool *call.Tool, args rawjson.Value) (result rawjson.Value, ok bool, err error) {
 	if tool == nil {
 		var name string
 		if name, args, err = batch.Named(args); err == nil {
-			tool, err = call.find(ctx, name)
+			tool, err = r.tools.Find(ctx, name)
 		}
-	} else if call.locked.asked() { // the server may have been started again
-		tool, err = call.find(ctx, tool.Name)
+	} else if r.locked.asked() { // the server may have been started again
+		tool, err = r.tools.Find(ctx, tool.Name)
 	}
 	if err != nil {
 		return nil, false, err
 	}
-	if result, err = call.send(ctx, tool, args, nil); err != nil {
+	if result, err = r.tools.Call(ctx, tool, args); err != nil {
 		return nil, false, err
 	}
-	if ok = !isToolError(result); ok && call.data {
-		result, err = call.payload(result)
+	ok = !call.IsError(result)
+	if ok && r.data {
+		result, err = r.store().Payload(result)
 	}
 	if err == nil {
-		result, _ = call.store().Limit(result, call.output.maxTokens)
+		result, _ = r.store().Limit(result, r.output.maxTokens)
 	}
 	return result, ok, err
 }

@@ -8,29 +8,30 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/call/catalog"
 	"mcpbus/internal/conn"
 	"mcpbus/internal/format"
-	"mcpbus/internal/fspath"
-	"mcpbus/internal/rawjson"
-	"mcpbus/internal/recall"
 	"mcpbus/internal/resolve"
 )
 
 // remember keeps a listing for completion, while the command goes on.
-func (a *app) remember(target *resolve.Target, kind conn.Catalog, items []rawjson.Value) {
+func (a *app) remember(target *resolve.Target, kind conn.ListKind, items []rawjson.Value) {
 	record := target.Record()
-	if !recall.Completes(record, kind) {
+	if !catalog.Completes(record, kind) {
 		return
 	}
 	done, items := make(chan struct{}), slices.Clone(items)
 	go func() {
 		defer close(done)
-		recall.Keep(a.dirs.Cache, record, kind, items)
+		catalog.Remember(a.dirs.Cache, record, kind, items)
 	}()
 	a.onExit(func() { <-done })
 }
 
-// attachCompletion teaches the command that a shell asks about what its words are, by reading its usage line.
+// attachCompletion sets up completion for the command that is being typed. Unless the command has its own, the
+// placeholders in its usage line decide: SERVER, TOOL and KEY=VALUE.
 func (a *app) attachCompletion(root *cobra.Command, line []string) {
 	typed := line[:len(line)-1]
 	c, _, err := root.Find(typed)
@@ -47,34 +48,44 @@ func (a *app) attachCompletion(root *cobra.Command, line []string) {
 	if len(operands) == 0 || c.ValidArgsFunction != nil {
 		return
 	}
-	switch first := strings.TrimSuffix(operands[0], "..."); {
-	case first == "SERVER", first == "NAME" && c.Name() != "add":
-		c.ValidArgsFunction = (&completer{app: a, operands: operands}).complete
+	if strings.TrimSuffix(operands[0], "...") == "SERVER" {
+		completer := &completer{app: a, many: strings.HasSuffix(operands[0], "..."), keys: slices.Contains(operands, "KEY=VALUE...")}
+		if slices.Contains(operands, "TOOL") {
+			completer.kind = &conn.Tools
+		}
+		c.ValidArgsFunction = completer.complete
 	}
+}
+
+// completeNames completes any number of configured servers, of those that fit. fits may be nil.
+func (a *app) completeNames(fits func(resolve.Record) bool) cobra.CompletionFunc {
+	return (&completer{app: a, many: true, fits: fits}).complete
 }
 
 // completer answers from the configuration and the last listings. It starts nothing and dials nothing.
 type completer struct {
 	*app
-	recall.Offers
-	operands []string
+	catalog.Offers
+	many bool                      // every word is a server
+	fits func(resolve.Record) bool // which servers to offer; nil for all
+	kind *conn.ListKind            // what the word after the server names, if anything
+	keys bool                      // that word is followed by KEY=VALUE
 }
 
-func (p *completer) complete(c *cobra.Command, args []string, word string) ([]string, cobra.ShellCompDirective) {
-	p.Offers = recall.Offers{Cache: p.dirs.Cache, Word: word}
+func (p *completer) complete(_ *cobra.Command, args []string, word string) ([]string, cobra.ShellCompDirective) {
+	p.Offers = catalog.Offers{Cache: p.dirs.Cache, Word: word}
 	directive := cobra.ShellCompDirectiveNoFileComp
 	resolution := p.resolveOffline()
-	kind, listed := p.listedKind(c)
 	switch {
 	case resolution == nil:
-	case len(args) == 0 && listed && kind.Method == conn.Tools.Method && strings.HasPrefix(word, "mcp__"):
+	case len(args) == 0 && p.kind == &conn.Tools && strings.HasPrefix(word, "mcp__"):
 		for _, record := range resolution.Winners() {
-			p.Names(record, kind, func(name string) string { return resolve.QualifiedName(record.Name, name) })
+			p.Names(record, conn.Tools, func(name string) string { return resolve.QualifiedName(record.Name, name) })
 		}
-	case len(args) == 0, strings.HasSuffix(p.operands[0], "..."):
-		p.offerServers(c, resolution, args)
-	case listed:
-		if p.offerAfterServer(resolution, kind, args) {
+	case len(args) == 0, p.many:
+		p.offerServers(resolution, args)
+	case p.kind != nil:
+		if p.offerAfterServer(resolution, *p.kind, args) {
 			directive |= cobra.ShellCompDirectiveNoSpace
 		}
 	}
@@ -87,47 +98,29 @@ func (p *completer) complete(c *cobra.Command, args []string, word string) ([]st
 
 // resolveOffline returns nil where resolving would fail, or would wait on a pipe.
 func (p *completer) resolveOffline() *resolve.Resolution {
-	if p.workDir != "" && os.Chdir(p.workDir) != nil {
+	if p.selection.Dir != "" && os.Chdir(p.selection.Dir) != nil {
 		return nil
 	}
-	for _, path := range slices.Concat(p.config.files, p.config.policies, []string{p.config.connectors}) {
-		if path == "-" || path != "" && !fspath.IsRegular(path) {
+	for _, path := range slices.Concat(p.selection.Files, p.selection.Policies, []string{p.selection.Connectors}) {
+		if path == "-" || path != "" && !disk.IsRegular(path) {
 			return nil
 		}
 	}
-	resolution, _ := p.resolution()
+	resolution, _ := p.loader.Resolution()
 	return resolution
 }
 
-// listedKind returns what the word after the server names, if listings hold those.
-func (p *completer) listedKind(c *cobra.Command) (conn.Catalog, bool) {
-	if len(p.operands) > 1 && c.Parent().Name() == "prompt" && p.operands[1] == "NAME" {
-		return conn.Prompts, true
-	}
-	return conn.Tools, len(p.operands) > 1 && p.operands[1] == "TOOL"
-}
-
-func (p *completer) offerServers(c *cobra.Command, resolution *resolve.Resolution, given []string) {
+func (p *completer) offerServers(resolution *resolve.Resolution, given []string) {
 	for _, record := range resolution.Winners() {
-		fits := true
-		switch c.Name() {
-		case "enable":
-			fits = record.State == resolve.Disabled
-		case "disable":
-			fits = record.State != resolve.Disabled
-		case "approve":
-			fits = record.State == resolve.Pending || record.State == resolve.Rejected
-		case "remove":
-			fits = record.Scope.Editable()
-		}
-		if fits && !slices.Contains(given, record.Name) {
+		if (p.fits == nil || p.fits(record)) && !slices.Contains(given, record.Name) {
 			p.Add(record.Name, string(record.Scope)+", "+string(record.State))
 		}
 	}
 }
 
-// offerAfterServer completes a tool or prompt, or its arguments. It reports whether the words are keys, which go on.
-func (p *completer) offerAfterServer(resolution *resolve.Resolution, kind conn.Catalog, args []string) (keys bool) {
+// offerAfterServer completes a tool or prompt, or its arguments. It reports whether the offers are keys, after which
+// the shell must add no space.
+func (p *completer) offerAfterServer(resolution *resolve.Resolution, kind conn.ListKind, args []string) (keys bool) {
 	if name, item, err := resolution.SplitQualified(args[0]); err == nil && strings.HasPrefix(args[0], "mcp__") {
 		args = append([]string{name, item}, args[1:]...)
 	}
@@ -141,7 +134,7 @@ func (p *completer) offerAfterServer(resolution *resolve.Resolution, kind conn.C
 		p.Names(server, kind, func(name string) string { return name })
 		return false
 	}
-	if !slices.Contains(p.operands, "KEY=VALUE...") {
+	if !p.keys {
 		return false
 	}
 	p.Arguments(server, kind, args[1], args[2:])

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mcpbus/internal/fault"
+	"mcpbus/internal/base/fault"
 	"mcpbus/internal/resolve"
 	"mcpbus/internal/resolve/entry"
 )
@@ -42,9 +42,7 @@ The project scope is .mcp.json in the working folder, which others read too: wri
 	flags.StringVar(&addition.Entry.OAuth.ClientID, "client-id", "", "log in with the OAuth client `ID`")
 	flags.IntVar(&addition.Entry.OAuth.CallbackPort, "callback-port", 0, "take the login's redirect on `PORT`")
 	flags.BoolVar(&addition.AllowSecret, "allow-secret", false, "write a recognised credential to .mcp.json all the same")
-	a.addOverrideFlags(c)
-	a.addPolicyFlag(c)
-	a.addShowSecretsFlag(c)
+	a.addSelectionFlags(c, "header", "env", "policy", "show-secrets")
 	a.addOutputFlags(c)
 	return c
 }
@@ -82,7 +80,7 @@ func readAddition(c *cobra.Command, args []string, addition *resolve.Addition) e
 }
 
 func (a *app) addServer(c *cobra.Command, addition resolve.Addition) error {
-	gate, err := a.gate()
+	gate, err := a.loader.Gate()
 	if err != nil {
 		return err
 	}
@@ -93,7 +91,7 @@ func (a *app) addServer(c *cobra.Command, addition resolve.Addition) error {
 	for _, caution := range cautions {
 		a.warnf("%s", caution)
 	}
-	resolution, err := a.resolveAgain()
+	resolution, err := a.loader.Reload()
 	if err != nil {
 		return err
 	}
@@ -117,8 +115,9 @@ func (a *app) addServer(c *cobra.Command, addition resolve.Addition) error {
 func newConfigRemove(a *app) *cobra.Command {
 	var scope resolve.Scope
 	c := &cobra.Command{
-		Use:   "remove NAME",
-		Short: "Remove a server from Claude Code's configuration",
+		Use:               "remove NAME",
+		ValidArgsFunction: (&completer{app: a, fits: func(r resolve.Record) bool { return r.Scope.Editable() }}).complete,
+		Short:             "Remove a server from Claude Code's configuration",
 		Long: `Delete a server from its file, and print the record that it had. Every other byte of the file stays.
 --scope is needed only if the name is in more than one scope. Of a project's .mcp.json files, the
 nearest one that has the name is changed.`,
@@ -129,7 +128,7 @@ nearest one that has the name is changed.`,
 			if err := checkScope(cmp.Or(scope, resolve.Local)); err != nil {
 				return err
 			}
-			resolution, err := a.resolution()
+			resolution, err := a.loader.Resolution()
 			if err != nil {
 				return err
 			}
@@ -137,7 +136,7 @@ nearest one that has the name is changed.`,
 			if err != nil {
 				return err
 			}
-			if resolution, err = a.resolveAgain(); err == nil {
+			if resolution, err = a.loader.Reload(); err == nil {
 				if left, _ := resolution.Named(record.Name); len(left) > 0 {
 					a.notef("the name %q still stands for the %s server in %s", record.Name, left[0].Scope, left[0].Place())
 				}
@@ -146,7 +145,7 @@ nearest one that has the name is changed.`,
 		},
 	}
 	c.Flags().StringVarP((*string)(&scope), "scope", "s", "", "remove from the scope `local|project|user`")
-	a.addShowSecretsFlag(c)
+	a.addSelectionFlags(c, "show-secrets")
 	a.addOutputFlags(c)
 	return c
 }

@@ -3,9 +3,9 @@ package cmd
 import (
 	"github.com/spf13/cobra"
 
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/finding"
 	"mcpbus/internal/check"
-	"mcpbus/internal/fault"
-	"mcpbus/internal/finding"
 	"mcpbus/internal/format"
 )
 
@@ -34,9 +34,9 @@ can't be read.`,
   mcpbus config check > baseline.json; mcpbus config check --baseline baseline.json
   mcpbus config check repos/* --inventory -o table`,
 		RunE: func(c *cobra.Command, args []string) error {
-			flags.Paths, flags.Policies = args, a.config.policies
+			flags.Paths, flags.Policies = args, a.selection.Policies
 			if c.Flags().Changed("managed-dir") {
-				flags.ManagedDir = a.managedDir
+				flags.ManagedDir = a.loader.ManagedDir
 			}
 			if err := a.checkManagedDir(c); err != nil {
 				return err
@@ -45,7 +45,7 @@ can't be read.`,
 		},
 	}
 	a.addOutputFlags(c, "sarif", "github", "junit")
-	a.addPolicyFlag(c)
+	a.addSelectionFlags(c, "policy")
 	a.addManagedDirFlag(c)
 	c.Flags().StringVar(&flags.failOn, "fail-on", "error", "exit 1 on a finding that is at least an `error|warning|note`")
 	c.Flags().StringVar(&flags.Baseline, "baseline", "", "excuse the findings in `FILE`, an earlier run's JSON, except credentials and breaches of the policy")
@@ -86,7 +86,8 @@ func (a *app) runCheck(c *cobra.Command, flags checkFlags) error {
 	return nil
 }
 
-// checkFailed adds no line to the summary, unless the findings weren't printed or a script asked for the error.
+// checkFailed returns the error of a failed check. The summary has said it already, so the error is silent unless the
+// findings weren't printed or --errors json is set.
 func (a *app) checkFailed(count int, flags checkFlags) error {
 	failure := fault.New(fault.Negative, "findings", "findings at or above %s: %d", flags.failOn, count)
 	switch {

@@ -6,8 +6,9 @@ import (
 
 func newConfigResolve(a *app) *cobra.Command {
 	c := &cobra.Command{
-		Use:   "resolve [NAME...]",
-		Short: "Show every server, where it came from, and why it is or isn't live",
+		Use:               "resolve [NAME...]",
+		ValidArgsFunction: a.completeNames(nil),
+		Short:             "Show every server, where it came from, and why it is or isn't live",
 		Long: `Read the files that Claude Code reads, and print a record of each server: its scope, its source,
 its state and the reason for it, and its entry with variables filled in. Servers that lost their name
 to another, or that are blocked or invalid, are listed too. Nothing is started or dialled.
@@ -22,11 +23,11 @@ real values again by each record's origin. A file that had to be skipped is name
 			if err := a.checkManagedDir(c); err != nil {
 				return err
 			}
-			resolution, err := a.resolution()
+			resolution, err := a.loader.Resolution()
 			if err != nil {
 				return err
 			}
-			a.noteAll(resolution)
+			a.loader.ExplainMissing(resolution)
 			if len(names) == 0 {
 				return a.print(resolution.Records, recordsView())
 			}

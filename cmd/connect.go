@@ -8,10 +8,12 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/proc"
+	"mcpbus/internal/base/wire"
 	"mcpbus/internal/conn"
-	"mcpbus/internal/proc"
 	"mcpbus/internal/resolve"
-	"mcpbus/internal/wire"
+	"mcpbus/internal/trace"
 )
 
 type connectFlags struct {
@@ -31,7 +33,7 @@ type connectFlags struct {
 // addServerFlags gives c everything that choosing a server and connecting to it takes.
 func (a *app) addServerFlags(c *cobra.Command) {
 	a.addConfigFlags(c)
-	a.addOverrideFlags(c)
+	a.addSelectionFlags(c, "header", "env", "root")
 	a.addNetworkFlags(c)
 	f := &a.connect
 	if f.shared == nil {
@@ -57,8 +59,8 @@ func (a *app) sessionOptions(target *resolve.Target) (conn.Options, error) {
 		MaxMessageBytes: int(f.maxMessageSize),
 		Cache:           a.dirs.Cache,
 		Interrupt:       a.interrupt,
-		Command:         func(command string, words ...string) string { return a.spell(target, command, words...) },
-		Warn:            func(_, message string) { a.warnf("%s", message) },
+		Command:         func(command string, words ...string) string { return a.commandLine(target, command, words...) },
+		Warn:            func(warning *fault.Error) { a.warnf("%s", warning) },
 	}
 	if f.sdkFD > 0 {
 		f.controlOnce.Do(func() { f.control = conn.NewControl(proc.InheritedFile(f.sdkFD), options.MaxMessageBytes) })
@@ -69,6 +71,7 @@ func (a *app) sessionOptions(target *resolve.Target) (conn.Options, error) {
 			return options, err
 		}
 	}
+	trace.AcceptRecordedFailures(target, &options)
 	return options, nil
 }
 

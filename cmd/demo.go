@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mcpbus/internal/base/fault"
 	"mcpbus/internal/demo"
-	"mcpbus/internal/fault"
 )
 
 func newDemo(a *app) *cobra.Command {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mcpbus/internal/fault"
+	"mcpbus/internal/base/fault"
 	"mcpbus/internal/format"
 )
 
@@ -71,12 +71,12 @@ func (a *app) exit(ctx context.Context, c *cobra.Command, args []string, err err
 			a.errorFormat = "json"
 		}
 	case ctx.Err() != nil && failure.Kind != fault.Interrupted:
-		failure.Kind, failure.Code, failure.Message, failure.Hint = fault.Interrupted, "interrupted", "interrupted", ""
+		failure = &fault.Error{Kind: fault.Interrupted, Code: "interrupted", Message: "interrupted", Details: failure.Details}
 	case errors.Is(err, syscall.EPIPE) && failure.Server == "":
 		return exitClosedPipe
 	}
-	if failure.Kind == fault.Usage && failure.Hint == "" {
-		failure.Hint = fmt.Sprintf("see '%s --help'", c.CommandPath())
+	if failure.Kind == fault.Usage && failure.Hint() == "" {
+		failure.Hints = []string{fmt.Sprintf("see '%s --help'", c.CommandPath())}
 	}
 	if a.errorFormat == "json" {
 		a.reportJSON(failure)

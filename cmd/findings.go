@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"io"
 
-	"mcpbus/internal/finding"
+	"mcpbus/internal/base/finding"
+	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/format"
-	"mcpbus/internal/rawjson"
 )
 
 // printFindings prints findings in any of the output formats.
@@ -22,7 +22,7 @@ func (a *app) printFindings(report finding.Report) error {
 	}})
 }
 
-// printInert prints what quotes a repository or a server, so that a CI runner finds no command in it.
+// printInert prints a value that quotes a repository or a server, escaped so that a CI runner finds no command in it.
 func (a *app) printInert(value any, view format.View) error {
 	text, err := rawjson.Marshal(value)
 	if err != nil {

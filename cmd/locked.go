@@ -6,13 +6,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcpbus/internal/conn"
-	"mcpbus/internal/gateway"
 	"mcpbus/internal/lock"
-	"mcpbus/internal/rawjson"
-	"mcpbus/internal/resolve"
 )
 
-// lockedFlags hold a command's tools to the lock.
+// lockedFlags are --locked and --lockfile.
 type lockedFlags struct {
 	on       bool
 	lockfile string
@@ -35,7 +32,7 @@ func lockPath(lockfile string) string {
 	return path
 }
 
-// asked reports whether the lock is to hold. Naming one asks for it.
+// asked reports whether tools must match the lock. --lockfile implies --locked.
 func (f *lockedFlags) asked() bool { return f.on || f.lockfile != "" }
 
 // adjust has a session's lists come from the server itself, if they are to be compared with the lock.
@@ -47,24 +44,4 @@ func (f *lockedFlags) read() (*lock.File, error) {
 		return nil, nil
 	}
 	return lock.ReadExisting(lockPath(f.lockfile))
-}
-
-// guardWith returns the check of a server's tools and prompts. With no lock it passes them all.
-func guardWith(file *lock.File, target *resolve.Target) (gateway.Check, error) {
-	if file == nil {
-		return func(*conn.Session, string, string, rawjson.Value) error { return nil }, nil
-	}
-	guard, err := file.Guard(target.Name())
-	return func(session *conn.Session, kind, name string, listed rawjson.Value) error {
-		return guard.Check(kind, name, listed, func() lock.Machine { return lock.MachineOf(session) })
-	}, err
-}
-
-// guard is read and guardWith for a command that has one server.
-func (f *lockedFlags) guard(target *resolve.Target) (gateway.Check, error) {
-	file, err := f.read()
-	if err != nil {
-		return nil, err
-	}
-	return guardWith(file, target)
 }

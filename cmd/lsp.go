@@ -3,21 +3,14 @@ package cmd
 import (
 	"cmp"
 	"context"
-	"errors"
-	"slices"
-	"strings"
-	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"golang.org/x/sync/errgroup"
 
-	"mcpbus/internal/background"
-	"mcpbus/internal/fault"
+	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/format"
 	"mcpbus/internal/lsp"
-	"mcpbus/internal/rawjson"
 	"mcpbus/internal/resolve"
 )
 
@@ -38,8 +31,7 @@ type languageCommand struct {
 	command []string // what follows --
 	planner lsp.Planner
 
-	mu     sync.Mutex
-	failed []*lsp.Job // of those that were one of many
+	client lsp.Client
 }
 
 // newLanguageCommand gives c the flags that say which language servers there are, and runs run with the words before --.
@@ -47,14 +39,15 @@ func newLanguageCommand(a *app, c *cobra.Command, run func(ctx context.Context, 
 	l := &languageCommand{app: a}
 	flags := c.Flags()
 	flags.StringArrayVar(&l.configs, "lsp-config", nil, "use only the language servers of `FILE`, which is like a plugin's .lsp.json (repeatable)")
-	flags.StringArrayVar(&a.config.pluginDirs, "plugin-dir", nil, "load the plugin in `DIR`, which need not be installed (repeatable)")
 	flags.StringVar(&l.workspace, "workspace", "", "give servers `DIR` as the workspace (default: the project around the working folder)")
-	a.addOptionFlags(c)
-	a.addPolicyFlag(c)
-	a.addShowSecretsFlag(c)
+	a.addSelectionFlags(c, "plugin-dir", "set", "set-env", "policy", "show-secrets")
 	c.RunE = func(c *cobra.Command, args []string) (err error) {
 		if args, l.command, err = splitCommand(c, args); err != nil {
 			return err
+		}
+		l.client = lsp.Client{
+			Runtime: a.dirs.Runtime, ConnectTimeout: time.Duration(l.connectTimeout),
+			Options: l.options, Warn: a.warnf, Report: a.report, OnExit: a.onExit,
 		}
 		return run(c.Context(), l, args)
 	}
@@ -75,7 +68,7 @@ func newLanguageQuery(a *app, c *cobra.Command, run func(ctx context.Context, l 
 
 // load reads the definitions.
 func (l *languageCommand) load() error {
-	gate, err := l.gate()
+	gate, err := l.loader.Gate()
 	if err != nil {
 		return err
 	}
@@ -84,7 +77,7 @@ func (l *languageCommand) load() error {
 	}
 	var configs []resolve.Config
 	for _, path := range l.configs {
-		config, err := l.readNamed(path)
+		config, err := l.loader.ReadNamed(path)
 		if err != nil {
 			return err
 		}
@@ -116,31 +109,18 @@ func (l *languageCommand) askAbout(ctx context.Context, q lsp.Query, places []ls
 // askAll asks all at once.
 func (l *languageCommand) askAll(ctx context.Context, q lsp.Query, jobs []*lsp.Job) (lsp.Answer, error) {
 	q.Timeout, q.Settle = cmp.Or(time.Duration(l.timeout), defaultLanguageTimeout), cmp.Or(time.Duration(l.settle), lsp.DefaultSettle)
-	answers := make([]lsp.Answer, len(jobs))
-	group, ctx := errgroup.WithContext(ctx)
-	for i, job := range jobs {
-		group.Go(func() (err error) {
-			q := q
-			q.Places = job.Places
-			answers[i], err = l.ask(ctx, job, q)
-			for _, warning := range answers[i].Warnings {
-				l.warnf("%s: %s", job.Spec.Name, job.Target.Redact(warning))
-			}
-			return l.outcome(job, err)
-		})
-	}
-	err := group.Wait()
-	answer := lsp.Join(answers)
+	answer, err := l.client.AskAll(ctx, q, jobs)
 	answer.Shorten(l.planner.WorkDir)
 	return answer, err
 }
 
-func (l *languageCommand) ask(ctx context.Context, job *lsp.Job, q lsp.Query) (lsp.Answer, error) {
+// options returns what --trace and -v ask to see of a server.
+func (l *languageCommand) options(job *lsp.Job) lsp.Options {
 	options := lsp.Options{Record: l.traceOf(job.Target.Target)}
 	if l.verbosity > 0 {
 		options.Log = func(text string) {
-			for line := range strings.Lines(job.Target.Redact(text)) {
-				l.writeStderr(format.Neutralize("[" + job.Spec.Name + "] " + strings.TrimRight(line, "\r\n") + "\n"))
+			if text != "" {
+				l.showOutput(job.Spec.Name, text)
 			}
 		}
 	}
@@ -150,66 +130,8 @@ func (l *languageCommand) ask(ctx context.Context, job *lsp.Job, q lsp.Query) (l
 			if sent {
 				arrow = " -> "
 			}
-			l.writeStderr(format.Neutralize(time.Now().Format("15:04:05.000") + arrow + job.Target.Redact(string(message)) + "\n"))
+			l.writeStderr(format.Lines(time.Now().Format("15:04:05.000")+arrow, gutter, l.redact(string(message))))
 		}
 	}
-	keeper := job.Spec.Process(l.dirs.Runtime)
-	answer, err := lsp.AskKept(ctx, keeper, q, options)
-	if !errors.Is(err, background.ErrNotRunning) {
-		if options.Log != nil {
-			var log strings.Builder
-			_ = keeper.Log(ctx, &log, false)
-			options.Log(log.String())
-		}
-		return answer, err
-	}
-	if errors.Is(err, background.ErrDied) {
-		l.warnf("the process that kept %q alive has ended, so the server is started afresh", job.Spec.Name)
-	}
-	session, err := lsp.Start(ctx, l.startingSpec(job), options)
-	if err != nil {
-		return lsp.Answer{}, err
-	}
-	l.onExit(func() { session.Close(lsp.Moment) })
-	return session.Ask(ctx, q)
-}
-
-// startingSpec returns what a server that isn't running yet is started with.
-func (l *languageCommand) startingSpec(job *lsp.Job) lsp.Spec {
-	for _, caution := range job.Target.Cautions() {
-		l.warnf("%s: %s", job.Spec.Name, caution)
-	}
-	spec := job.Spec
-	spec.Definition.StartupTimeout = cmp.Or(time.Duration(l.connectTimeout).Milliseconds(), spec.Definition.StartupTimeout)
-	return spec
-}
-
-// outcome masks a job's error. That of one of many is reported here, and returned by shortfall.
-func (l *languageCommand) outcome(job *lsp.Job, err error) error {
-	if err == nil {
-		return nil
-	}
-	failure, redact := fault.From(err), job.Target.Redact
-	failure.Message, failure.Hint, failure.Stderr = redact(failure.Message), redact(failure.Hint), redact(failure.Stderr)
-	if text := string(failure.RPC); redact(text) != text {
-		failure.RPC = nil
-	}
-	if !job.OneOfMany || failure.Kind == fault.Interrupted {
-		return failure
-	}
-	l.report(failure)
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.failed = append(l.failed, job)
-	return nil
-}
-
-func (l *languageCommand) hasFailed(job *lsp.Job) bool { return slices.Contains(l.failed, job) }
-
-// shortfall is the error of a command that has printed what its other servers said.
-func (l *languageCommand) shortfall() error {
-	if count := len(l.failed); count > 0 {
-		return fault.New(fault.Negative, "servers_failed", "the answer is incomplete: %d of the language servers failed", count).WithHint("choose one with --server")
-	}
-	return nil
+	return options
 }

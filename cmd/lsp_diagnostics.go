@@ -5,11 +5,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/finding"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/finding"
+	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/format"
 	"mcpbus/internal/lsp"
-	"mcpbus/internal/rawjson"
 )
 
 func newLSPDiagnostics(a *app) *cobra.Command {

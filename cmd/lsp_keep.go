@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mcpbus/internal/background"
-	"mcpbus/internal/fault"
+	"mcpbus/internal/base/daemon"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/format"
 	"mcpbus/internal/lsp"
-	"mcpbus/internal/rawjson"
 )
 
 func newLSPStart(a *app) *cobra.Command {
@@ -39,24 +39,26 @@ started. A server ends with 'mcpbus lsp stop', or when it has been unused for --
 			return err
 		}
 		for _, job := range jobs {
-			launch := background.Launch{Args: []string{"lsp", "keep"}, Spec: rawjson.MustMarshal(l.startingSpec(job)), Idle: time.Duration(idle)}
+			launch := daemon.Launch{Args: []string{"lsp", "keep"}, Spec: rawjson.MustMarshal(l.client.StartingSpec(job)), Idle: time.Duration(idle)}
 			_, err := job.Spec.Process(a.dirs.Runtime).Start(ctx, launch)
-			if err := l.outcome(job, err); err != nil {
+			if err := l.client.Outcome(job, err); err != nil {
 				return err
 			}
 		}
-		jobs = slices.DeleteFunc(jobs, l.hasFailed)
+		jobs = slices.DeleteFunc(jobs, l.client.HasFailed)
 		if _, err := l.askAll(ctx, lsp.Query{Kind: lsp.Ready}, jobs); err != nil {
 			return err
 		}
-		jobs = slices.DeleteFunc(jobs, l.hasFailed)
+		jobs = slices.DeleteFunc(jobs, l.client.HasFailed)
 		kept := make([]lsp.Kept, len(jobs))
 		for i, job := range jobs {
-			if kept[i], err = lsp.KeptAt(ctx, job.Spec.Process(a.dirs.Runtime)); err != nil {
-				return fault.New(fault.Unreachable, "connection_lost", "the process that keeps %q alive is %w", job.Spec.Name, err).WithHint("start it again")
+			status, err := job.Spec.Process(a.dirs.Runtime).Status(ctx)
+			kept[i] = lsp.KeptBy(status)
+			if err != nil {
+				return fault.New(fault.Unreachable, fault.CodeConnectionLost, "the process that keeps %q alive is %w", job.Spec.Name, err).WithHint("start it again")
 			}
 		}
-		return cmp.Or(a.print(kept, keptView()), l.shortfall())
+		return cmp.Or(a.print(kept, keptView()), l.client.Shortfall())
 	}).Var(&idle, "idle", "stop a server that has been unused for `D` (default 30m)")
 	a.addOutputFlags(c)
 	return c
@@ -74,7 +76,7 @@ workspace's; with --all, those of every workspace. A server that isn't running i
   mcpbus lsp stop --all`,
 	}
 	_, flags := newLanguageCommand(a, c, func(ctx context.Context, l *languageCommand, words []string) error {
-		kept := append(lsp.AllKept(ctx, a.dirs.Runtime), lsp.AllKept(ctx, a.dirs.FormerRuntime)...)
+		kept := lsp.AllKept(ctx, a.dirs)
 		var err error
 		switch {
 		case !all:
@@ -115,11 +117,11 @@ func keptView() format.View {
 // newLSPKeep is the background process itself.
 func newLSPKeep(a *app) *cobra.Command {
 	return &cobra.Command{Use: "keep", Hidden: true, Args: cobra.NoArgs, RunE: func(c *cobra.Command, _ []string) error {
-		return background.Run(c.Context(), a.In, a.Out, func(ctx context.Context, given []byte, log io.Writer) (background.Service, error) {
+		return daemon.Run(c.Context(), a.In, a.Out, func(ctx context.Context, given []byte, log io.Writer) (daemon.Service, error) {
 			a.Err = log
 			var spec lsp.Spec
 			if err := rawjson.Unmarshal(given, &spec); err != nil {
-				return background.Service{}, err
+				return daemon.Service{}, err
 			}
 			// Anyone can run this command, so what it starts passes the gate again.
 			l := &languageCommand{app: a, command: spec.Definition.Entry().Argv()}
@@ -128,7 +130,7 @@ func newLSPKeep(a *app) *cobra.Command {
 				_, err = l.planner.Languages.Active()
 			}
 			if err != nil {
-				return background.Service{}, err
+				return daemon.Service{}, err
 			}
 			return lsp.Keep(ctx, spec, log)
 		})

@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mcpbus/internal/base/proc"
+	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/format"
 	"mcpbus/internal/lsp"
-	"mcpbus/internal/proc"
-	"mcpbus/internal/rawjson"
 	"mcpbus/internal/resolve"
 )
 
@@ -23,7 +23,7 @@ func newLSPList(a *app) *cobra.Command {
 then those of plugins. A record says where the server is defined, whether it may run and why, which extensions
 it serves, whether its command is installed, and whether it is kept alive. Nothing is started.`,
 		Example: `  mcpbus lsp list -o table
-  mcpbus lsp list --jq '.[] | select(.installed | not) | .config.command'`,
+  mcpbus lsp list --jq '.[] | select(.installed | not) | .selection.Command'`,
 	}
 	newLanguageCommand(a, c, func(ctx context.Context, l *languageCommand, words []string) error {
 		if len(words) > 0 {
@@ -40,7 +40,7 @@ it serves, whether its command is installed, and whether it is kept alive. Nothi
 
 func (l *languageCommand) records(ctx context.Context) []resolve.LanguageRecord {
 	records := l.planner.Languages.Records(proc.Find)
-	for _, kept := range lsp.AllKept(ctx, l.dirs.Runtime) {
+	for _, kept := range lsp.AllKept(ctx, l.dirs) {
 		for i, r := range records {
 			records[i].KeptAlive = r.KeptAlive || r.Name == kept.Name && kept.Near(l.planner.WorkDir)
 		}
@@ -80,7 +80,7 @@ func (a *app) newLanguageDecision(approve bool, c *cobra.Command) *cobra.Command
 		}
 		return a.print(slices.DeleteFunc(l.records(c.Context()), func(r resolve.LanguageRecord) bool { return !slices.Contains(names, r.Name) }), languagesView())
 	}
-	a.addShowSecretsFlag(c)
+	a.addSelectionFlags(c, "show-secrets")
 	a.addOutputFlags(c)
 	return c
 }
@@ -110,7 +110,8 @@ func describeLanguage(text *describer, r resolve.LanguageRecord) {
 	text.lines("source", resolve.Record{Source: r.Source, Line: r.Line}.Place())
 	text.lines("files", strings.Join(r.Extensions, " "))
 	text.lines("command", endpointText(r.Config.Entry()))
-	if text.lines("program", r.Program); !r.Installed {
+	text.lines("program", r.Program)
+	if !r.Installed {
 		text.lines("program", "not installed")
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Config.Env)) {

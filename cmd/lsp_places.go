@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mcpbus/internal/document"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/format"
 	"mcpbus/internal/lsp"
-	"mcpbus/internal/rawjson"
 	"mcpbus/internal/resolve"
 )
 

@@ -43,7 +43,7 @@ it chooses one. How the text is matched is up to the server.`,
 		err = a.print(answer.Symbols, format.View{Text: described(describePlace), Columns: placeColumns(
 			column("KIND", "kind"), column("NAME", "name"),
 			column("CONTAINER", "container"))})
-		return cmp.Or(err, l.shortfall())
+		return cmp.Or(err, l.client.Shortfall())
 	}).StringVar(&q.Text, "query", "", "search the workspace for symbols that match `TEXT`")
 	a.addOutputFlags(c)
 	return c

@@ -2,17 +2,16 @@ package cmd
 
 import (
 	"errors"
-	"os/exec"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"mcpbus/internal/fault"
+	"mcpbus/internal/base/fault"
 )
 
-// unknownCommand points to what a word that is none of the group's commands may have meant.
+// unknownCommand returns the error for a mistyped subcommand, with a suggestion.
 func unknownCommand(group *cobra.Command, word string) *fault.Error {
 	failure := usageError("unknown command %q for %q", word, group.CommandPath())
 	switch elsewhere := pathsOf(Tree(), word); {
@@ -55,19 +54,4 @@ func unparsed(c *cobra.Command, err error) *fault.Error {
 		return failure.WithHint("'%s --help' lists the flags; the arguments that the server declares are written KEY=VALUE", c.CommandPath())
 	}
 	return failure
-}
-
-// meantUnnamed adds to the hint for an unknown server, if the word looks like an address or a program.
-func meantUnnamed(word string, err error) error {
-	if !fault.HasCode(err, "unknown_server") {
-		return err
-	}
-	failure := fault.From(err)
-	if _, missing := exec.LookPath(word); missing == nil {
-		return failure.WithHint("to run that program as the server, put it last, after --; %s", failure.Hint)
-	}
-	if host, _, hasPath := strings.Cut(word, "/"); hasPath && strings.ContainsAny(strings.Trim(host, "."), ".:") {
-		return failure.WithHint("a URL starts with http:// or https://; %s", failure.Hint)
-	}
-	return err
 }

@@ -7,13 +7,12 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"mcpbus/internal/base/web"
 	"mcpbus/internal/conn"
 	"mcpbus/internal/resolve"
-	"mcpbus/internal/web"
 )
 
 type networkFlags struct {
-	files  conn.TLSFiles
 	shared *pflag.FlagSet
 }
 
@@ -24,15 +23,13 @@ func (a *app) addNetworkFlags(c *cobra.Command) {
 		f.shared = pflag.NewFlagSet("", pflag.ContinueOnError)
 		f.shared.SortFlags = false
 		f.shared.Var(&a.connect.connectTimeout, "connect-timeout", "give up on connecting after `D` (default: MCP_TIMEOUT, else 30s)")
-		f.shared.StringVar(&f.files.CA, "cacert", "", "also trust the certificate authorities in `FILE` (PEM)")
-		f.shared.StringVar(&f.files.Cert, "cert", "", "present the client certificate in `FILE` (PEM)")
-		f.shared.StringVar(&f.files.Key, "key", "", "take the key of --cert from `FILE` (PEM)")
 		a.connect.observe.declare(f.shared)
 	}
 	c.Flags().AddFlagSet(f.shared)
+	a.addSelectionFlags(c, "cacert", "cert", "key")
 }
 
-func (a *app) tlsSettings() (*tls.Config, error) { return a.connect.network.files.Load() }
+func (a *app) tlsSettings() (*tls.Config, error) { return a.selection.TLS.Load() }
 
 // baseTransport is for HTTP requests outside a session: it has the proxy, the TLS settings and the trace.
 func (a *app) baseTransport(target *resolve.Target) (http.RoundTripper, error) {

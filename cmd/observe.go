@@ -11,12 +11,12 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/secret"
+	"mcpbus/internal/base/wire"
 	"mcpbus/internal/conn"
-	"mcpbus/internal/rawjson"
 	"mcpbus/internal/resolve"
-	"mcpbus/internal/secret"
 	"mcpbus/internal/trace"
-	"mcpbus/internal/wire"
 )
 
 type observeFlags struct {
@@ -28,10 +28,14 @@ type observeFlags struct {
 	channels map[string]*trace.Channel
 }
 
-// declare marks a command as one that records. The others inherit the root's --trace, so that a wrapper can always pass it.
+// declare adds --trace to a command that records. Other commands accept and ignore it, so that a wrapper can always
+// pass it.
 func (f *observeFlags) declare(flags *pflag.FlagSet) {
 	flags.StringVar(&f.traceFile, "trace", "", "record every message in `FILE` as JSON lines, or for - on stderr")
 }
+
+// appendsToTrace is the annotation of a command whose runs share one trace.
+const appendsToTrace = "appendsToTrace"
 
 // openTrace starts the trace that --trace asks for. The tap, and a command that records nothing, keep what the file holds.
 func (a *app) openTrace(c *cobra.Command, args []string) error {
@@ -41,7 +45,7 @@ func (a *app) openTrace(c *cobra.Command, args []string) error {
 	}
 	var out io.Writer = traceWriter{a}
 	if f.traceFile != "-" {
-		keep := c.Name() == "tap" || c.Flags().Lookup("trace") == c.Root().PersistentFlags().Lookup("trace")
+		keep := c.Annotations[appendsToTrace] != "" || c.Flags().Lookup("trace") == c.Root().PersistentFlags().Lookup("trace")
 		if !keep && slices.Contains(args, "replay") && namesFile(args, f.traceFile) {
 			return usageError("--trace would replace %s, which is the trace to replay", f.traceFile).WithHint("leave out --trace, or name another file")
 		}
@@ -77,7 +81,7 @@ func (a *app) traceOf(target *resolve.Target) *trace.Channel {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.channels[target.Key()+target.Name()] == nil {
-		f.channels[target.Key()+target.Name()] = f.recorder.Channel(target.Name(), target.Redactor(), a.config.showSecrets)
+		f.channels[target.Key()+target.Name()] = f.recorder.Channel(target.Name(), target.Redactor(), a.selection.ShowSecrets)
 	}
 	return f.channels[target.Key()+target.Name()]
 }
@@ -105,7 +109,7 @@ func (a *app) observeSession(target *resolve.Target, options *conn.Options) erro
 	if a.connect.verbose {
 		options.LogLevel = "debug"
 		options.OnNotification = func(m wire.Message) {
-			if m.Method == "notifications/message" {
+			if m.Method == wire.MethodLog {
 				data := rawjson.Get(m.Params, "data")
 				a.showOutput(target.Name(), rawjson.GetString(m.Params, "level")+": "+cmp.Or(rawjson.String(data), string(data)))
 			}

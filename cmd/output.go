@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/format"
-	"mcpbus/internal/rawjson"
 )
 
 const (

@@ -2,11 +2,10 @@ package cmd
 
 import (
 	"context"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"mcpbus/internal/download"
+	"mcpbus/internal/base/web"
 	"mcpbus/internal/resolve"
 	"mcpbus/internal/resolve/bundle"
 	"mcpbus/internal/resolve/plugin"
@@ -50,9 +49,7 @@ Exits 1 if a server had to be dropped, and 3 if the manifest, a file of servers 
 		},
 	}
 	c.Flags().BoolVar(&fetch, "fetch", false, "download the bundles that are named by URL, even if they have been before")
-	a.addOptionFlags(c)
-	a.addPolicyFlag(c)
-	a.addShowSecretsFlag(c)
+	a.addSelectionFlags(c, "set", "set-env", "policy", "show-secrets")
 	a.addManagedDirFlag(c)
 	a.addOutputFlags(c)
 	return c
@@ -64,7 +61,7 @@ func (a *app) fetchBundles(ctx context.Context, addresses []string) error {
 		if err != nil {
 			return err
 		}
-		if err := download.File(ctx, address, path, bundle.MaxFileSize, func(temp string) error {
+		if err := web.Download(ctx, address, path, bundle.MaxFileSize, func(temp string) error {
 			_, err := bundle.Open(temp, "")
 			return err
 		}); err != nil {
@@ -78,7 +75,7 @@ func (a *app) printExpansion(p *plugin.Plugin) error {
 	if err := p.Refusal(); err != nil {
 		return err
 	}
-	gate, err := a.gate()
+	gate, err := a.loader.Gate()
 	if err != nil {
 		return err
 	}
@@ -90,7 +87,7 @@ func (a *app) printExpansion(p *plugin.Plugin) error {
 		return p.Err
 	}
 	for _, problem := range p.Problems {
-		if problem.Rule != plugin.RuleRemoteBundle && (p.Err == nil || !strings.HasSuffix(p.Err.Error(), problem.Message)) {
+		if problem.Rule != plugin.RuleRemoteBundle && problem != p.ErrProblem {
 			a.warnf("%s", problem)
 		}
 	}

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mcpbus/internal/fault"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/format"
-	"mcpbus/internal/rawjson"
 	"mcpbus/internal/resolve/bundle"
 	"mcpbus/internal/resolve/plugin"
 )
@@ -55,7 +55,7 @@ which need not be installed. Nothing is started or dialled.
 		},
 	}
 	c.Flags().BoolVar(&verify, "verify", false, "check the signatures of bundles")
-	c.Flags().StringArrayVar(&a.config.pluginDirs, "plugin-dir", nil, "also load the plugin in `DIR` (repeatable)")
+	a.addSelectionFlags(c, "plugin-dir")
 	a.addManagedDirFlag(c)
 	a.addOutputFlags(c)
 	return c
@@ -65,7 +65,7 @@ func (a *app) pluginHost(c *cobra.Command) (*plugin.Host, error) {
 	if err := a.checkManagedDir(c); err != nil {
 		return nil, err
 	}
-	gate, err := a.gate()
+	gate, err := a.loader.Gate()
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func (a *app) pluginHost(c *cobra.Command) (*plugin.Host, error) {
 
 func (a *app) listedPlugins(host *plugin.Host, words []string) ([]*plugin.Plugin, error) {
 	if len(words) == 0 {
-		all, problems, err := host.Load(a.config.pluginDirs)
+		all, problems, err := host.Load(a.selection.PluginDirs)
 		for _, problem := range problems {
 			a.warnf("%s", problem)
 		}
@@ -82,7 +82,7 @@ func (a *app) listedPlugins(host *plugin.Host, words []string) ([]*plugin.Plugin
 		return all, err
 	}
 	var all []*plugin.Plugin
-	for _, word := range slices.Concat(a.config.pluginDirs, words) {
+	for _, word := range slices.Concat(a.selection.PluginDirs, words) {
 		p, err := host.Find(word)
 		if err != nil {
 			return nil, err

@@ -12,10 +12,10 @@ import (
 
 	"golang.org/x/term"
 
+	"mcpbus/internal/base/phrase"
+	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/conn"
 	"mcpbus/internal/format"
-	"mcpbus/internal/phrase"
-	"mcpbus/internal/rawjson"
 )
 
 const (
@@ -29,10 +29,11 @@ func (a *app) request(ctx context.Context, session *conn.Session, request conn.R
 	show, done := a.progress()
 	defer done()
 	request.OnProgress = show
-	return a.attend(ctx, session, request, session.Do)
+	return a.withHandlers(ctx, session, request, session.Do)
 }
 
-// progress returns what shows a task or the params of a progress notification, which may be nil, and what clears them away.
+// progress returns a function that shows a task or a progress notification, and one that clears the line. show is nil
+// if nothing is to be shown.
 func (a *app) progress() (show func(params rawjson.Value), done func()) {
 	terminal, ok := a.Err.(*os.File)
 	if !ok || !isTerminal(terminal) || os.Getenv("TERM") == "dumb" {

@@ -5,21 +5,22 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mcpbus/internal/arguments"
-	"mcpbus/internal/catalog"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/call/arguments"
+	"mcpbus/internal/call/catalog"
 	"mcpbus/internal/conn"
-	"mcpbus/internal/fault"
 	"mcpbus/internal/format"
-	"mcpbus/internal/rawjson"
 	"mcpbus/internal/resolve"
 )
 
 func newPromptGet(a *app) *cobra.Command {
 	var given argumentFlags
 	c := &cobra.Command{
-		Use:   "get SERVER NAME [KEY=VALUE...]",
-		Short: "Get a prompt",
-		Long:  `Print a prompt's messages, filled in with the arguments. Every argument is a string.`,
+		Use:               "get SERVER NAME [KEY=VALUE...]",
+		ValidArgsFunction: (&completer{app: a, kind: &conn.Prompts, keys: true}).complete,
+		Short:             "Get a prompt",
+		Long:              `Print a prompt's messages, filled in with the arguments. Every argument is a string.`,
 		Example: `  mcpbus prompt get docs summarize topic=billing -o text
   mcpbus prompt get review --file code=main.go -- mcpbus demo`,
 		RunE: func(c *cobra.Command, args []string) error {

@@ -3,7 +3,7 @@ package cmd
 import (
 	"github.com/spf13/cobra"
 
-	"mcpbus/internal/catalog"
+	"mcpbus/internal/call/catalog"
 	"mcpbus/internal/conn"
 	"mcpbus/internal/format"
 )

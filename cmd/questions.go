@@ -7,16 +7,16 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"mcpbus/internal/arguments"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/call/arguments"
+	"mcpbus/internal/call/elicit"
 	"mcpbus/internal/conn"
-	"mcpbus/internal/elicit"
-	"mcpbus/internal/fault"
-	"mcpbus/internal/rawjson"
 	"mcpbus/internal/resolve"
 )
 
 type questionFlags struct {
-	roots, answers []string
+	answers        []string
 	acceptDefaults bool
 	hook           string
 	stdinTaken     bool // by the lines of a batch
@@ -29,7 +29,6 @@ type questionFlags struct {
 
 // declare adds the flags that say how a server's questions are answered.
 func (f *questionFlags) declare(flags *pflag.FlagSet) {
-	flags.StringArrayVar(&f.roots, "root", nil, "offer `DIR` to the server as a root (repeatable)")
 	flags.StringArrayVar(&f.answers, "answer", nil, "if the server sends a form, fill in a field: `KEY=VALUE` (repeatable)")
 	flags.BoolVar(&f.acceptDefaults, "accept-defaults", false, "fill in a form's other fields from their defaults, and send it")
 	flags.StringVar(&f.hook, "on-elicit", "", "answer the server's questions with the shell command `CMD`")
@@ -39,7 +38,7 @@ func (a *app) newAsker() (asker *elicit.Asker, err error) {
 	f := &a.questions
 	asker = &elicit.Asker{AcceptDefaults: f.acceptDefaults, Warn: a.warnf}
 	asker.Hook = elicit.Hook{Command: f.hook, OnStderr: func(line []byte) { a.showOutput("--on-elicit", string(line)) }}
-	for _, dir := range f.roots {
+	for _, dir := range a.selection.Roots {
 		root, err := elicit.NewRoot(dir)
 		if err != nil {
 			return nil, err
@@ -66,21 +65,23 @@ func (a *app) newAsker() (asker *elicit.Asker, err error) {
 // answerQuestions sets what the client declares, and who answers the server.
 func (a *app) answerQuestions(target *resolve.Target, options *conn.Options) error {
 	f := &a.questions
-	if f.once.Do(func() { f.asker, f.err = a.newAsker() }); f.err != nil {
+	f.once.Do(func() { f.asker, f.err = a.newAsker() })
+	if f.err != nil {
 		return f.err
 	}
-	f.asker.Serve(target.Name(), options)
+	f.asker.Configure(target.Name(), options)
 	return nil
 }
 
-// attend has do send a request of the user's, and answers what the server asks on the way.
-func (a *app) attend(ctx context.Context, session *conn.Session, request conn.Request, do func(context.Context, conn.Request) (rawjson.Value, error)) (rawjson.Value, error) {
-	return a.questions.asker.Attend(ctx, session.Target().Name(), request, do)
+// withHandlers sends a request with do, and answers the server's questions about it.
+func (a *app) withHandlers(ctx context.Context, session *conn.Session, request conn.Request, do func(context.Context, conn.Request) (rawjson.Value, error)) (rawjson.Value, error) {
+	return a.questions.asker.Send(ctx, session.Target().Name(), request, do)
 }
 
 // answeredByFlags names the client capabilities for which the command line has answers.
-func (f *questionFlags) answeredByFlags() (capabilities []string) {
-	if len(f.roots) > 0 {
+func (a *app) answeredByFlags() (capabilities []string) {
+	f := &a.questions
+	if len(a.selection.Roots) > 0 {
 		capabilities = append(capabilities, "roots")
 	}
 	if len(f.answers) > 0 || f.acceptDefaults || f.hook != "" {

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/format"
-	"mcpbus/internal/rawjson"
 	"mcpbus/internal/resolve"
 	"mcpbus/internal/resolve/entry"
 )

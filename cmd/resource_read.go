@@ -3,10 +3,10 @@ package cmd
 import (
 	"github.com/spf13/cobra"
 
-	"mcpbus/internal/arguments"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/call/arguments"
 	"mcpbus/internal/conn"
 	"mcpbus/internal/format"
-	"mcpbus/internal/rawjson"
 )
 
 func newResourceRead(a *app) *cobra.Command {

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/state"
-	"mcpbus/internal/version"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/version"
 )
 
 const rootHelp = `mcpbus is an agent host's MCP layer, opened up as stages that print JSON: gather config from every
@@ -29,18 +29,19 @@ const rootExample = `  mcpbus call add a=2 b=3 -- mcpbus demo
 // Tree returns the command tree, from which man pages and completions are generated.
 func Tree() *cobra.Command { return newRoot(&app{}, func(string) bool { return true }) }
 
-// newRoot fills only the groups that are needed: building every command's flags would be a tenth of a call's time.
+// newRoot builds the command tree. Only the groups that are needed get their commands, which keeps start-up short.
 func newRoot(a *app, needed func(group string) bool) *cobra.Command {
 	root := newGroup("mcpbus", "A toolbox of scriptable stages for the Model Context Protocol", rootExample)
 	root.Long = rootHelp
-	root.Version = version.Number
+	root.Version = version.Number()
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetIn(a.In)
 	a.watched.out = a.Out
 	root.SetOut(&a.watched)
 	root.SetErr(a.Err)
 	root.PersistentPreRunE = a.prepare
-	root.PersistentFlags().StringVarP(&a.workDir, "directory", "C", "", "work as if started in `DIR`")
+	a.selectionFlags = a.selection.declare()
+	root.PersistentFlags().AddFlag(a.selectionFlags.Lookup("directory"))
 	root.PersistentFlags().StringVar(&a.errorFormat, "errors", "text", "print errors as `text|json`")
 	root.PersistentFlags().StringVar(&a.connect.observe.traceFile, "trace", "", "a trace `FILE`, to which only a command that connects writes")
 
@@ -92,12 +93,13 @@ func (a *app) prepare(c *cobra.Command, args []string) error {
 		return err
 	}
 	a.parsed = true
-	if a.workDir != "" {
-		if err := os.Chdir(a.workDir); err != nil {
+	if a.selection.Dir != "" {
+		if err := os.Chdir(a.selection.Dir); err != nil {
 			return fault.New(fault.Usage, "bad_directory", "-C: %w", err).WithHint("name a folder that exists")
 		}
 	}
-	a.dirs = state.Locate()
+	a.dirs = disk.LocateDirs() // after -C, which a relative MCPBUS_HOME starts from
+	a.loader.Dirs = a.dirs
 	if err := a.openPrinter(c); err != nil {
 		return err
 	}

@@ -13,12 +13,13 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
-	"mcpbus/internal/fault"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/fault"
 	"mcpbus/internal/format"
-	"mcpbus/internal/prefault"
-	"mcpbus/internal/state"
+	"mcpbus/internal/resolve"
 )
 
 // Streams are a process's standard files.
@@ -30,16 +31,16 @@ type Streams struct {
 // app is what every command shares. Each group of flags is declared beside the code that reads it.
 type app struct {
 	Streams
-	managedDir string
-	dirs       state.Dirs
-	interrupt  context.Context // ends at Ctrl-C, also once the command has returned
+	loader    resolve.Loader
+	dirs      disk.Dirs
+	interrupt context.Context // ends at Ctrl-C, also once the command has returned
 
-	workDir     string
-	errorFormat string
-	output      outputFlags
-	config      configFlags
-	connect     connectFlags
-	questions   questionFlags
+	errorFormat    string
+	output         outputFlags
+	selection      selection
+	selectionFlags *pflag.FlagSet
+	connect        connectFlags
+	questions      questionFlags
 
 	parsed  bool // errors before this is set are cobra's, and mean bad usage
 	printer *format.Printer
@@ -85,13 +86,15 @@ func putOffFirstCollection() {
 // Run runs one command and returns its exit code. The managed folder is an argument, so that tests can
 // set it and users can't.
 func Run(ctx context.Context, args []string, streams Streams, managedDir string) int {
-	a := &app{Streams: streams, managedDir: managedDir, interrupt: ctx}
+	a := &app{Streams: streams, interrupt: ctx}
+	a.loader = resolve.Loader{
+		Selection: &a.selection.Selection, ManagedDir: managedDir, Stdin: a.In, Secrets: a.secrets(), Warn: a.warnf, Note: a.notef,
+	}
 	root := newRoot(a, func(group string) bool { return slices.Contains(args, group) })
 	root.SetArgs(args)
 	defer a.cleanUp()
 	code := make(chan int, 1)
 	go func() {
-		prefault.Stack()
 		command, err := root.ExecuteContextC(ctx)
 		code <- a.exit(ctx, command, args, err)
 	}()
@@ -111,7 +114,7 @@ func Run(ctx context.Context, args []string, streams Streams, managedDir string)
 // interruptTime is how long an interrupted command gets to wind up. One stuck on stdin or stdout never would.
 const interruptTime = 3 * time.Second
 
-// onExit has end run after the result or error is printed, at once with the others.
+// onExit registers end to run after the result or error is printed. All such functions run concurrently.
 func (a *app) onExit(end func()) {
 	a.exitMu.Lock()
 	defer a.exitMu.Unlock()

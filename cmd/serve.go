@@ -7,18 +7,16 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mcpbus/internal/base/fault"
 	"mcpbus/internal/conn"
-	"mcpbus/internal/fault"
 	"mcpbus/internal/format"
-	"mcpbus/internal/gateway"
-	"mcpbus/internal/lock"
 	"mcpbus/internal/resolve"
-	"mcpbus/internal/tuning"
+	"mcpbus/internal/serve"
 	"mcpbus/internal/watch"
 )
 
 func newServe(a *app) *cobra.Command {
-	var filter gateway.Filter
+	var filter serve.Filter
 	var locked lockedFlags
 	c := &cobra.Command{
 		Use:   "serve [SERVER...] [-- CMD...]",
@@ -37,33 +35,28 @@ wins over --allow-tool. They, --locked and permissions.deny rules hold for calls
   mcpbus serve github files --allow-tool 'mcp__github__get_*' --allow-tool 'mcp__files__*' --deny-tool 'write_*'
   mcpbus serve --config .mcp.json --locked --max-output-tokens 25000`,
 		RunE: func(c *cobra.Command, args []string) error {
-			if a.configReadsStdin() {
+			if a.selection.ReadsStdin() {
 				return usageError("stdin cannot hold both the configuration and the host's messages").WithHint("give the configuration as --config <(...)")
 			}
 			if err := filter.Check(); err != nil {
 				return err
 			}
 			a.questions.stdinTaken = true
-			config := gateway.Config{
+			config := serve.Config{
 				Reread:     func() ([]watch.Server, error) { return a.rereadWatched(c, args) },
-				CheckRules: a.checkRules,
+				CheckRules: a.loader.CheckRules,
 				Options: func(target *resolve.Target) (conn.Options, error) {
 					options, err := a.sessionOptions(target)
 					locked.adjust(&options)
 					return options, err
 				},
-				Own: a.questions.answeredByFlags(), Filter: filter,
+				Own: a.answeredByFlags(), Filter: filter,
 				Store: a.store(), MaxTokens: a.output.maxTokens, MaxMessageBytes: int(a.connect.maxMessageSize),
 				Note: a.notef, Report: func(err error) { a.report(fault.From(err)) },
 			}
-			file, err := locked.read()
-			if err != nil {
+			var err error
+			if config.Lock, err = locked.read(); err != nil {
 				return err
-			} else if file != nil {
-				config.Guard = func(target *resolve.Target) (gateway.Check, error) { return guardWith(file, target) }
-				config.CheckInstructions = func(session *conn.Session, text string) error {
-					return file.CheckInstructions(session.Target().Name(), text, lock.MachineOf(session))
-				}
 			}
 			if config.Servers, err = a.firstWatched(c, args); err != nil {
 				return err
@@ -73,9 +66,7 @@ wins over --allow-tool. They, --locked and permissions.deny rules hold for calls
 			if out, ok := a.Out.(*os.File); ok {
 				format.AfterReaderLeaves(out, stop)
 			}
-			stdin, restore := tuning.ForManyMessagesFrom(a.In)
-			defer restore()
-			return cmp.Or(gateway.Serve(ctx, config, stdin, a.Out), c.Context().Err())
+			return cmp.Or(serve.Gateway(ctx, config, a.In, a.Out), c.Context().Err())
 		},
 	}
 	c.Flags().StringArrayVar(&filter.Allow, "allow-tool", nil, "offer only tools that match a `GLOB` (repeatable)")
@@ -84,16 +75,4 @@ wins over --allow-tool. They, --locked and permissions.deny rules hold for calls
 	a.addServerFlags(c)
 	a.addLimitFlag(c)
 	return c
-}
-
-// checkRules reads the settings and the policies anew, but no file of servers.
-func (a *app) checkRules() error {
-	a.config.mu.Lock()
-	defer a.config.mu.Unlock()
-	in, _ := a.resolveInput() // a file of servers that is missing has no bearing on the rules
-	gate, err := resolve.Open(in)
-	if err != nil {
-		return err
-	}
-	return gate.SettingsError()
 }

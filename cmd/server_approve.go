@@ -2,12 +2,15 @@ package cmd
 
 import (
 	"github.com/spf13/cobra"
+
+	"mcpbus/internal/resolve"
 )
 
 func newServerApprove(a *app) *cobra.Command {
 	return a.newDecision(true, &cobra.Command{
-		Use:   "approve NAME...",
-		Short: "Let a project's servers run",
+		Use:               "approve NAME...",
+		ValidArgsFunction: a.completeNames(func(r resolve.Record) bool { return r.State == resolve.Pending || r.State == resolve.Rejected }),
+		Short:             "Let a project's servers run",
 		Long: `A server in a project's .mcp.json is someone else's command, and does not run until you approve it.
 An approval is for the entry as it is written now, in that file: once it is edited, it is pending again.
 It also lets the entry's headersHelper run.
@@ -20,8 +23,9 @@ Approvals are kept in mcpbus's own state. Claude Code's settings and trust are l
 
 func newServerReject(a *app) *cobra.Command {
 	return a.newDecision(false, &cobra.Command{
-		Use:   "reject NAME...",
-		Short: "Keep a project's servers from running",
+		Use:               "reject NAME...",
+		ValidArgsFunction: a.completeNames(nil),
+		Short:             "Keep a project's servers from running",
 		Long: `A rejected server does not run in this project, even if Claude Code's settings approve it, its entry
 is edited, or its file is named with --config. 'mcpbus server approve' undoes it.
 
@@ -38,7 +42,7 @@ func (a *app) newDecision(approve bool, c *cobra.Command) *cobra.Command {
 		return nil
 	}
 	c.RunE = func(c *cobra.Command, names []string) error {
-		resolution, err := a.resolution()
+		resolution, err := a.loader.Resolution()
 		if err != nil {
 			return err
 		}
@@ -49,13 +53,12 @@ func (a *app) newDecision(approve bool, c *cobra.Command) *cobra.Command {
 		for _, name := range needless {
 			a.notef("server %q is not a project's, and needs no approval", name)
 		}
-		if resolution, err = a.resolveAgain(); err != nil {
+		if resolution, err = a.loader.Reload(); err != nil {
 			return err
 		}
 		return a.printNamed(resolution, names)
 	}
-	a.addPolicyFlag(c)
-	a.addShowSecretsFlag(c)
+	a.addSelectionFlags(c, "policy", "show-secrets")
 	a.addOutputFlags(c)
 	return c
 }

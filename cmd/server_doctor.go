@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/doctor"
-	"mcpbus/internal/fault"
 	"mcpbus/internal/format"
-	"mcpbus/internal/rawjson"
 	"mcpbus/internal/resolve"
 )
 
@@ -67,14 +67,14 @@ func (a *app) doctorSubject(c *cobra.Command, args []string) (subject doctor.Sub
 	}
 	server := servers[0]
 	subject = doctor.Subject{
-		Records: []resolve.Record{server.record}, Target: server.target, Refusal: server.err,
+		Records: []resolve.Record{server.Record}, Target: server.Target, Refusal: server.Err,
 		Environ: os.Environ(),
 		Options: a.sessionOptions,
-		Waiting: func(limit time.Duration) { a.notef("waiting up to %s for %q to answer", limit, server.record.Name) },
+		Waiting: func(limit time.Duration) { a.notef("waiting up to %s for %q to answer", limit, server.Record.Name) },
 	}
 	c.Flags().Visit(func(flag *pflag.Flag) { subject.Flags = append(subject.Flags, "--"+flag.Name, "-"+flag.Shorthand) })
 	if c.ArgsLenAtDash() < 0 && !resolve.IsURL(args[0]) {
-		resolution, err := a.resolution()
+		resolution, err := a.loader.Resolution()
 		if err != nil {
 			return subject, err
 		}
@@ -83,8 +83,8 @@ func (a *app) doctorSubject(c *cobra.Command, args []string) (subject doctor.Sub
 			return subject, err
 		}
 	}
-	if server.target != nil && server.target.Entry().TakesLogin() {
-		subject.Account, err = a.onlineAccount(server.target)
+	if server.Target != nil && server.Target.Entry().TakesLogin() {
+		subject.Account, err = a.onlineAccount(server.Target)
 	}
 	return subject, err
 }

@@ -30,16 +30,17 @@ any scope, and every other byte of the file stays.`,
 }
 
 func (a *app) newSwitch(on bool, c *cobra.Command) *cobra.Command {
+	c.ValidArgsFunction = a.completeNames(func(r resolve.Record) bool { return (r.State == resolve.Disabled) == on })
 	c.Args = cobra.MinimumNArgs(1)
 	c.RunE = func(c *cobra.Command, names []string) error {
-		resolution, err := a.resolution()
+		resolution, err := a.loader.Resolution()
 		if err != nil {
 			return err
 		}
 		if err := resolution.Switch(c.Context(), names, on); err != nil {
 			return err
 		}
-		if resolution, err = a.resolveAgain(); err != nil {
+		if resolution, err = a.loader.Reload(); err != nil {
 			return err
 		}
 		ended := resolve.Active

@@ -8,14 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mcpbus/internal/background"
-	"mcpbus/internal/conn"
-	"mcpbus/internal/fault"
-	"mcpbus/internal/fspath"
-	"mcpbus/internal/keepalive"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/daemon"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/resolve"
-	"mcpbus/internal/tuning"
+	"mcpbus/internal/serve/keepalive"
 )
 
 func newServerKeep(a *app) *cobra.Command {
@@ -24,12 +21,12 @@ func newServerKeep(a *app) *cobra.Command {
 		Short:  "Be the background process of server start",
 		Hidden: true,
 		RunE: func(c *cobra.Command, _ []string) error {
-			return background.Run(c.Context(), a.In, a.Out, a.openKeeper)
+			return daemon.Run(c.Context(), a.In, a.Out, a.openKeeper)
 		},
 	}
 }
 
-func (a *app) openKeeper(_ context.Context, text []byte, log io.Writer) (service background.Service, err error) {
+func (a *app) openKeeper(_ context.Context, text []byte, log io.Writer) (service daemon.Service, err error) {
 	a.Err = log
 	var spec keeperSpec
 	if err := rawjson.Unmarshal(text, &spec); err != nil {
@@ -42,70 +39,33 @@ func (a *app) openKeeper(_ context.Context, text []byte, log io.Writer) (service
 	if config.Options, err = a.sessionOptions(config.Target); err != nil {
 		return service, err
 	}
+	config.Options.Attach = nil // or it would attach to itself
 	if config.Target.Entry().TakesLogin() {
 		config.Login = a.account(config.Target, nil).LoginID
 	}
 	config.Identity = a.identity(config.Target)
 	config.Directory, _ = os.Getwd()
-	tuning.ForManyMessages()
 	return keepalive.Open(config), nil
 }
 
 // keeperSpec is the command line of server start, with what its pipes gave. The background process reads the
 // configuration for itself, so the spec grants nothing that those flags wouldn't.
 type keeperSpec struct {
-	Name, Key      string   // of the server to keep
-	Words, Command []string // before and after "--"
-
-	WorkDir, Connectors                                    string
-	Files, PluginDirs, Set, SetEnv, Policies, Headers, Env []string
-	IDE                                                    bool
-	Streams                                                map[string][]byte
-	Roots                                                  []string
-	TLS                                                    conn.TLSFiles
-	MaxMessageBytes                                        int
+	Name, Key       string   // of the server to keep
+	Words, Command  []string // before and after "--"
+	Selection       selection
+	MaxMessageBytes int
 }
 
 func (a *app) newKeeperSpec(target *resolve.Target, words, command []string) keeperSpec {
-	config := &a.config
-	// A policy that came on a pipe has had its say, and every later command brings its own.
-	policies := slices.DeleteFunc(slices.Clone(config.policies), func(path string) bool { return !fspath.IsRegular(path) })
-	return keeperSpec{
-		Name: target.Name(), Key: target.Key(), Words: words, Command: command,
-		WorkDir: a.workDir, Connectors: config.connectors, Files: config.files, PluginDirs: config.pluginDirs, Set: config.set, SetEnv: config.setEnv,
-		Policies: policies, Headers: config.headers, Env: config.env, IDE: config.ide, Streams: config.streams,
-		Roots: a.questions.roots, TLS: a.connect.network.files, MaxMessageBytes: int(a.connect.maxMessageSize),
-	}
+	spec := keeperSpec{target.Name(), target.Key(), words, command, a.selection, int(a.connect.maxMessageSize)}
+	// A policy from a pipe can't be read again. It has been applied already, and later commands apply their own.
+	spec.Selection.Policies = slices.DeleteFunc(slices.Clone(a.selection.Policies), func(path string) bool { return !disk.IsRegular(path) })
+	return spec
 }
 
 // admitSpec takes on a spec's flags, and passes the gate.
 func (a *app) admitSpec(spec keeperSpec) (*resolve.Target, error) {
-	config := &a.config
-	a.workDir, config.connectors, config.files, config.pluginDirs, config.set, config.setEnv = spec.WorkDir, spec.Connectors, spec.Files, spec.PluginDirs, spec.Set, spec.SetEnv
-	config.policies, config.headers, config.env, config.ide, config.streams = spec.Policies, spec.Headers, spec.Env, spec.IDE, spec.Streams
-	a.questions.roots, a.connect.network.files, a.connect.maxMessageSize = spec.Roots, spec.TLS, byteCount(spec.MaxMessageBytes)
-
-	var server candidate
-	var err error
-	switch {
-	case len(spec.Command) > 0:
-		server, err = a.commandServer(spec.Command)
-	case slices.Contains(spec.Words, spec.Name):
-		server, err = a.namedServer(spec.Name)
-	default: // a URL, whose name is masked
-		for _, word := range spec.Words {
-			if server, err = a.namedServer(word); server.target != nil && server.target.Key() == spec.Key {
-				break
-			}
-		}
-	}
-	switch {
-	case err != nil:
-		return nil, err
-	case server.err != nil:
-		return nil, server.err
-	case server.target == nil || server.target.Key() != spec.Key:
-		return nil, fault.New(fault.BadFile, "config_changed", "the entry of server %q changed while it was being started", spec.Name).WithHint("run the command again")
-	}
-	return server.target, nil
+	a.selection, a.connect.maxMessageSize = spec.Selection, byteCount(spec.MaxMessageBytes)
+	return a.loader.Again(spec.Name, spec.Key, spec.Words, spec.Command)
 }

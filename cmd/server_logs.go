@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mcpbus/internal/background"
+	"mcpbus/internal/base/daemon"
 	"mcpbus/internal/format"
 )
 
@@ -28,7 +28,7 @@ say when it exited and was started again. The log is held in memory, and ends wi
 				return err
 			}
 			err = kept[0].Process.Log(c.Context(), textWriter{a.printer}, follow)
-			if errors.Is(err, background.ErrNotRunning) {
+			if errors.Is(err, daemon.ErrNotRunning) {
 				return errNotKept(kept[0].Name)
 			}
 			return err

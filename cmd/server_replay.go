@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mcpbus/internal/conn"
 	"mcpbus/internal/trace"
 )
 
@@ -33,7 +32,7 @@ recorded. A request that wasn't recorded gets an error that names the nearest on
 			if err != nil {
 				return err
 			}
-			return exitStatus(recording.Serve(c.Context(), a.In, &a.watched, a.Err, os.Getenv(conn.ReplayVariable)))
+			return exitStatus(recording.Serve(c.Context(), a.In, &a.watched, a.Err, os.Getenv(trace.ReplayVariable)))
 		},
 	}
 	c.Flags().StringVar(&server, "server", "", "replay the server `NAME`, if the trace has several")

@@ -5,11 +5,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mcpbus/internal/arguments"
-	"mcpbus/internal/catalog"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/wire"
+	"mcpbus/internal/call"
+	"mcpbus/internal/call/arguments"
 	"mcpbus/internal/conn"
 	"mcpbus/internal/format"
-	"mcpbus/internal/rawjson"
 )
 
 func newServerRequest(a *app) *cobra.Command {
@@ -36,15 +37,16 @@ notifications/ is sent as a notification, and nothing is printed.`,
 			if request.Params, err = arguments.Params(words[1:], a.freeStdin()); err != nil {
 				return err
 			}
-			if request.Method == "tools/call" {
-				if err := catalog.Permit(target, rawjson.GetString(request.Params, "name")); err != nil {
+			r := &caller{app: a}
+			if err := r.open(target); err != nil {
+				return err
+			}
+			if request.Method == wire.MethodCallTool {
+				if err := r.tools.Permit(rawjson.GetString(request.Params, "name")); err != nil {
 					return err
 				}
 			}
-			session, err := a.dial(c.Context(), target, listening)
-			if err != nil {
-				return err
-			}
+			session := r.session
 			if strings.HasPrefix(request.Method, "notifications/") {
 				return session.Notify(c.Context(), request.Method, request.Params)
 			}
@@ -52,8 +54,8 @@ notifications/ is sent as a notification, and nothing is printed.`,
 			if err != nil {
 				return err
 			}
-			if (request.Method == "tools/call" || request.Method == "tasks/result") && isToolError(result) {
-				return (&caller{app: a, session: session}).toolFailed(request.Method, result)
+			if (request.Method == wire.MethodCallTool || request.Method == "tasks/result") && call.IsError(result) {
+				return r.toolFailed(request.Method, result)
 			}
 			return a.printer.Print(result, format.View{})
 		},

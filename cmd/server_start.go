@@ -2,20 +2,21 @@ package cmd
 
 import (
 	"context"
-	"io"
+	"net"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"mcpbus/internal/background"
+	"mcpbus/internal/base/daemon"
+	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/conn"
-	"mcpbus/internal/keepalive"
-	"mcpbus/internal/rawjson"
-	"mcpbus/internal/status"
+	"mcpbus/internal/resolve"
+	"mcpbus/internal/serve/keepalive"
+	"mcpbus/internal/watch"
 )
 
 func newServerStart(a *app) *cobra.Command {
-	idle := duration(background.DefaultIdle)
+	idle := duration(daemon.DefaultIdle)
 	c := &cobra.Command{
 		Use:   "start (SERVER... | -- CMD...)",
 		Short: "Keep servers connected between commands",
@@ -38,11 +39,11 @@ The process leaves after --idle without a command, or at 'mcpbus server stop'.`,
 				return err
 			}
 			words, command, _ := splitCommand(c, args) // cover has checked it
-			records := make([]status.Record, len(covered.servers))
+			records := make([]watch.Status, len(covered.Servers))
 			inParallel(len(records), func(i int) {
-				server := covered.servers[i]
-				records[i] = a.startKeeper(c.Context(), server, background.Launch{
-					Args: []string{"server", "keep"}, Idle: time.Duration(idle), Spec: rawjson.MustMarshal(a.newKeeperSpec(server.target, words, command)),
+				server := covered.Servers[i]
+				records[i] = a.startKeeper(c.Context(), server, daemon.Launch{
+					Args: []string{"server", "keep"}, Idle: time.Duration(idle), Spec: rawjson.MustMarshal(a.newKeeperSpec(server.Target, words, command)),
 				})
 			})
 			if len(records) == 1 && records[0].Error != nil {
@@ -61,20 +62,21 @@ The process leaves after --idle without a command, or at 'mcpbus server stop'.`,
 }
 
 // startKeeper starts a server's background process, unless it has one, and connects through it like any command.
-func (a *app) startKeeper(ctx context.Context, server candidate, launch background.Launch) status.Record {
-	record, target := status.AtGate(server.record, server.err), server.target
+func (a *app) startKeeper(ctx context.Context, server resolve.Candidate, launch daemon.Launch) watch.Status {
+	record, target := watch.StatusAtGate(server.Record, server.Err), server.Target
 	record.Probe(ctx, false, func() (*conn.Session, error) {
 		if err := keepalive.Keepable(target); err != nil {
 			return nil, err
 		}
 		return a.dial(ctx, target, func(options *conn.Options) {
-			options.Attach = func(ctx context.Context, greeting []byte) (io.ReadWriteCloser, error) {
+			options.Attach = keepalive.Attach(target, a.identity(target), func(ctx context.Context, greeting []byte) (net.Conn, error) {
 				socket, started, err := a.keepers().Start(ctx, target, launch, greeting, a.notef)
-				if record.Reason = ""; err == nil && !started {
+				record.Reason = ""
+				if err == nil && !started {
 					record.Reason = "it was kept alive already"
 				}
 				return socket, err
-			}
+			})
 		})
 	})
 	return record

@@ -8,7 +8,8 @@ import (
 
 	"mcpbus/internal/conn"
 	"mcpbus/internal/format"
-	"mcpbus/internal/status"
+	"mcpbus/internal/resolve"
+	"mcpbus/internal/watch"
 )
 
 func newServerStatus(a *app) *cobra.Command {
@@ -29,7 +30,7 @@ With no SERVER, a file of servers that can't be read makes it 3.`,
 			if err != nil {
 				return err
 			}
-			records := make([]status.Record, len(servers))
+			records := make([]watch.Status, len(servers))
 			inParallel(len(servers), func(i int) { records[i] = a.probeStatus(c.Context(), servers[i], refresh) })
 			if err := c.Context().Err(); err != nil {
 				return err
@@ -44,26 +45,26 @@ With no SERVER, a file of servers that can't be read makes it 3.`,
 	return c
 }
 
-func (a *app) probeStatus(ctx context.Context, server candidate, refresh bool) status.Record {
-	record := status.AtGate(server.record, server.err)
+func (a *app) probeStatus(ctx context.Context, server resolve.Candidate, refresh bool) watch.Status {
+	record := watch.StatusAtGate(server.Record, server.Err)
 	if record.Status != "" {
 		return record
 	}
 	record.Probe(ctx, true, func() (*conn.Session, error) {
-		if server.target.Entry().TakesLogin() {
-			if account := a.account(server.target, nil); refresh {
+		if server.Target.Entry().TakesLogin() {
+			if account := a.account(server.Target, nil); refresh {
 				account.ForgetRefusal(ctx)
 			} else if err := account.RecentRefusal(); err != nil {
 				return nil, err
 			}
 		}
-		return a.dial(ctx, server.target, func(options *conn.Options) { options.Reprobe = refresh })
+		return a.dial(ctx, server.Target, func(options *conn.Options) { options.Reprobe = refresh })
 	})
 	return record
 }
 
 // printStatus prints the records, and fails unless every server that wasn't switched off is connected.
-func (a *app) printStatus(records []status.Record) error {
+func (a *app) printStatus(records []watch.Status) error {
 	view := format.View{Columns: []format.Column{
 		column("NAME", "name"), column("SCOPE", "scope"), column("TRANSPORT", "transport"), column("STATUS", "status"),
 		column("PROTOCOL", "protocolVersion"), column("MS", "latencyMs"), column("REASON", "reason"),
@@ -76,7 +77,7 @@ func (a *app) printStatus(records []status.Record) error {
 			a.report(record.Error)
 		}
 	}
-	return status.Verdict(records, approvalHint)
+	return watch.Verdict(records, resolve.ApprovalHint)
 }
 
 // skippedFile fails if the command was to cover every server, and a file of them could not be read.
@@ -84,9 +85,9 @@ func (a *app) skippedFile(named bool) error {
 	if named {
 		return nil
 	}
-	resolution, err := a.resolution()
+	resolution, err := a.loader.Resolution()
 	if err != nil {
 		return err
 	}
-	return status.SkippedFile(resolution)
+	return watch.SkippedFile(resolution)
 }

@@ -2,17 +2,15 @@ package cmd
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"mcpbus/internal/background"
 	"mcpbus/internal/conn"
 	"mcpbus/internal/format"
-	"mcpbus/internal/keepalive"
+	"mcpbus/internal/serve/keepalive"
 )
 
 // stoppedRecord is the status record of a server that is no longer kept alive.
@@ -52,11 +50,11 @@ edited, disabled or removed. A configured server that isn't kept alive is no err
 					a.notef("server %q has not exited yet; waiting in case it is saving its work", kept[i].Name)
 				})
 				defer notice.Stop()
-				_, failures[i] = kept[i].Process.Stop(c.Context())
+				failures[i] = kept[i].Process.Stop(c.Context())
 			})
 			records := []stoppedRecord{}
 			for i, failure := range failures {
-				if failure == nil || errors.Is(failure, background.ErrNotRunning) {
+				if failure == nil {
 					records = append(records, stoppedRecord{Info: kept[i].Info, Status: "stopped"})
 				} else {
 					err = failure

@@ -5,13 +5,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mcpbus/internal/proc"
+	"mcpbus/internal/base/proc"
 )
 
 func newServerTap(a *app) *cobra.Command {
 	c := &cobra.Command{
-		Use:   "tap --trace FILE -- CMD...",
-		Short: "Be a stdio proxy that records what a host and a server say",
+		Use:         "tap --trace FILE -- CMD...",
+		Annotations: map[string]string{appendsToTrace: "yes"},
+		Short:       "Be a stdio proxy that records what a host and a server say",
 		Long: `Run CMD with this process's folder and environment, pass every byte on unchanged, and record it all,
 with the folder, PATH and variable names that the host gave. Put it in a host's config in place of the
 server's own command. Lines are added to FILE, since a host may start the server again.`,
@@ -33,7 +34,6 @@ server's own command. Lines are added to FILE, since a host may start the server
 		},
 	}
 	a.connect.observe.declare(c.Flags())
-	a.addPolicyFlag(c)
-	a.addShowSecretsFlag(c)
+	a.addSelectionFlags(c, "policy", "show-secrets")
 	return c
 }

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mcpbus/internal/fault"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/format"
-	"mcpbus/internal/rawjson"
 	"mcpbus/internal/trace"
 )
 

@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/conn"
 	"mcpbus/internal/format"
-	"mcpbus/internal/rawjson"
 	"mcpbus/internal/resolve"
 	"mcpbus/internal/watch"
 )
@@ -66,22 +66,23 @@ servers join and leave. It runs until it is interrupted, or until whatever reads
 	return c
 }
 
-// firstWatched fails for a mistake that no waiting will mend: a named server that the gate refuses, or a bad flag.
+// firstWatched returns the servers to start with. It fails if the gate refuses a named server or a flag is bad, since
+// waiting would not help.
 func (a *app) firstWatched(c *cobra.Command, args []string) (servers []watch.Server, err error) {
 	all, named, err := a.candidates(c, args)
 	if err != nil {
 		return nil, err
 	}
 	for _, server := range all {
-		if named && server.err != nil {
-			return nil, server.err
+		if named && server.Err != nil {
+			return nil, server.Err
 		}
-		if server.err == nil {
-			if _, err := a.sessionOptions(server.target); err != nil {
+		if server.Err == nil {
+			if _, err := a.sessionOptions(server.Target); err != nil {
 				return nil, err
 			}
 		}
-		servers = append(servers, watch.ServerOf(server.record, server.target, server.err))
+		servers = append(servers, watch.ServerOf(server.Record, server.Target, server.Err))
 	}
 	if len(servers) == 0 {
 		a.notef("no server is configured here yet; any that is added will join")
@@ -90,7 +91,7 @@ func (a *app) firstWatched(c *cobra.Command, args []string) (servers []watch.Ser
 }
 
 func (a *app) rereadWatched(c *cobra.Command, args []string) (servers []watch.Server, err error) {
-	resolution, err := a.resolveAgain()
+	resolution, err := a.loader.Reload()
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +103,7 @@ func (a *app) rereadWatched(c *cobra.Command, args []string) (servers []watch.Se
 	}
 	all, _, err := a.candidates(c, args)
 	for _, server := range all {
-		servers = append(servers, watch.ServerOf(server.record, server.target, server.err))
+		servers = append(servers, watch.ServerOf(server.Record, server.Target, server.Err))
 	}
 	return servers, err
 }

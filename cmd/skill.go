@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/call/skill"
 	"mcpbus/internal/conn"
 	"mcpbus/internal/format"
-	"mcpbus/internal/rawjson"
-	"mcpbus/internal/skill"
 )
 
 func newSkillList(a *app) *cobra.Command {

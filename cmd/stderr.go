@@ -5,10 +5,10 @@ import (
 	"io"
 	"strings"
 
-	"mcpbus/internal/fault"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/secret"
 	"mcpbus/internal/format"
-	"mcpbus/internal/rawjson"
-	"mcpbus/internal/secret"
 )
 
 // Text reaches stderr through this file, which masks the secrets of every target and lets no foreign text start a line.
@@ -25,7 +25,7 @@ func (a *app) secrets() *secret.Redactor { return &a.connect.observe.secrets }
 
 // redact masks a server's text. Call it only before clipping or reflowing, after which no secret could be recognised.
 func (a *app) redact(text string) string {
-	if a.config.showSecrets {
+	if a.selection.ShowSecrets {
 		return text
 	}
 	return a.secrets().Redact(text)
@@ -37,7 +37,7 @@ func (a *app) warnf(message string, args ...any) { a.notef("warning: "+message, 
 // notef writes a line for people to stderr. It may hold text from a server.
 func (a *app) notef(message string, args ...any) {
 	text := fmt.Sprintf(message, args...)
-	if !a.config.showSecrets {
+	if !a.selection.ShowSecrets {
 		text = a.secrets().RedactCertain(text)
 	}
 	a.writeStderr(format.Lines("mcpbus: ", gutter, text))
@@ -56,7 +56,7 @@ func (a *app) showOutput(name, text string) {
 }
 
 func (a *app) redactError(failure *fault.Error) *fault.Error {
-	if a.config.showSecrets {
+	if a.selection.ShowSecrets {
 		return failure
 	}
 	return failure.Redacted(a.secrets())
@@ -65,12 +65,12 @@ func (a *app) redactError(failure *fault.Error) *fault.Error {
 // report prints a failure for people.
 func (a *app) report(failure *fault.Error) {
 	failure = a.redactError(failure)
-	text := format.Lines("mcpbus: ", gutter, failure.Message)
+	text := format.Lines("mcpbus: ", gutter, failure.Error())
 	if strings.TrimRight(failure.Stderr, "\r\n") != "" {
 		text += "its stderr:\n" + format.Lines(gutter, gutter, failure.Stderr)
 	}
-	if failure.Hint != "" {
-		text += format.Lines("hint: ", gutter, failure.Hint)
+	if failure.Hint() != "" {
+		text += format.Lines("hint: ", gutter, failure.Hint())
 	}
 	a.writeStderr(text)
 }
@@ -89,7 +89,7 @@ type promptWriter struct{ *app }
 
 func (w promptWriter) Write(prompt []byte) (int, error) {
 	text := string(prompt)
-	if !w.config.showSecrets {
+	if !w.selection.ShowSecrets {
 		text = secret.Hide(text, w.secrets().Known(text))
 	}
 	w.writeStderr(text)

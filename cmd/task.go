@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/call"
 	"mcpbus/internal/conn"
 	"mcpbus/internal/format"
-	"mcpbus/internal/rawjson"
-	"mcpbus/internal/task"
 )
 
 func newTaskGet(a *app) *cobra.Command {
@@ -20,7 +20,7 @@ failed or cancelled. The exit code is 0 whichever it is.`,
 		Example: `  id=$(mcpbus call lab train model=small --detach --jq .taskId)
   mcpbus task get lab "$id" --jq .status`,
 	}, func(ctx context.Context, session *conn.Session, id string) error {
-		state, err := task.Get(ctx, session, id)
+		state, err := call.GetTask(ctx, session, id)
 		if err != nil {
 			return err
 		}
@@ -29,7 +29,7 @@ failed or cancelled. The exit code is 0 whichever it is.`,
 }
 
 func newTaskWait(a *app) *cobra.Command {
-	call := &caller{app: a}
+	r := &caller{app: a}
 	c := a.newTaskCommand(&cobra.Command{
 		Use:   "wait SERVER ID",
 		Short: "Wait for a task and print its result",
@@ -40,17 +40,18 @@ If the wait is interrupted or times out, the task goes on. 'mcpbus task cancel' 
 		Example: `  mcpbus task wait lab "$id" --timeout 1h -o text`,
 	}, func(ctx context.Context, session *conn.Session, id string) error {
 		show, done := a.progress()
-		result, err := task.Wait(ctx, session, id, a.questions.asker.Attendant(session.Target().Name(), conn.Request{OnProgress: show}))
-		if done(); ctx.Err() != nil {
+		result, err := call.WaitForTask(ctx, session, id, a.questions.asker.WithHandler(session.Target().Name(), conn.Request{OnProgress: show}))
+		done()
+		if ctx.Err() != nil {
 			a.notef("the task goes on; to stop it, run: %s", session.Command("task cancel", id))
 		}
 		if err != nil {
 			return err
 		}
-		call.session = session
-		return call.printResult("task "+string(rawjson.Quote(id)), result)
+		r.session = session
+		return r.printResult("task "+string(rawjson.Quote(id)), result)
 	}, listening) // the others must not take a question that is for a wait
-	call.addDataFlag(c)
+	r.addDataFlag(c)
 	return c
 }
 
@@ -61,7 +62,7 @@ func newTaskCancel(a *app) *cobra.Command {
 		Long:    `Ask the server to stop a task, and print its state afterwards. The server may take a while, or finish it all the same.`,
 		Example: `  mcpbus task cancel lab "$id"`,
 	}, func(ctx context.Context, session *conn.Session, id string) error {
-		state, err := task.Cancel(ctx, session, id)
+		state, err := call.CancelTask(ctx, session, id)
 		if err != nil {
 			return err
 		}
@@ -79,7 +80,7 @@ func (a *app) newTaskCommand(c *cobra.Command, run func(ctx context.Context, ses
 		if len(words) != 1 {
 			return usageError("give the ID of one task").WithHint("'mcpbus call --detach' prints it as taskId")
 		}
-		parked, err := task.Sessions{Data: a.dirs.Data}.Find(target, words[0])
+		parked, err := call.TaskSessions{Data: a.dirs.Data}.Find(target, words[0])
 		if err != nil {
 			return err
 		}

@@ -5,11 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mcpbus/internal/catalog"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/call/catalog"
 	"mcpbus/internal/conn"
 	"mcpbus/internal/format"
-	"mcpbus/internal/rawjson"
-	"mcpbus/internal/search"
 )
 
 func newToolsList(a *app) *cobra.Command {
@@ -24,7 +23,7 @@ func newToolsList(a *app) *cobra.Command {
   mcpbus tools list github --jq '.[].name'
   mcpbus tools list -- npx -y @modelcontextprotocol/server-everything`,
 		RunE: func(c *cobra.Command, args []string) error {
-			if c.Flags().Changed("search") && !search.HasWords(words) {
+			if c.Flags().Changed("search") && !catalog.HasWords(words) {
 				return usageError("--search needs a word to look for")
 			}
 			view := format.View{Columns: []format.Column{column("SERVER", "server"), column("NAME", "name"), descriptionColumn()}}
@@ -33,7 +32,7 @@ func newToolsList(a *app) *cobra.Command {
 			}
 			return a.printList(c, args, conn.Tools, view, func(tools rawjson.Value) rawjson.Value {
 				if words != "" {
-					tools = rawjson.Array(search.Tools(slices.Collect(rawjson.Elements(tools)), words))
+					tools = rawjson.Array(catalog.Search(slices.Collect(rawjson.Elements(tools)), words))
 				}
 				if brief {
 					return catalog.Briefs(tools)

@@ -8,12 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mcpbus/internal/base/fault"
 	"mcpbus/internal/conn"
-	"mcpbus/internal/fault"
 	"mcpbus/internal/format"
 	"mcpbus/internal/lock"
 	"mcpbus/internal/resolve"
-	"mcpbus/internal/status"
+	"mcpbus/internal/watch"
 )
 
 // locker is a run of tools lock.
@@ -62,13 +62,13 @@ func (l *locker) run(c *cobra.Command, args []string) error {
 		return err
 	}
 	gone := func(string) bool { return false }
-	if !covered.named {
+	if !covered.Named {
 		if gone, err = l.coverProject(covered, file); err != nil {
 			return err
 		}
 	}
-	if len(covered.servers) == 0 && file.Empty() {
-		return status.NoServers()
+	if len(covered.Servers) == 0 && file.Empty() {
+		return watch.NoServers()
 	}
 	live, err := l.inspectAll(c.Context(), covered)
 	if err != nil {
@@ -98,8 +98,8 @@ func (l *locker) run(c *cobra.Command, args []string) error {
 }
 
 // coverProject narrows and widens the covered servers as the lock asks. It returns which are no longer configured.
-func (l *locker) coverProject(covered *coverage, file *lock.File) (gone func(string) bool, err error) {
-	resolution, err := l.resolution()
+func (l *locker) coverProject(covered *resolve.Coverage, file *lock.File) (gone func(string) bool, err error) {
+	resolution, err := l.loader.Resolution()
 	if err != nil {
 		return nil, err
 	}
@@ -107,28 +107,28 @@ func (l *locker) coverProject(covered *coverage, file *lock.File) (gone func(str
 	if len(project.Personal) > 0 {
 		l.notef("left out, as yours and not the project's: %s", strings.Join(project.Personal, ", "))
 	}
-	covered.servers = slices.DeleteFunc(covered.servers, func(server candidate) bool { return slices.Contains(project.Personal, server.record.Name) })
+	covered.Servers = slices.DeleteFunc(covered.Servers, func(server resolve.Candidate) bool { return slices.Contains(project.Personal, server.Record.Name) })
 	for _, record := range project.Refused {
 		_, refusal := resolution.Admit(record.Name)
-		covered.servers = append(covered.servers, candidate{record: record, err: refusal})
+		covered.Servers = append(covered.Servers, resolve.Candidate{Record: record, Err: refusal})
 	}
 	return project.Gone, err
 }
 
 // inspectAll returns what each covered server that answered has to offer.
-func (a *app) inspectAll(ctx context.Context, covered *coverage) ([]lock.Server, error) {
-	all := make([]lock.Server, len(covered.servers))
+func (a *app) inspectAll(ctx context.Context, covered *resolve.Coverage) ([]lock.Server, error) {
+	all := make([]lock.Server, len(covered.Servers))
 	inParallel(len(all), func(i int) {
-		if server := &covered.servers[i]; server.err == nil {
-			all[i], server.err = a.inspect(ctx, server.target)
+		if server := &covered.Servers[i]; server.Err == nil {
+			all[i], server.Err = a.inspect(ctx, server.Target)
 		}
 	})
-	if len(all) == 1 && covered.named {
-		return all, covered.servers[0].err
+	if len(all) == 1 && covered.Named {
+		return all, covered.Servers[0].Err
 	}
 	var answered []lock.Server
-	for i, server := range covered.servers {
-		if server.err == nil {
+	for i, server := range covered.Servers {
+		if server.Err == nil {
 			answered = append(answered, all[i])
 		}
 	}

@@ -3,7 +3,8 @@ package cmd
 import (
 	"github.com/spf13/cobra"
 
-	"mcpbus/internal/catalog"
+	"mcpbus/internal/call"
+	"mcpbus/internal/call/catalog"
 	"mcpbus/internal/conn"
 	"mcpbus/internal/format"
 )
@@ -30,7 +31,7 @@ the fields of the result.`,
 			if err != nil {
 				return err
 			}
-			tool, err := a.toolbox(session).Find(c.Context(), words[0])
+			tool, err := a.newCaller(session, call.Options{}).Lookup(c.Context(), words[0])
 			if err != nil {
 				return err
 			}

@@ -5,11 +5,11 @@ import (
 	"io"
 	"strconv"
 	"strings"
-	"unicode"
 
-	"mcpbus/internal/catalog"
+	"mcpbus/internal/base/phrase"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/call/catalog"
 	"mcpbus/internal/format"
-	"mcpbus/internal/rawjson"
 )
 
 // describer builds the text view of records: a heading for each, and labelled lines under it.
@@ -68,7 +68,7 @@ func visibleWord(text string) string {
 
 // visible quotes text that could pass for further lines, or hide a part of itself, when it is reviewed.
 func visible(text string) string {
-	if strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) {
+	if strings.ContainsFunc(text, phrase.IsUnprintable) {
 		return strconv.Quote(text)
 	}
 	return text

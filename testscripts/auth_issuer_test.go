@@ -22,8 +22,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"golang.org/x/oauth2"
 
+	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/demo"
-	"mcpbus/internal/rawjson"
 	"mcpbus/testscripts/mock"
 )
 
@@ -133,7 +133,8 @@ func newMockIssuer(secure bool, atEnd func(func())) *mockIssuer {
 	m.demo = proxy
 	server, issuer := httptest.NewUnstartedServer(m), httptest.NewUnstartedServer(m)
 	for _, s := range []*httptest.Server{server, issuer} {
-		if s.Config.ErrorLog = log.New(io.Discard, "", 0); secure {
+		s.Config.ErrorLog = log.New(io.Discard, "", 0)
+		if secure {
 			m.pem = mock.StartTLS(s, true)
 		} else {
 			s.Start()
@@ -192,7 +193,8 @@ func (m *mockIssuer) answer(w http.ResponseWriter, r *http.Request, body []byte)
 // record logs a request as: server|issuer METHOD PATH, its parameters in order or its JSON, and notable headers.
 func (m *mockIssuer) record(r *http.Request, atServer bool, body []byte) {
 	words := []string{map[bool]string{true: "server", false: "issuer"}[atServer], r.Method, r.URL.Path}
-	if _ = r.ParseForm(); len(r.Form) == 0 && len(body) > 0 {
+	_ = r.ParseForm()
+	if len(r.Form) == 0 && len(body) > 0 {
 		words = append(words, cmp.Or(rawjson.GetString(body, "method"), string(body)))
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Form)) {
@@ -217,7 +219,8 @@ func (m *mockIssuer) send(w http.ResponseWriter, status int, prefix, format stri
 	_ = rawjson.Unmarshal(fmt.Appendf(nil, format, args...), &members)
 	for key, value := range m.settings {
 		if name, ok := strings.CutPrefix(key, prefix); ok {
-			if members[name] = rawjson.Value(value); value == "" {
+			members[name] = rawjson.Value(value)
+			if value == "" {
 				delete(members, name)
 			}
 		}

@@ -21,8 +21,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/zalando/go-keyring"
 
-	"mcpbus/internal/conn"
-	"mcpbus/internal/web"
+	"mcpbus/internal/base/web"
 )
 
 func init() {
@@ -36,7 +35,7 @@ func init() {
 // browse is a BROWSER whose user consents at once.
 func browse() {
 	cookies, _ := cookiejar.New(nil)
-	settings, err := conn.TLSFiles{CA: os.Getenv("PEM"), Cert: os.Getenv("PEM")}.Load()
+	settings, err := web.TLSFiles{CA: os.Getenv("PEM"), Cert: os.Getenv("PEM")}.Load()
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -3,6 +3,8 @@ package testscripts
 import (
 	"bufio"
 	"io"
+	"net"
+	"net/url"
 	"strconv"
 	"strings"
 	"time"
@@ -10,7 +12,25 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-func init() { commands["listening"] = listening }
+func init() { commands["listening"], commands["shutdown"] = listening, shutdown }
+
+// shutdown ends a server that listening started, and waits until its port is closed: shutdown VAR
+func shutdown(ts *testscript.TestScript, neg bool, args []string) {
+	if neg || len(args) != 1 {
+		ts.Fatalf("usage: shutdown VAR")
+	}
+	ts.Check(ts.Exec("kill", ts.Getenv(args[0]+"_PID")))
+	address, err := url.Parse(ts.Getenv(args[0]))
+	ts.Check(err)
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+		socket, err := net.Dial("tcp", address.Host)
+		if err != nil {
+			return
+		}
+		_ = socket.Close()
+	}
+	ts.Fatalf("%s is still open", address.Host)
+}
 
 // listening starts a server that takes a free loopback port and prints its URL as its first line:
 //

@@ -20,7 +20,7 @@ import (
 
 	"github.com/sourcegraph/jsonrpc2"
 
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/rawjson"
 )
 
 func init() { programs["wordls"] = wordServer }
@@ -177,7 +177,8 @@ func (w *words) start(ctx context.Context, conn *jsonrpc2.Conn) {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.answers = answers; !w.indexed {
+	w.answers = answers
+	if !w.indexed {
 		w.indexed = true
 		for path := range w.open {
 			w.push(ctx, conn, path)

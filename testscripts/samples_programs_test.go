@@ -53,7 +53,8 @@ func typing() {
 	for lines, buffer := strings.Split(os.Args[1], ","), make([]byte, 4096); err == nil; {
 		var n int
 		n, err = terminal.Read(buffer)
-		if screen += string(buffer[:n]); len(lines) > 0 && (strings.HasSuffix(screen, ": ") || strings.HasSuffix(screen, "> ")) {
+		screen += string(buffer[:n])
+		if len(lines) > 0 && (strings.HasSuffix(screen, ": ") || strings.HasSuffix(screen, "> ")) {
 			_, _ = fmt.Fprintln(terminal, lines[0])
 			lines = lines[1:]
 		}

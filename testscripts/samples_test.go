@@ -40,7 +40,8 @@ func TestSamples(t *testing.T) {
 	}
 	for left := []*cobra.Command{cmd.Tree()}; len(left) > 0; left = left[1:] {
 		command := left[0]
-		if left = append(left, command.Commands()...); command.Example != "" {
+		left = append(left, command.Commands()...)
+		if command.Example != "" {
 			t.Run(command.CommandPath(), func(t *testing.T) {
 				t.Parallel()
 				w.runShell(t, command.CommandPath(), command.Example)
@@ -114,7 +115,8 @@ func (s *sampleSection) run(t *testing.T, block string) string {
 	for i, command := range commands {
 		want := wanted[i+1]
 		if got := outputs[i]; !sampleMatches(want, got) {
-			if want = got; os.Getenv("UPDATE_SCRIPTS") == "" {
+			want = got
+			if os.Getenv("UPDATE_SCRIPTS") == "" {
 				t.Errorf("%s: the output is now:\n%s%s", s.name, command[0], got)
 			}
 		}

@@ -48,7 +48,8 @@ func hostCommand(ts *testscript.TestScript, neg bool, args []string) {
 	h := hosts.of(ts)
 	switch args[0] {
 	case "send", "ask":
-		if h.send(ts, args[1], strings.Join(args[2:], "")); args[0] == "ask" {
+		h.send(ts, args[1], strings.Join(args[2:], ""))
+		if args[0] == "ask" {
 			h.awaitReply(ts)
 		}
 	case "say":
@@ -120,7 +121,8 @@ func (h *host) await(ts *testscript.TestScript, pattern string) {
 	for deadline := time.After(time.Minute); !slices.ContainsFunc(h.unread, matches); {
 		select {
 		case line, more := <-h.lines:
-			if h.unread = append(h.unread, line); more {
+			h.unread = append(h.unread, line)
+			if more {
 				continue
 			}
 		case <-deadline:

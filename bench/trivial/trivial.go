@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/rawjson"
 )
 
 // Server has the tools echo(text) and big.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/golang-jwt/jwt/v5"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/web"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/web"
 )
 
 // signingKey is a private key, with the JWT algorithms that it can sign with, the usual one first.

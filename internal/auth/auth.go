@@ -8,6 +8,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -15,7 +16,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"mcpbus/internal/fault"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/resolve"
 )
 
 // Server is what this package needs to know of a remote server.
@@ -42,7 +45,18 @@ type Server struct {
 	MetadataURL  string
 }
 
-// Account is the user's standing with one server. It is safe for concurrent use.
+// ServerOf returns what a target's entry says. The caller adds Headers, Command and Timeout.
+func ServerOf(t *resolve.Target) Server {
+	e := t.Entry()
+	return Server{
+		Name: t.Name(), URL: e.URL, Redact: t.Redact, Learn: t.Learn,
+		// Unlike the target's key, this covers -H and not the working folder.
+		Entry:    fmt.Sprintf("%.16x", sha256.Sum256(rawjson.MustMarshal(e))),
+		ClientID: e.OAuth.ClientID, CallbackPort: e.OAuth.CallbackPort, Scopes: strings.Fields(e.OAuth.Scopes), MetadataURL: e.OAuth.AuthServerMetadataURL,
+	}
+}
+
+// Account is the user's login at one server, which may not exist yet. It is safe for concurrent use.
 type Account struct {
 	server Server
 	url    *url.URL // canonical

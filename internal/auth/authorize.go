@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/oauth2"
 
-	"mcpbus/internal/fault"
+	"mcpbus/internal/base/fault"
 )
 
 // asUser logs in through a browser, with an authorization code and PKCE.

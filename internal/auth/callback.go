@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"time"
 
-	"mcpbus/internal/fault"
+	"mcpbus/internal/base/fault"
 )
 
 // callback is the loopback address to which the issuer sends the browser back.
@@ -151,7 +151,8 @@ func (f *flow) awaitUser(ctx context.Context, page string, back *callback) (redi
 				say("that holds no code; paste the whole address, which starts with %s", back.uri)
 			}
 		case err := <-browserEnded:
-			if browserEnded = nil; err != nil {
+			browserEnded = nil
+			if err != nil {
 				hasBrowser = false
 				say("could not open a browser: %v", err)
 			}

@@ -37,7 +37,8 @@ func bearerParams(header string) map[string]string {
 	params := map[string]string{}
 	inBearer := false
 	for {
-		if header = strings.TrimLeft(header, " \t,"); header == "" {
+		header = strings.TrimLeft(header, " \t,")
+		if header == "" {
 			return params
 		}
 		var word, value string

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"mcpbus/internal/fault"
+	"mcpbus/internal/base/fault"
 )
 
 // Choices are the flags of a login that the next one repeats, so that the bare login command is always enough.

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/rawjson"
-	"mcpbus/internal/version"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/version"
 )
 
 // Where a client's id came from.
@@ -57,7 +57,8 @@ func (f *flow) givenClient() (given bool, err error) {
 		}
 		l.Client.Method, l.Client.Algorithm = methodJWT, key.algorithmFor(f.found.Issuer.SigningAlgorithms)
 	case l.Client.Source == clientConfigured:
-		if l.Secrets.ClientSecret = f.options.ClientSecret; l.Secrets.ClientSecret == "" && isKnown {
+		l.Secrets.ClientSecret = f.options.ClientSecret
+		if l.Secrets.ClientSecret == "" && isKnown {
 			l.Secrets.ClientSecret = f.previous.Secrets.ClientSecret
 		}
 		if l.Secrets.ClientSecret != "" {
@@ -136,7 +137,7 @@ type registration struct {
 func (f *flow) registration(redirectURI string) registration {
 	issuer := f.found.Issuer
 	asked := registration{
-		Name: "mcpbus", Version: version.Number, ApplicationType: "native", RedirectURIs: []string{redirectURI},
+		Name: "mcpbus", Version: version.Number(), ApplicationType: "native", RedirectURIs: []string{redirectURI},
 		GrantTypes: []string{"authorization_code"}, ResponseTypes: []string{"code"},
 		Method: methodNone, Scope: strings.Join(f.next.Requested, " "),
 	}
@@ -168,10 +169,10 @@ func (f *flow) registrationRefused(answer reply) error {
 }
 
 func (f *flow) withClientHint(failure *fault.Error) error {
-	failure.Hint = "create an OAuth app there with the redirect URI http://localhost:PORT/callback, then run: " +
-		f.server.Command("login") + " --client-id ID --callback-port PORT (with its secret, if any, in MCP_CLIENT_SECRET)"
+	failure.Hints = []string{"create an OAuth app there with the redirect URI http://localhost:PORT/callback, then run: " +
+		f.server.Command("login") + " --client-id ID --callback-port PORT (with its secret, if any, in MCP_CLIENT_SECRET)"}
 	if f.found.Issuer.TakesMetadataDocument {
-		failure.Hint += "; or host a client metadata document and give --client-metadata-url"
+		failure.AppendHint("or host a client metadata document and give --client-metadata-url")
 	}
 	return failure
 }

@@ -11,9 +11,9 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/rawjson"
-	"mcpbus/internal/web"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/web"
 )
 
 // The stages of discovery, in order.
@@ -65,7 +65,8 @@ type Discovery struct {
 	// Scopes are those that its challenges ask for, and OfferedScopes those that its metadata lists.
 	Scopes, OfferedScopes []string
 	Issuer                Issuer
-	// Authority is the name that secrets are entrusted to: the issuer's, unless the server alone vouches for that.
+	// Authority is the name that the login is bound to. It is the issuer's own, unless only the server has confirmed
+	// that name.
 	Authority string
 	// Guessed is set when there is no metadata, and Issuer holds the default endpoints of protocol 2025-03-26.
 	Guessed bool
@@ -129,8 +130,8 @@ func (a *Account) discover(ctx context.Context, choices Choices) (*Discovery, er
 	return s.Discovery, nil
 }
 
-// knock sends a harmless request without a token, to hear whether the server wants one.
-func (a *Account) knock(ctx context.Context) (reply, error) {
+// probe sends a harmless request without a token, to find out whether the server wants one.
+func (a *Account) probe(ctx context.Context) (reply, error) {
 	answer, err := a.knockWith(ctx, http.MethodPost, `{"jsonrpc":"2.0","id":1,"method":"tools/list","params":{}}`)
 	if err == nil && (answer.status == http.StatusNotFound || answer.status == http.StatusMethodNotAllowed) {
 		return a.knockWith(ctx, http.MethodGet, "") // an event stream or a WebSocket
@@ -156,7 +157,7 @@ func (a *Account) knockWith(ctx context.Context, method, body string) (reply, er
 // It returns where they say that its metadata is.
 func (s *search) askServer(ctx context.Context) (metadataURL string, err error) {
 	step := Step{Stage: StageChallenge, URL: withoutQuery(s.url)}
-	answer, err := s.knock(ctx)
+	answer, err := s.probe(ctx)
 	if err != nil {
 		s.note(step, err)
 		return "", err
@@ -309,7 +310,8 @@ func (s *search) fetch(ctx context.Context, stage, address string, document any,
 			s.doubtful = true
 			return fault.WithoutURL(err)
 		}
-		if step.Status = answer.status; step.Status != http.StatusOK {
+		step.Status = answer.status
+		if step.Status != http.StatusOK {
 			s.doubtful = s.doubtful || step.Status >= 500 || step.Status == http.StatusTooManyRequests
 			return fmt.Errorf("HTTP %d", step.Status)
 		}

@@ -10,11 +10,11 @@ import (
 	"net/url"
 	"strings"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/phrase"
-	"mcpbus/internal/rawjson"
-	"mcpbus/internal/version"
-	"mcpbus/internal/web"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/phrase"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/version"
+	"mcpbus/internal/base/web"
 )
 
 const (
@@ -41,7 +41,7 @@ func (e exchanger) RoundTrip(request *http.Request) (*http.Response, error) {
 		}
 		request.Host = cmp.Or(configured.Get("Host"), request.Host)
 	}
-	for name, value := range map[string]string{"Accept": "application/json", "User-Agent": "mcpbus/" + version.Number} {
+	for name, value := range map[string]string{"Accept": "application/json", "User-Agent": "mcpbus/" + version.Number()} {
 		if request.Header.Get(name) == "" {
 			request.Header.Set(name, value)
 		}
@@ -113,7 +113,7 @@ func (a *Account) unreachable(ctx context.Context, party string, err error) erro
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	kind, code, hint := fault.Unreachable, "auth_unreachable", web.Failure(a.url, err).Hint
+	kind, code, hint := fault.Unreachable, "auth_unreachable", web.Failure(a.url, err).Hint()
 	if wrapper, ok := errors.AsType[*url.Error](err); ok && wrapper.Timeout() {
 		kind, code, hint = fault.Timeout, "auth_timeout", "check the network and any proxy, or allow more time with --connect-timeout"
 	}
@@ -160,7 +160,8 @@ func explain(code, description string, secrets ...string) string {
 			text = strings.NewReplacer(secret, "***", url.QueryEscape(secret), "***").Replace(text)
 		}
 	}
-	if text = phrase.OneLine(text); text == "" {
+	text = phrase.OneLine(text)
+	if text == "" {
 		return ""
 	}
 	return ": " + phrase.Clip(text, maxQuoted)

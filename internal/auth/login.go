@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"mcpbus/internal/fault"
+	"mcpbus/internal/base/fault"
 )
 
 // LoginOptions say how to log in, and how to reach the user.
@@ -92,7 +92,7 @@ func (f *flow) sayWhenItEnds() {
 	}
 }
 
-// checkMeans fails, before anything is sent, if the login could not be completed.
+// checkMeans fails, before anything is sent, if the login could not be completed with the given flags and terminal.
 func (f *flow) checkMeans(ctx context.Context) error {
 	choices := f.next.Choices
 	hasClient := cmp.Or(choices.ClientID, f.server.ClientID, choices.ClientMetadataURL) != ""
@@ -136,7 +136,8 @@ func (f *flow) plan(ctx context.Context) (err error) {
 		l.Requested = union(f.server.Scopes, l.SteppedUp)
 	default:
 		kept := slices.DeleteFunc(slices.Clone(earlier.Requested), func(scope string) bool { return scope == offlineAccess })
-		if l.Requested = union(kept, f.found.Scopes); len(l.Requested) == 0 {
+		l.Requested = union(kept, f.found.Scopes)
+		if len(l.Requested) == 0 {
 			l.Requested = f.found.OfferedScopes
 		}
 		l.Requested = union(l.Requested, l.SteppedUp)
@@ -204,7 +205,7 @@ func (f *flow) commit(ctx context.Context) error {
 func (f *flow) withHint(err error) error {
 	cause, ok := errors.AsType[*denial](err)
 	failure := fault.From(err)
-	if !ok || failure.Hint != "" {
+	if !ok || failure.Hint() != "" {
 		return err
 	}
 	switch cause.code {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/rawjson"
 )
 
 // members is an issuer's answer as a JSON object. Issuers give numbers as strings, strings as lists and

@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/rawjson"
 )
 
 func TestEverySpellingOfATokenReplyMeansTheSame(t *testing.T) {

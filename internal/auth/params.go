@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"mcpbus/internal/fault"
+	"mcpbus/internal/base/fault"
 )
 
 // checkAuthParam returns why pair is no KEY=VALUE that the user may add to our requests.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"mcpbus/internal/fault"
+	"mcpbus/internal/base/fault"
 )
 
 // refreshGrace is how long a refresh may outlast its command. The issuer may have spent the old refresh
@@ -39,7 +39,7 @@ func (a *Account) unusable(l *login) error {
 		return a.needsLogin("login_expired", "the login for %q has ended: %s", a.server.Name, l.Ended)
 	case l.expired() && !l.renewable():
 		failure := a.needsLogin("login_expired", "the login for %q has expired, and came with no refresh token", a.server.Name)
-		return failure.WithHint("%s; to log in again, %s", askForRefreshToken, failure.Hint)
+		return failure.WithHint("%s; to log in again, %s", askForRefreshToken, failure.Hint())
 	}
 	return nil
 }
@@ -101,7 +101,7 @@ func (a *Account) renew(ctx context.Context, stale *login) (*login, error) {
 	if err != nil {
 		failure := fault.From(err)
 		if failure.Kind == fault.Unreachable || failure.Kind == fault.Timeout {
-			failure.Hint = "the login is kept: try again later, or run: " + a.server.Command("login")
+			failure.Hints = []string{"the login is kept: try again later, or run: " + a.server.Command("login")}
 		}
 		return nil, failure
 	}

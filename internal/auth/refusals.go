@@ -6,9 +6,9 @@ import (
 	"os"
 	"time"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/rawjson"
-	"mcpbus/internal/safefile"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
 )
 
 // refusalLifetime is how long a 401 stands in for asking the server again.
@@ -50,7 +50,7 @@ func (a *Account) changeRefusals(ctx context.Context, change func(*refusals)) {
 	if err != nil {
 		return
 	}
-	unlock, err := safefile.Lock(ctx, path+".lock")
+	unlock, err := disk.Lock(ctx, path+".lock")
 	if err != nil {
 		return
 	}
@@ -62,7 +62,7 @@ func (a *Account) changeRefusals(ctx context.Context, change func(*refusals)) {
 	known.Version, known.LoginID = formatVersion, a.LoginID()
 	maps.DeleteFunc(known.Unauthorized, func(_ string, at time.Time) bool { return !isRecent(at) })
 	change(&known)
-	_ = safefile.WriteCache(path, rawjson.MustMarshal(known))
+	_ = disk.WriteCache(path, rawjson.MustMarshal(known))
 }
 
 // remember notes a refusal of the login used (nil: none), unless that has been replaced meanwhile.
@@ -98,7 +98,7 @@ func (a *Account) RecentRefusal() error {
 	if !refused || !isRecent(at) {
 		return nil
 	}
-	failure := a.fail(fault.NeedsLogin, "login_required", "server %q needs a login (as it said %s ago)", a.server.Name, time.Since(at).Round(time.Second))
+	failure := a.fail(fault.NeedsLogin, "login_required", "needs a login (as it said %s ago)", time.Since(at).Round(time.Second)).About(a.server.Name)
 	return failure.WithHint("run: %s (or ask the server again with --refresh)", a.server.Command("login"))
 }
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"mcpbus/internal/fault"
+	"mcpbus/internal/base/fault"
 )
 
 // The values of Status.Status.
@@ -41,7 +41,7 @@ type Status struct {
 // Failed returns the record with the status and reason that err gives it.
 func (s Status) Failed(err error) Status {
 	s.Error = fault.From(err)
-	s.Status, s.Reason = Unknown, s.Error.Message
+	s.Status, s.Reason = Unknown, s.Error.Error()
 	if s.Error.Kind == fault.NeedsLogin {
 		s.Status = NeedsAuth
 	}
@@ -102,7 +102,7 @@ func (a *Account) Status(ctx context.Context) Status {
 
 // askIfNeeded returns nil if the server takes requests without a login.
 func (a *Account) askIfNeeded(ctx context.Context) error {
-	answer, err := a.knock(ctx)
+	answer, err := a.probe(ctx)
 	switch {
 	case err != nil:
 		return err
@@ -111,7 +111,7 @@ func (a *Account) askIfNeeded(ctx context.Context) error {
 	case answer.status/100 == 2 || answer.status == http.StatusBadRequest || answer.status == http.StatusUpgradeRequired:
 		return nil // the last two only want a handshake first
 	}
-	failure := a.fail(fault.Unreachable, "http_error", "there is no login for %q, and it answers HTTP %d", a.server.Name, answer.status)
+	failure := a.fail(fault.Unreachable, fault.CodeHTTPError, "there is no login for %q, and it answers HTTP %d", a.server.Name, answer.status)
 	failure.HTTPStatus = answer.status
 	return failure.WithHint("check the server's URL, and that it is running")
 }

@@ -12,10 +12,9 @@ import (
 
 	"github.com/rogpeppe/go-internal/robustio"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/rawjson"
-	"mcpbus/internal/safefile"
-	"mcpbus/internal/state"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
 )
 
 const formatVersion = 1
@@ -28,13 +27,13 @@ const (
 
 // Store keeps logins, each in a private file of its own that is replaced atomically.
 type Store struct {
-	Dirs state.Dirs
+	Dirs disk.Dirs
 	// Keyring is nil where none may be used.
 	Keyring Keyring
 }
 
 // NewStore returns the user's store. Attended says that someone is there to unlock a keyring.
-func NewStore(dirs state.Dirs, attended bool) *Store {
+func NewStore(dirs disk.Dirs, attended bool) *Store {
 	switch {
 	case os.Getenv("MCPBUS_HOME") != "":
 		return &Store{Dirs: dirs}
@@ -114,7 +113,7 @@ func (a *Account) lock(ctx context.Context) (unlock func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	return safefile.Lock(ctx, strings.TrimSuffix(path, ".json")+".lock")
+	return disk.Lock(ctx, strings.TrimSuffix(path, ".json")+".lock")
 }
 
 // read returns the stored file's text, or nil if there is none.
@@ -213,7 +212,7 @@ func (a *Account) save(l *login) error {
 	_ = os.Chmod(path, 0o600) // a replaced file keeps its mode
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if err := safefile.Write(path, text, 0o600); err != nil {
+	if err := disk.Write(path, text, 0o600); err != nil {
 		return err
 	}
 	a.text, a.cached = text, l

@@ -14,9 +14,8 @@ import (
 
 	"github.com/zalando/go-keyring"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/safefile"
-	"mcpbus/internal/state"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/fault"
 )
 
 type memoryKeyring struct {
@@ -54,7 +53,7 @@ type world struct {
 
 func newWorld(t *testing.T) *world {
 	w := &world{keyring: &memoryKeyring{items: map[string]string{}}}
-	w.store = &Store{Dirs: state.Dirs{Data: state.Dir(t.TempDir()), Cache: state.Dir(t.TempDir())}, Keyring: w.keyring}
+	w.store = &Store{Dirs: disk.Dirs{Data: disk.Dir(t.TempDir()), Cache: disk.Dir(t.TempDir())}, Keyring: w.keyring}
 	return w
 }
 
@@ -74,7 +73,8 @@ func (w *world) RoundTrip(r *http.Request) (*http.Response, error) {
 		}
 		status, body = http.StatusOK, `{"access_token":"`+w.token()+`","expires_in":3600}`
 	case "/mcp":
-		if status = http.StatusUnauthorized; w.lastSeen == "Bearer "+w.token() && !w.closed {
+		status = http.StatusUnauthorized
+		if w.lastSeen == "Bearer "+w.token() && !w.closed {
 			status = http.StatusOK
 		}
 	}
@@ -116,7 +116,7 @@ func TestALoginSealedInFormat1StillOpens(t *testing.T) {
 	w := newWorld(t)
 	w.keyring.items["a.test R7J2444HZ35XPPC477MDKY3EEE"] = "970e8407d20bbd6aff23ab677803d3ef76cea596953a1d834269a76858904ea5"
 	path, _ := w.store.Dirs.Data.Path("auth", "f654cbad294eba2e9e30c42e42c86806.json")
-	if err := safefile.Write(path, []byte(stored), 0o600); err != nil {
+	if err := disk.Write(path, []byte(stored), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	if token, err := w.account().Token(t.Context()); token != "sample-access" {

@@ -11,7 +11,7 @@ import (
 	"time"
 	"unicode"
 
-	"mcpbus/internal/fault"
+	"mcpbus/internal/base/fault"
 )
 
 // How a client proves who it is at the token endpoint.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/web"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/web"
 )
 
 // RoundTrip sends a request with the stored login's token, if there is one and the request is for the
@@ -58,7 +58,8 @@ func (a *Account) RoundTrip(request *http.Request) (*http.Response, error) {
 			return nil, err
 		}
 	}
-	if response, err = a.sendAs(renewed, again); err != nil || !headOf(response).isRefusal() {
+	response, err = a.sendAs(renewed, again)
+	if err != nil || !headOf(response).isRefusal() {
 		return response, err
 	}
 	answer = discard(response)
@@ -85,7 +86,7 @@ func (a *Account) sendOwnCredentials(request *http.Request) (*http.Response, err
 	if answer.wantsScope() && len(said.Scopes) > 0 {
 		detail += "; it wants the scope " + strings.Join(said.Scopes, " ")
 	}
-	failure := a.fail(fault.Unreachable, "credentials_rejected", "server %q rejected the configured Authorization header (HTTP %d)%s", a.server.Name, answer.status, detail)
+	failure := a.fail(fault.Unreachable, "credentials_rejected", "rejected the configured Authorization header (HTTP %d)%s", answer.status, detail).About(a.server.Name)
 	failure.HTTPStatus = answer.status
 	return nil, failure.WithHint("correct the header's value, or remove the header to log in with OAuth")
 }
@@ -98,19 +99,19 @@ func (a *Account) refused(ctx context.Context, used *login, answer reply) error 
 	var failure *fault.Error
 	switch {
 	case used == nil:
-		failure = a.needsLogin("login_required", "server %q needs a login", a.server.Name)
+		failure = a.needsLogin("login_required", "needs a login").About(a.server.Name)
 	case !stepUp && a.unusable(used) != nil:
 		failure = fault.From(a.unusable(used))
 	case !stepUp:
-		failure = a.needsLogin("login_rejected", "server %q rejects the login's token%s", a.server.Name, explain(said.Error, said.Description, used.Secrets.AccessToken))
+		failure = a.needsLogin("login_rejected", "rejects the login's token%s", explain(said.Error, said.Description, used.Secrets.AccessToken)).About(a.server.Name)
 	case len(said.Scopes) == 0:
-		failure = a.needsLogin("insufficient_scope", "server %q wants a scope that the login lacks, and doesn't say which%s", a.server.Name, explain("", said.Description, used.Secrets.AccessToken))
-		failure.Hint += " --scope SCOPES"
+		failure = a.needsLogin("insufficient_scope", "wants a scope that the login lacks, and doesn't say which%s", explain("", said.Description, used.Secrets.AccessToken)).About(a.server.Name)
+		failure.WithHint("%s --scope SCOPES", failure.Hint())
 	case containsAll(used.Requested, said.Scopes):
-		failure = a.needsLogin("insufficient_scope", "server %q wants %s, which the last login already asked for", a.server.Name, wanted)
-		failure.Hint = "the account may not be allowed it; to log in again, " + failure.Hint
+		failure = a.needsLogin("insufficient_scope", "wants %s, which the last login already asked for", wanted).About(a.server.Name)
+		failure.Hints = []string{"the account may not be allowed it; to log in again, " + failure.Hint()}
 	default:
-		failure = a.needsLogin("insufficient_scope", "server %q wants %s, which the login lacks", a.server.Name, wanted)
+		failure = a.needsLogin("insufficient_scope", "wants %s, which the login lacks", wanted).About(a.server.Name)
 	}
 	failure.HTTPStatus = answer.status
 	return failure

@@ -4,7 +4,7 @@ import (
 	"net/url"
 	"strings"
 
-	"mcpbus/internal/web"
+	"mcpbus/internal/base/web"
 )
 
 // canonical returns the http(s) URL that all spellings of a server's address share. A malformed one comes back empty.

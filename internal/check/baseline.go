@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/fault"
-	"mcpbus/internal/finding"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/finding"
 	"mcpbus/internal/resolve/policy"
 )
 

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/fspath"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/document"
 	"mcpbus/internal/resolve/plugin"
 )
 
@@ -34,7 +34,7 @@ func (r *report) findPlugins(files []file) []file {
 	roots, markets := map[string]string{}, map[string]bool{}
 	for _, f := range files {
 		switch folder := filepath.Dir(filepath.Dir(f.path)); {
-		case f.kind == pluginManifest && fspath.Taken(filepath.Join(folder, plugin.ManifestPath)):
+		case f.kind == pluginManifest && disk.NameExists(filepath.Join(folder, plugin.ManifestPath)):
 			roots[folder] = ""
 		case f.kind == catalogFile:
 			markets[folder] = true
@@ -52,7 +52,7 @@ func (r *report) findPlugins(files []file) []file {
 		for _, listing := range r.readCatalog(folder) {
 			key := listed{folder, listing.Name}
 			if _, repeated := c.local[key]; !repeated || listing.Root == "" {
-				c.local[key] = listing.Root != "" && fspath.IsDir(listing.Root)
+				c.local[key] = listing.Root != "" && disk.IsDir(listing.Root)
 			}
 			if listing.Root != "" {
 				c.listings[listing.Root] = append(c.listings[listing.Root], listing)
@@ -61,9 +61,9 @@ func (r *report) findPlugins(files []file) []file {
 			case listing.Root == "":
 			case r.escapes(listing.Root):
 				r.add("", outsideLink(listing.Root))
-			case fspath.Taken(filepath.Join(listing.Root, plugin.ManifestPath)):
+			case disk.NameExists(filepath.Join(listing.Root, plugin.ManifestPath)):
 				roots[listing.Root] = ""
-			case !listing.Node.Get("mcpServers").Exists() && fspath.Taken(filepath.Join(listing.Root, ".mcp.json")):
+			case !listing.Node.Get("mcpServers").Exists() && disk.NameExists(filepath.Join(listing.Root, ".mcp.json")):
 				roots[listing.Root] = listing.Name
 			}
 		}
@@ -155,6 +155,6 @@ func (r *report) checkDependencies(dependencies []plugin.Dependency, listings []
 }
 
 func (r *report) remotePlugin(id string, at document.Node) {
-	r.addAt(id, ruleRemotePlugin, at, "", fmt.Sprintf("the plugin %q is not in the repository, so the servers that it brings were not judged", id),
+	r.addAt(id, ruleRemotePlugin, at, id, fmt.Sprintf("the plugin %q is not in the repository, so the servers that it brings were not judged", id),
 		"check its own repository, and then list an exception in the policy")
 }

@@ -12,9 +12,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/finding"
-	"mcpbus/internal/phrase"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/finding"
+	"mcpbus/internal/base/phrase"
 	"mcpbus/internal/resolve"
 	"mcpbus/internal/resolve/entry"
 )
@@ -106,15 +106,17 @@ func Entry(name string, written entry.Entry, node document.Node) []finding.Findi
 // found is a finding before exceptions and the baseline apply.
 type found struct {
 	finding.Finding
-	firm bool // no baseline excuses it
+	unexcusable bool // no baseline excuses it
 }
 
 func (result *Result) settle(all []found, g *gate, known baseline) {
 	firm := map[finding.Finding]bool{}
 	findings := make([]finding.Finding, len(all))
 	for i, f := range all {
-		// A finding can't tell one key from the next in that place, and so listing one would excuse them all.
-		if findings[i] = f.Finding; f.firm || f.Rule == ruleSecret && f.Severity == finding.Error {
+		// A credential's finding doesn't identify its value, so a baseline that listed one would excuse any later key
+		// there.
+		findings[i] = f.Finding
+		if f.unexcusable || f.Rule == ruleSecret && f.Severity == finding.Error {
 			firm[f.Finding] = true
 		}
 	}
@@ -140,17 +142,13 @@ func (result *Result) settle(all []found, g *gate, known baseline) {
 // inParallel calls do for each item, until ctx ends.
 func inParallel[T any](ctx context.Context, items []T, do func(T)) {
 	var next atomic.Int64
-	work := func() {
-		for i := next.Add(1) - 1; i < int64(len(items)) && ctx.Err() == nil; i = next.Add(1) - 1 {
-			do(items[i])
-		}
-	}
-	// A few files are done sooner than another thread starts.
-	const itemsPerWorker = 8
 	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0)-1, len(items)/itemsPerWorker) {
-		workers.Go(work)
+	for range min(runtime.GOMAXPROCS(0), len(items)) {
+		workers.Go(func() {
+			for i := next.Add(1) - 1; i < int64(len(items)) && ctx.Err() == nil; i = next.Add(1) - 1 {
+				do(items[i])
+			}
+		})
 	}
-	work()
 	workers.Wait()
 }

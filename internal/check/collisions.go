@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"sync"
 
-	"mcpbus/internal/document"
+	"mcpbus/internal/base/document"
 	"mcpbus/internal/resolve/entry"
 )
 
@@ -31,7 +31,8 @@ func (r *report) findCollisions(reports []*report) {
 		}
 		var folders []string
 		for dir := filepath.Dir(other.names[0].position.File); len(dir) > len(r.root); {
-			if dir = filepath.Dir(dir); byFolder[dir] != nil {
+			dir = filepath.Dir(dir)
+			if byFolder[dir] != nil {
 				folders = append(folders, dir)
 			}
 		}
@@ -62,7 +63,7 @@ func (r *report) collision(n named, otherName, otherFile string) {
 		other += " in " + otherFile
 	}
 	r.add(n.name, entry.Problem{
-		Rule: ruleCollision, Position: n.position, Subject: otherName, Fix: "rename one of them",
+		Rule: ruleCollision, Position: n.position, Subject: n.name + " " + otherName, Fix: "rename one of them",
 		Message: fmt.Sprintf("%q and %s both name their tools mcp__%s__…, so a rule or a call for one may reach the other", n.name, other, entry.Normalize(n.name)),
 	})
 }

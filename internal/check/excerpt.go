@@ -7,12 +7,12 @@ import (
 	"sync"
 	"unicode/utf8"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/finding"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/finding"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/secret"
 	"mcpbus/internal/resolve/entry"
 	"mcpbus/internal/resolve/hosts"
-	"mcpbus/internal/secret"
 )
 
 // Excerpts returns a function that gives the line of each finding, for findings in the order of their files.
@@ -138,7 +138,8 @@ func (e *excerpter) show(token string, harmless bool) string {
 	if !vouched || value == "" && len(token) != 2 {
 		return quote + secret.Mask + quote
 	}
-	if shown = secret.Hide(shown, e.known.Known(shown)); shown == value {
+	shown = secret.Hide(shown, e.known.Known(shown))
+	if shown == value {
 		return token
 	}
 	if quote == `"` {

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"sync"
 
-	"mcpbus/internal/document"
+	"mcpbus/internal/base/document"
 	"mcpbus/internal/resolve"
 	"mcpbus/internal/resolve/entry"
 	"mcpbus/internal/resolve/hosts"
@@ -118,7 +118,7 @@ func (r *report) readProject(doc *document.Document, f file) []*server {
 		// A plugin's file needs no wrapper, and VS Code's has another.
 		for _, s := range readMembers(slices.Concat(root.Members(), root.Get("servers").Members()), scope) {
 			if s.entry.Command+s.entry.URL != "" && r.gate.judge(s, nil).Denied {
-				r.firmUp(0)
+				r.markUnexcusable(0)
 			}
 		}
 	}
@@ -156,7 +156,8 @@ func (r *report) readUnread(root document.Node, what, folder string) []*server {
 func readUnknownHost(root document.Node) []*server {
 	servers := readMembers(root.Get("mcpServers").Members(), resolve.Dynamic)
 	for _, s := range servers {
-		if s.otherHost = true; s.entry.Remote() {
+		s.otherHost = true
+		if s.entry.Remote() {
 			s.entry.URL = cmp.Or(s.entry.URL, s.node.Get("serverUrl").Text(), s.node.Get("httpUrl").Text())
 		}
 		if s.entry.Command+s.entry.URL != "" {
@@ -179,7 +180,8 @@ func (r *report) readOtherHost(parsed *hosts.File) []*server {
 		if l.Disabled != "" {
 			s.idle, s.idleReason = resolve.Disabled, l.Disabled
 		}
-		if servers[i] = s.noteFatal(); r.gate.active && s.skipped == "" {
+		servers[i] = s.noteFatal()
+		if r.gate.active && s.skipped == "" {
 			s.defaults = []entry.Entry{l.Expand(hosts.Environment{Lookup: settings.Env{}.Lookup, ReadFile: r.readInside}).Entry}
 		}
 	}

@@ -3,8 +3,8 @@ package check
 import (
 	"path/filepath"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/finding"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/finding"
 	"mcpbus/internal/resolve"
 	"mcpbus/internal/resolve/policy"
 	"mcpbus/internal/resolve/settings"

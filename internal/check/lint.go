@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"mcpbus/internal/document"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/secret"
+	"mcpbus/internal/base/web"
 	"mcpbus/internal/resolve/entry"
 	"mcpbus/internal/resolve/launcher"
-	"mcpbus/internal/secret"
-	"mcpbus/internal/web"
 )
 
 // lint applies the rules about what a valid entry does. It reads each variable as its default.
@@ -64,7 +64,8 @@ func (r *report) lintRemote(s *server) {
 	address := entry.Expand(s.entry.URL, nil)
 	r.lintPlainHTTP(s, address, "url", func() document.Node { return s.at("url") })
 	_, authority, _ := strings.Cut(s.entry.URL, "://")
-	if authority, _, _ = strings.Cut(authority, "/"); strings.HasPrefix(s.entry.URL, "${") {
+	authority, _, _ = strings.Cut(authority, "/")
+	if strings.HasPrefix(s.entry.URL, "${") {
 		authority = s.entry.URL
 	}
 	r.lintVariableTarget(s, "url", authority)

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"mcpbus/internal/document"
+	"mcpbus/internal/base/document"
 	"mcpbus/internal/resolve"
 	"mcpbus/internal/resolve/entry"
 	"mcpbus/internal/resolve/hosts"
@@ -79,7 +79,7 @@ func (r *report) claimFiles(p *plugin.Plugin) (inside bool) {
 		// A byte-order mark stops a plugin from reading .mcp.json, but not a project.
 		path := problem.Position.File
 		if !slices.Contains(paths, path) && !slices.Contains(broken, path) && !strings.HasSuffix(filepath.ToSlash(path), plugin.CatalogPath) &&
-			!strings.Contains(problem.Message, "starts with a byte-order mark") {
+			problem.Subject != plugin.SubjectByteOrderMark {
 			broken = append(broken, path)
 		}
 	}

@@ -10,9 +10,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/fault"
-	"mcpbus/internal/fspath"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/fault"
 	"mcpbus/internal/resolve/entry"
 )
 
@@ -57,11 +57,12 @@ func openProjects(ctx context.Context, g *gate, options Options) ([]*project, er
 		if err != nil {
 			return nil, fault.New(fault.BadFile, "unreadable_file", "cannot check %s: %w", path, errors.Unwrap(err)).WithHint("name a folder or a file that exists")
 		}
-		p := &project{gate: g, inventory: options.Inventory, untracked: untracked, given: filepath.Clean(path), root: fspath.From(workDir, path)}
+		p := &project{gate: g, inventory: options.Inventory, untracked: untracked, given: filepath.Clean(path), root: disk.Resolve(workDir, path)}
 		if seen[p.root] {
 			continue
 		}
-		if seen[p.root] = true; !info.IsDir() {
+		seen[p.root] = true
+		if !info.IsDir() {
 			p.only, p.root, p.given = p.root, filepath.Dir(p.root), filepath.Dir(p.given)
 		}
 		p.boundary = sync.OnceValue(p.findBoundary)
@@ -73,7 +74,7 @@ func openProjects(ctx context.Context, g *gate, options Options) ([]*project, er
 func (p *project) findBoundary() string {
 	root, _ := filepath.EvalSymlinks(p.root)
 	for dir := root; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if fspath.Taken(filepath.Join(dir, ".git")) {
+		if disk.NameExists(filepath.Join(dir, ".git")) {
 			return dir
 		}
 	}
@@ -86,7 +87,7 @@ func (p *project) findBoundary() string {
 // target returns the real path of a path, and whether it exists within the repository.
 func (p *project) target(path string) (string, bool) {
 	target, err := filepath.EvalSymlinks(path)
-	return target, err == nil && fspath.Holds(p.boundary(), target)
+	return target, err == nil && disk.Contains(p.boundary(), target)
 }
 
 // readInside reads a file that another names. One outside the repository counts as missing.
@@ -100,7 +101,7 @@ func (p *project) readInside(path string) ([]byte, error) {
 
 // escapes reports whether a link takes a path, which need not exist, out of the repository or nowhere.
 func (p *project) escapes(path string) bool {
-	for path != filepath.Dir(path) && !fspath.Taken(path) {
+	for path != filepath.Dir(path) && !disk.NameExists(path) {
 		path = filepath.Dir(path)
 	}
 	_, inside := p.target(path)

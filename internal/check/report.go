@@ -4,11 +4,11 @@ import (
 	"path/filepath"
 	"strings"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/finding"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/finding"
+	"mcpbus/internal/base/secret"
 	"mcpbus/internal/resolve"
 	"mcpbus/internal/resolve/entry"
-	"mcpbus/internal/secret"
 )
 
 // report collects what one file, or one plugin, gave.
@@ -32,8 +32,8 @@ func (r *report) add(server string, problem entry.Problem) *found {
 		Server: withoutTokens(server), Subject: withoutTokens(r.displayIn(problem.Subject)),
 		Message: withoutTokens(r.displayIn(problem.Message)), Fix: withoutTokens(r.displayIn(problem.Fix)),
 	}}
-	f.firm = rule.ID == ruleDenied || rule.ID == ruleBypass || rule.hides && r.gate.active
-	if problem.Fatal || f.firm {
+	f.unexcusable = rule.ID == ruleDenied || rule.ID == ruleBypass || rule.hides && r.gate.active
+	if problem.Fatal || f.unexcusable {
 		f.Severity = finding.Error
 	}
 	r.found = append(r.found, f)

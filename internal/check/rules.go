@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sync"
 
-	"mcpbus/internal/finding"
+	"mcpbus/internal/base/finding"
 	"mcpbus/internal/resolve/entry"
 	"mcpbus/internal/resolve/plugin"
 	"mcpbus/internal/resolve/policy"

@@ -7,16 +7,16 @@ import (
 	"sort"
 	"strings"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/finding"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/finding"
+	"mcpbus/internal/base/secret"
 	"mcpbus/internal/resolve/entry"
-	"mcpbus/internal/secret"
 )
 
 const revoke = "revoke it, since it stays in the history, and write ${VARIABLE} in its place"
 
-// findSecrets reports the credentials under root. A token's shape tells anywhere; a name such as
-// "password" tells only in an env object and in the entry of one of the servers.
+// findSecrets reports the credentials under root. A token's shape counts anywhere; a name such as "password" counts
+// only in an env object or a server's entry.
 func (r *report) findSecrets(root document.Node, servers []*server) {
 	doc := root.Document()
 	servers = slices.DeleteFunc(slices.Clone(servers), func(s *server) bool { return s.written.Document() != doc })

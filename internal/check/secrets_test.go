@@ -8,9 +8,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/finding"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/finding"
+	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/resolve/entry"
 )
 

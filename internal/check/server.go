@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/finding"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/finding"
 	"mcpbus/internal/resolve"
 	"mcpbus/internal/resolve/entry"
 	"mcpbus/internal/resolve/policy"
@@ -26,7 +26,8 @@ type server struct {
 	otherHost bool
 	plugin    string
 	skipped   string // why the host never starts it
-	// idle is a state that a switch or a mended manifest would end, so the server is judged all the same.
+	// idle is set if the server is disabled or its plugin is invalid. That is easily undone, so it is judged all the
+	// same.
 	idle       resolve.State
 	idleReason string
 	denied     bool
@@ -86,7 +87,7 @@ func (r *report) checkServer(s *server) {
 	switch {
 	case s.skipped != "" && verdict.Denied && s.entry.Command+s.entry.URL != "":
 		// Another host, or another version, may be less strict.
-		r.firmUp(start)
+		r.markUnexcusable(start)
 	case s.skipped != "":
 	case verdict.Denied:
 		r.deny(s, verdict)
@@ -100,10 +101,10 @@ func (r *report) checkServer(s *server) {
 	}
 }
 
-// firmUp keeps a baseline from excusing the errors found since start.
-func (r *report) firmUp(start int) {
+// markUnexcusable marks the errors found since start, so that no baseline excuses them.
+func (r *report) markUnexcusable(start int) {
 	for i := start; i < len(r.found); i++ {
-		r.found[i].firm = r.found[i].firm || r.found[i].Severity == finding.Error
+		r.found[i].unexcusable = r.found[i].unexcusable || r.found[i].Severity == finding.Error
 	}
 }
 
@@ -122,7 +123,7 @@ func (r *report) verdict(s *server) policy.Verdict {
 }
 
 func (r *report) deny(s *server, verdict policy.Verdict) {
-	r.addAt(s.name, ruleDenied, s.at(verdict.Field), "", fmt.Sprintf("the policy forbids %q: %s", s.name, verdict.Reason),
+	r.addAt(s.name, ruleDenied, s.at(verdict.Field), s.name, fmt.Sprintf("the policy forbids %q: %s", s.name, verdict.Reason),
 		"remove the server, or have the policy's owner allow it")
 }
 

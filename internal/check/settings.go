@@ -8,8 +8,8 @@ import (
 	"strings"
 	"sync"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/fspath"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/document"
 	"mcpbus/internal/resolve"
 	"mcpbus/internal/resolve/entry"
 	"mcpbus/internal/resolve/policy"
@@ -58,7 +58,7 @@ func (s *projectSettings) merge() {
 		if len(env) < len(layered) {
 			sets = append(sets, env)
 		}
-		for dir := range fspath.Ancestors(folder) {
+		for dir := range disk.Ancestors(folder) {
 			s.below[dir] = append(s.below[dir], sets...)
 		}
 	}
@@ -163,7 +163,7 @@ func (r *report) checkOwnSettings(s *server) {
 	}
 	if own := r.settings.own[filepath.Dir(s.written.Document().Path)]; own != nil {
 		if verdict := own.Judge(policy.Server{Name: s.name, Entry: s.entry.Expand(nil).Entry}); verdict.Denied {
-			r.addAt(s.name, ruleSelfDenied, s.at(verdict.Field), "", fmt.Sprintf("%q never loads: it %s", s.name, verdict.Reason), "remove the server or the rule")
+			r.addAt(s.name, ruleSelfDenied, s.at(verdict.Field), s.name, fmt.Sprintf("%q never loads: it %s", s.name, verdict.Reason), "remove the server or the rule")
 		}
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"mcpbus/internal/fault"
+	"mcpbus/internal/base/fault"
 )
 
 // listUntracked returns the files and folders under the working folder that are not in git's index, ignored or not.

@@ -14,8 +14,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/fspath"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/document"
 	"mcpbus/internal/resolve/bundle"
 	"mcpbus/internal/resolve/entry"
 	"mcpbus/internal/resolve/hosts"
@@ -196,7 +196,7 @@ func (w *walker) follow(link string) {
 		if loaded || kind != unrelated && kind != bundleManifest && kind != npmrcFile {
 			w.report(outsideLink(link))
 		}
-	case !fspath.IsDir(target):
+	case !disk.IsDir(target):
 		if kind != unrelated {
 			w.add(file{path: link, kind: kind})
 		}
@@ -216,7 +216,7 @@ func outsideLink(path string) entry.Problem {
 // covers reports whether the walk reaches a real folder without the help of a link.
 func (w *walker) covers(target string) bool {
 	root, _ := filepath.EvalSymlinks(w.root)
-	if !fspath.Holds(root, target) {
+	if !disk.Contains(root, target) {
 		return false
 	}
 	for ; target != root; target = filepath.Dir(target) {

@@ -13,7 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"mcpbus/internal/wire"
+	"mcpbus/internal/base/bulk"
+	"mcpbus/internal/base/wire"
 )
 
 const (
@@ -121,7 +122,7 @@ func (b *body) Read(dst []byte) (int, error) {
 func (b *body) all(limit int) ([]byte, error) {
 	b.open()
 	if b.size < 0 {
-		return wire.ReadAll(b, limit)
+		return bulk.ReadAll(b, limit)
 	}
 	if b.size > int64(limit) {
 		return nil, wire.ErrTooLarge

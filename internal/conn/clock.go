@@ -6,10 +6,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"mcpbus/internal/fault"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/wire"
 )
 
-// clock ends a request that takes too long. It stands still while a person is asked. A nil clock never fires.
+// clock times out a request. It is paused while a person is asked. A nil clock never fires.
 type clock struct {
 	mu       sync.Mutex
 	timer    *time.Timer
@@ -28,7 +29,7 @@ func (s *Session) requestLimit(method string) (limit time.Duration, name string)
 		return s.options.Timeout, "--timeout"
 	case s.entry.RequestTimeout() > 0:
 		return s.entry.RequestTimeout(), `the entry's "timeout"`
-	case method == "tools/call":
+	case method == wire.MethodCallTool:
 		return s.target.ToolTimeout(), "MCP_TOOL_TIMEOUT"
 	}
 	return 0, ""
@@ -46,11 +47,11 @@ func (s *Session) startClockFor(method string, fail context.CancelCauseFunc) *cl
 	c.timer = time.AfterFunc(limit, func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		failure := fault.New(fault.Timeout, "timeout", "no reply within %s (%s)", limit, name)
+		failure := fault.New(fault.Timeout, fault.CodeTimeout, "no reply within %s (%s)", limit, name)
 		if c.deadline.Equal(c.latest) {
-			failure = fault.New(fault.Timeout, "timeout", "still not finished after %s (the default limit)", defaultLongest)
+			failure = fault.New(fault.Timeout, fault.CodeTimeout, "still not finished after %s (the default limit)", defaultLongest)
 		} else if c.silence > 0 {
-			failure = fault.New(fault.Timeout, "timeout", "no reply or progress for %s (the default limit)", limit)
+			failure = fault.New(fault.Timeout, fault.CodeTimeout, "no reply or progress for %s (the default limit)", limit)
 		}
 		fail(failure.WithHint("allow more time with --timeout"))
 	})
@@ -70,15 +71,16 @@ func (c *clock) progressed() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.pauses == 0 {
-		if c.deadline = time.Now().Add(c.silence); c.deadline.After(c.latest) {
+		c.deadline = time.Now().Add(c.silence)
+		if c.deadline.After(c.latest) {
 			c.deadline = c.latest
 		}
 		c.timer.Reset(time.Until(c.deadline))
 	}
 }
 
-// MaxQuestions is for how many questions a request's clock stands still. A server that asked for ever could
-// otherwise hold it for ever.
+// MaxQuestions is how many questions may pause a request's timeout. Without a limit, a server could keep a request open
+// for ever by asking.
 const MaxQuestions = 100
 
 func (c *clock) pauseForQuestion() (resume func()) {
@@ -95,14 +97,16 @@ func (c *clock) pause() (resume func()) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.pauses++; c.pauses == 1 {
+	c.pauses++
+	if c.pauses == 1 {
 		c.pausedAt = time.Now()
 		c.timer.Stop()
 	}
 	return func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		if c.pauses--; c.pauses == 0 {
+		c.pauses--
+		if c.pauses == 0 {
 			waited := time.Since(c.pausedAt)
 			c.deadline, c.latest = c.deadline.Add(waited), c.latest.Add(waited)
 			c.timer.Reset(time.Until(c.deadline))
@@ -123,6 +127,7 @@ func withConnectLimit(ctx context.Context, limit time.Duration) (context.Context
 }
 
 func errConnectTimeout(limit time.Duration, setting string) error {
-	return fault.New(fault.Timeout, codeConnectTimeout, "no answer within %s (%s)", limit, setting).
-		WithHint("if it is only slow to start, allow more time with --connect-timeout; otherwise 'mcpbus server doctor' looks for the cause")
+	return fault.New(fault.Timeout, fault.CodeConnectTimeout, "no answer within %s (%s)", limit, setting).
+		WithHint("if it is only slow to start, allow more time with --connect-timeout").
+		WithDoctorHint("otherwise 'mcpbus server doctor' looks for the cause")
 }

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"net/http"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/resolve/entry"
 )
 
@@ -22,10 +22,10 @@ func (s *Session) connect(ctx context.Context, mayAssume bool) (*link, error) {
 	if s.options.Resume != nil {
 		return s.resume(ctx)
 	}
-	known := s.recall()
+	known := s.loadCached()
 	l, learned, err := s.try(ctx, s.entry.Type, known, mayAssume)
 	if err != nil && known.Legacy && mayBeOtherEra(err) && (known.SSE || s.entry.Type != entry.SSE) {
-		l, learned, err = s.try(ctx, s.entry.Type, memory{}, false)
+		l, learned, err = s.try(ctx, s.entry.Type, protocolCache{}, false)
 	} else if err != nil && learned.Legacy && !known.Legacy && endedLink(err) {
 		// Some older servers exit on a request that comes before initialize.
 		l, learned, err = s.try(ctx, s.entry.Type, learned, false)
@@ -35,19 +35,20 @@ func (s *Session) connect(ctx context.Context, mayAssume bool) (*link, error) {
 		if !s.target.BareURL() {
 			return nil, failure.WithHint(`check the URL's path; if it is an older HTTP+SSE server, set "type": "sse"`)
 		}
-		if l, learned, err = s.try(ctx, s.entry.Type, memory{Legacy: true, SSE: true}, false); err != nil && !learned.SSE && !objects(err) {
+		l, learned, err = s.try(ctx, s.entry.Type, protocolCache{Legacy: true, SSE: true}, false)
+		if err != nil && !learned.SSE && !isAuthOrRedirect(err) {
 			return nil, failure.WithHint("check the URL's path: it answers neither Streamable HTTP nor the older HTTP+SSE")
 		}
 	}
 	if err != nil {
 		return nil, err
 	}
-	s.remember(learned, known)
+	s.storeCached(learned, known)
 	return l, nil
 }
 
 // try opens one link and shakes hands. What it learned is returned with an error too.
-func (s *Session) try(ctx context.Context, transport string, known memory, mayAssume bool) (*link, memory, error) {
+func (s *Session) try(ctx context.Context, transport string, known protocolCache, mayAssume bool) (*link, protocolCache, error) {
 	if known.SSE {
 		transport = entry.SSE
 	}
@@ -56,9 +57,9 @@ func (s *Session) try(ctx context.Context, transport string, known memory, mayAs
 		err = l.open(ctx)
 	}
 	if err != nil {
-		return nil, memory{}, s.describe(nil, err, phaseStart, fault.NotSent)
+		return nil, protocolCache{}, s.completeError(nil, err, fault.PhaseStart, fault.NotSent)
 	}
-	if _, overHTTP := l.carrier.(*streamable); overHTTP && mayAssume && known.Modern != "" {
+	if l.transport.traits().requestEach && mayAssume && known.Modern != "" {
 		l.info.Modern, l.info.ProtocolVersion = true, known.Modern
 		l.assumed.Store(true)
 		return l, known, nil
@@ -66,14 +67,14 @@ func (s *Session) try(ctx context.Context, transport string, known memory, mayAs
 	learned, err := l.handshake(ctx, known)
 	learned.SSE = known.SSE
 	if err != nil {
-		failure := s.describe(l, err, phaseHandshake, fault.NotSent)
+		failure := s.completeError(l, err, fault.PhaseHandshake, fault.NotSent)
 		l.close()
 		return nil, learned, failure
 	}
 	return l, learned, nil
 }
 
-// open gives the link the carrier for its transport.
+// open gives the link the transport for its transport.
 func (l *link) open(ctx context.Context) error {
 	switch l.info.Transport {
 	case entry.Stdio:
@@ -90,8 +91,8 @@ func (l *link) open(ctx context.Context) error {
 	return fault.New(fault.BadFile, "unknown_transport", "there is no transport %q", l.info.Transport)
 }
 
-// confirm judges the first reply on a link whose era was assumed. If it is no modern result, and no failure that
-// a handshake would meet too, the link is retired and the request, which only lists, must be sent again.
+// confirm checks the first reply on a link whose protocol version came from the cache. If the reply suggests another
+// era, it retires the link and reports false. The request only lists, so it is safe to send again.
 func (l *link) confirm(result rawjson.Value, err error) bool {
 	if err == nil && ResultType(result) != "" || err != nil && !mayBeOtherEra(err) {
 		l.assumed.Store(err != nil)
@@ -105,9 +106,9 @@ func (l *link) confirm(result rawjson.Value, err error) bool {
 func mayBeOtherEra(err error) bool {
 	failure := fault.From(err)
 	switch status := failure.HTTPStatus; {
-	case failure.Kind == fault.RPC, failure.Code == codeBadReply:
+	case failure.Kind == fault.RPC, failure.Code == fault.CodeBadReply:
 		return true
-	case failure.Code != codeHTTPError, status == http.StatusForbidden, status == http.StatusTooManyRequests:
+	case failure.Code != fault.CodeHTTPError, status == http.StatusForbidden, status == http.StatusTooManyRequests:
 		return false
 	default:
 		return status <= http.StatusNotImplemented
@@ -115,12 +116,12 @@ func mayBeOtherEra(err error) bool {
 }
 
 func endedLink(err error) bool {
-	return fault.HasCode(err, codeServerExited) || fault.HasCode(err, codeConnectionLost)
+	return fault.HasCode(err, fault.CodeServerExited) || fault.HasCode(err, fault.CodeConnectionLost)
 }
 
-// objects reports whether err shows a server that is there, but won't have us or that we won't have.
-func objects(err error) bool {
-	return fault.HasCode(err, "redirected") || fault.From(err).Kind == fault.NeedsLogin
+// isAuthOrRedirect reports whether the server answered, but wants a login or redirects to a URL that we refuse.
+func isAuthOrRedirect(err error) bool {
+	return fault.HasCode(err, fault.CodeRedirected) || fault.From(err).Kind == fault.NeedsLogin
 }
 
 // mayBeOldSSE reports whether err is how an HTTP+SSE server answers a POST to its stream's URL.
@@ -128,14 +129,14 @@ func mayBeOldSSE(err error) bool {
 	failure := fault.From(err)
 	status := failure.HTTPStatus
 	return errors.Is(err, errOldSSE) ||
-		failure.Code == codeHTTPError && (status == http.StatusBadRequest || status == http.StatusNotFound || status == http.StatusMethodNotAllowed)
+		failure.Code == fault.CodeHTTPError && (status == http.StatusBadRequest || status == http.StatusNotFound || status == http.StatusMethodNotAllowed)
 }
 
 // TryLegacy shakes hands as a client that knows only initialize would, on a connection that it then closes.
 func (s *Session) TryLegacy(ctx context.Context) (Info, error) {
 	ctx, stop := s.connectLimit(ctx)
 	defer stop()
-	l, _, err := s.try(ctx, s.entry.Type, memory{Legacy: true}, false)
+	l, _, err := s.try(ctx, s.entry.Type, protocolCache{Legacy: true}, false)
 	if err != nil {
 		return Info{}, err
 	}

@@ -1,13 +1,11 @@
-// Package conn turns a server that passed the gate into a live session: transports, negotiation of the
-// protocol era, paging, limits, retries and the child's lifetime. Parameters and results stay raw JSON.
+// Package conn connects to a server that has passed the gate: transports, version negotiation, paging, timeouts,
+// retries and the child's lifetime. Parameters and results stay raw JSON, and a request that may have run is never
+// sent again.
 //
 // A Session holds a link, which is one connection and its requests in flight, and opens another when that is lost.
-// A link sends over a carrier: the one stream carrier (stdio, WebSocket, the SDK control channel, the keep-alive
-// socket), Streamable HTTP, or the older HTTP+SSE.
+// A link sends over a transport: a stream (stdio, WebSocket, the SDK control channel, an Attachment), Streamable HTTP,
+// or the older HTTP+SSE.
 //
-// The transports are ours, and mcp-go supplies constants and header names. Its own decode errors, notifications and
-// a server's requests into Go maps, which rounds numbers, and the one for HTTP+SSE drops a server's requests.
-// library_test.go shows both losses.
-//
-// A request that may have run is never sent again.
+// mcp-go supplies only constants and header names. Its transports round numbers and drop some of a server's
+// requests, as library_test.go shows.
 package conn

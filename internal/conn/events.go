@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"time"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/wire"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/wire"
 )
 
 // eventReader reads server-sent events without copying their data again.
@@ -21,7 +21,7 @@ type eventReader struct {
 	lastID string // of the last whole event
 	retry  string // milliseconds, as the server last asked
 
-	// What to tell if the stream ends without a reply.
+	// These describe the stream, for the error if it ends without a reply.
 	cutShort   bool   // it ended within an event's data
 	passedOver []byte // the last line or event that was of no use
 }
@@ -86,7 +86,8 @@ func (r *eventReader) next() (kind string, data []byte, err error) {
 			}
 		}
 		if len(line) == 0 {
-			if r.lastID = id; len(bytes.TrimSpace(data)) > 0 {
+			r.lastID = id
+			if len(bytes.TrimSpace(data)) > 0 {
 				return kind, data, nil
 			}
 			kind, data = "", nil
@@ -163,7 +164,7 @@ func (s *Session) openEvents(ctx context.Context, client *http.Client, header ht
 		return content, nil
 	}
 	defer func() { _ = response.Body.Close() }()
-	return nil, fault.New(fault.Unreachable, codeBadReply, "it answered with %q where an event stream was due: %s",
+	return nil, fault.New(fault.Unreachable, fault.CodeBadReply, "it answered with %q where an event stream was due: %s",
 		response.Header.Get("Content-Type"), s.quote(s.readable(content.beginning())))
 }
 

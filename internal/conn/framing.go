@@ -6,17 +6,17 @@ import (
 	"sync/atomic"
 	"time"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/rawjson"
-	"mcpbus/internal/wire"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/wire"
 )
 
-// framingPatience is how long a reply that is not one whole line may take to come as one before it is remarked on.
+// framingPatience is how long to wait for an unfinished line before warning about it.
 const framingPatience = time.Second
 
-// framing reads a child's stdout, and looks for replies in a form that no host would read. One proves nothing:
-// its newline may be late, and an indented one may be a log. So it only earns a warning, and explains a timeout.
-// What fails at once is a server that has answered both requests of the handshake so, and has sent nothing better.
+// framing reads a child's stdout, and notices replies that are not one line of JSON each. A single one only gets a
+// warning and explains a timeout, since its newline may be late or it may be a log. The connection fails at once only
+// if both handshake requests were answered that way and no proper message has come.
 type framing struct {
 	link    *link
 	input   io.Reader
@@ -42,7 +42,7 @@ func (f *framing) Read(dst []byte) (int, error) {
 		looked := make(chan struct{})
 		timer := time.AfterFunc(framingPatience, func() {
 			defer close(looked)
-			f.doubt(f.lines.Pending(), "has no newline after it", "end each message with a newline, and flush stdout")
+			f.findReplies(f.lines.Pending(), "has no newline after it", "end each message with a newline, and flush stdout")
 		})
 		defer func() {
 			if !timer.Stop() {
@@ -63,20 +63,20 @@ func (f *framing) stray(line []byte) {
 	}
 	if whole := f.spread.add(line); whole != nil {
 		time.AfterFunc(framingPatience, func() {
-			f.doubt(whole, "is spread over several lines", "write each message on one line, without indenting it")
+			f.findReplies(whole, "is spread over several lines", "write each message on one line, without indenting it")
 		})
 	}
 }
 
-// proper takes note of a message that was one whole line.
-func (f *framing) proper() {
+// noteMessage takes note of a message that was one whole line.
+func (f *framing) noteMessage() {
 	f.spread.reset()
 	f.sound.Store(true)
 	f.suspect.Store(nil)
 }
 
-// doubt looks in text for replies to calls that still wait.
-func (f *framing) doubt(text []byte, problem, fix string) {
+// findReplies looks in stray text for replies to calls that are still waiting.
+func (f *framing) findReplies(text []byte, problem, fix string) {
 	s := f.link.session
 	for m, err := range wire.Split(text) {
 		if err != nil {
@@ -86,9 +86,9 @@ func (f *framing) doubt(text []byte, problem, fix string) {
 		switch {
 		case c == nil || !m.IsReply():
 			continue
-		case c.request.Method == methodDiscover:
+		case c.request.Method == wire.MethodDiscover:
 			f.probed.Store(true)
-		case c.request.Method == methodInitialize && f.probed.Load() && !f.sound.Load() && (m.Error != nil || rawjson.Get(m.Result, "protocolVersion") != nil):
+		case c.request.Method == wire.MethodInitialize && f.probed.Load() && !f.sound.Load() && (m.Error != nil || rawjson.Get(m.Result, "protocolVersion") != nil):
 			failure := fault.New(fault.Unreachable, codeBadFraming, "its reply %s, which stdio does not allow: %s", problem, s.quote(m.Text))
 			c.finish(reply{err: failure.WithHint("the server must %s", fix).WithOutcome(fault.Unknown)})
 		default:
@@ -136,12 +136,13 @@ func (s *spreadJSON) add(line []byte) (whole []byte) {
 		s.reset()
 		return nil
 	}
-	if s.text = append(s.text, line...); s.depth <= 0 {
+	s.text = append(s.text, line...)
+	if s.depth <= 0 {
 		whole = s.text
 		s.reset()
 	}
 	return whole
 }
 
-// reset drops what was begun, which a proper message shows to have been something else.
+// reset drops the lines gathered so far. It is called when a proper message shows that they were something else.
 func (s *spreadJSON) reset() { s.text, s.depth = nil, 0 }

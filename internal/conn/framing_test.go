@@ -11,7 +11,8 @@ import (
 // gathersBack fails unless the lines of an indented value, among other output, give that value at its last line.
 func gathersBack(t rapid.TB, value []byte, indent string) {
 	var indented, want bytes.Buffer
-	if value = append(append([]byte(`{"result":`), value...), '}'); !json.Valid(value) || json.Indent(&indented, value, "", indent) != nil || json.Compact(&want, value) != nil {
+	value = append(append([]byte(`{"result":`), value...), '}')
+	if !json.Valid(value) || json.Indent(&indented, value, "", indent) != nil || json.Compact(&want, value) != nil {
 		return
 	}
 	s := spreadJSON{limit: 1 << 30}

@@ -9,31 +9,32 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/wire"
 )
 
 const (
-	methodDiscover   = "server/discover"
-	methodInitialize = "initialize"
-
 	probePatience     = 750 * time.Millisecond
 	slowProbePatience = 10 * time.Second // for a server known to answer late
 )
 
-func isHandshake(method string) bool { return method == methodDiscover || method == methodInitialize }
+func isHandshake(method string) bool {
+	return method == wire.MethodDiscover || method == wire.MethodInitialize
+}
 
-// handshake settles the link's era. With an error, what it learned says how another link should try.
-func (l *link) handshake(ctx context.Context, known memory) (learned memory, err error) {
-	legacy := memory{Legacy: true}
-	if _, oldSSE := l.carrier.(*oldSSE); known.Legacy || oldSSE {
+// handshake negotiates the protocol version. What it learned is valid with an error too, and tells the next link what
+// to try.
+func (l *link) handshake(ctx context.Context, known protocolCache) (learned protocolCache, err error) {
+	legacy := protocolCache{Legacy: true}
+	if known.Legacy || l.transport.traits().legacyOnly {
 		return legacy, l.initialize(ctx, mcp.LATEST_LEGACY_PROTOCOL_VERSION)
 	}
 	probeCtx, abandon := context.WithCancel(ctx)
 	defer abandon()
 	probed := make(chan reply, 1)
 	go func() {
-		result, err := l.exchange(probeCtx, &Request{Method: methodDiscover}, mcp.LATEST_PROTOCOL_VERSION, nil)
+		result, err := l.exchange(probeCtx, &Request{Method: wire.MethodDiscover}, mcp.LATEST_PROTOCOL_VERSION, nil)
 		probed <- reply{result, err}
 	}()
 	patience := probePatience
@@ -50,7 +51,7 @@ func (l *link) handshake(ctx context.Context, known memory) (learned memory, err
 
 	// The server ignores the probe, or is still starting. It has both requests to read then, in order.
 	err = l.initialize(ctx, mcp.LATEST_LEGACY_PROTOCOL_VERSION)
-	lateModern := memory{Modern: mcp.LATEST_PROTOCOL_VERSION, Slow: true}
+	lateModern := protocolCache{Modern: mcp.LATEST_PROTOCOL_VERSION, Slow: true}
 	if err != nil && !mayBeOtherEra(err) {
 		return legacy, err
 	}
@@ -79,10 +80,10 @@ func receiveWithin(replies <-chan reply, wait time.Duration) (reply, bool) {
 }
 
 // followProbe goes on from the server's reaction to server/discover.
-func (l *link) followProbe(ctx context.Context, probe reply) (memory, error) {
+func (l *link) followProbe(ctx context.Context, probe reply) (protocolCache, error) {
 	if offersModern(probe) {
 		l.settleModern(probe.result)
-		return memory{Modern: mcp.LATEST_PROTOCOL_VERSION}, nil
+		return protocolCache{Modern: mcp.LATEST_PROTOCOL_VERSION}, nil
 	}
 	offered := rawjson.Get(probe.result, "supportedVersions")
 	switch code := RPCCode(probe.err); {
@@ -90,21 +91,22 @@ func (l *link) followProbe(ctx context.Context, probe reply) (memory, error) {
 		offered = rawjson.Get(fault.From(probe.err).RPC, "data", "supported")
 		if lists(offered, mcp.LATEST_PROTOCOL_VERSION) {
 			// It refuses a version that it offers: the spec says to send that one.
-			if probe.result, probe.err = l.exchange(ctx, &Request{Method: methodDiscover}, mcp.LATEST_PROTOCOL_VERSION, nil); offersModern(probe) {
+			probe.result, probe.err = l.exchange(ctx, &Request{Method: wire.MethodDiscover}, mcp.LATEST_PROTOCOL_VERSION, nil)
+			if offersModern(probe) {
 				return l.followProbe(ctx, probe)
 			}
 		}
 	case code == mcp.MISSING_REQUIRED_CLIENT_CAPABILITY || code == mcp.HEADER_MISMATCH:
-		return memory{}, probe.err
+		return protocolCache{}, probe.err
 	case probe.err != nil && !mayBeOtherEra(probe.err):
-		return memory{Legacy: true}, probe.err
+		return protocolCache{Legacy: true}, probe.err
 	}
 	for _, version := range mcp.ValidProtocolVersions {
 		if !mcp.IsModernProtocol(version) && (offered.Kind() != '[' || lists(offered, version)) {
-			return memory{Legacy: true}, l.initialize(ctx, version)
+			return protocolCache{Legacy: true}, l.initialize(ctx, version)
 		}
 	}
-	return memory{}, noCommonVersion(offered)
+	return protocolCache{}, noCommonVersion(offered)
 }
 
 func noCommonVersion(offered rawjson.Value) *fault.Error {
@@ -136,14 +138,14 @@ func (l *link) settle(result rawjson.Value, version string, serverInfo rawjson.V
 	}
 	l.info.Result, l.info.ProtocolVersion, l.info.ServerInfo = result, version, serverInfo
 	l.info.Capabilities, l.info.Instructions = rawjson.Get(result, "capabilities"), rawjson.Get(result, "instructions")
-	l.carrier.settle(l.info)
+	l.transport.settle(l.info)
 }
 
 // initialize runs the legacy handshake. If the server refuses the version and names others, it goes on with the
 // newest of them that has not been refused yet.
 func (l *link) initialize(ctx context.Context, version string, refused ...string) error {
 	s := l.session
-	result, err := l.exchange(ctx, &Request{Method: methodInitialize, Params: rawjson.Object(
+	result, err := l.exchange(ctx, &Request{Method: wire.MethodInitialize, Params: rawjson.Object(
 		rawjson.Field{Name: "protocolVersion", Value: rawjson.Quote(version)},
 		rawjson.Field{Name: "capabilities", Value: s.options.declared(s.options.Capabilities)},
 		rawjson.Field{Name: "clientInfo", Value: Implementation()})}, "", nil)

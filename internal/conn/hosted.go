@@ -9,9 +9,9 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/rawjson"
-	"mcpbus/internal/wire"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/wire"
 )
 
 // Control is the channel to a parent program that hosts servers. Each message to a server goes out as a
@@ -148,7 +148,7 @@ func (l *link) openHosted() error {
 		},
 		write: eachLine(func(line []byte) error { return control.send(name, inbox, line) }),
 		explain: func(err error) error {
-			return fault.New(fault.Unreachable, codeConnectionLost, "the parent program's control channel ended: %w", err).
+			return fault.New(fault.Unreachable, fault.CodeConnectionLost, "the parent program's control channel ended: %w", err).
 				WithHint("--sdk-fd must name a socket that the parent keeps open, for reading and writing")
 		},
 		hangUp: func() {},

@@ -9,12 +9,12 @@ import (
 	"strings"
 	"time"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/proc"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/proc"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/version"
+	"mcpbus/internal/base/web"
 	"mcpbus/internal/resolve/entry"
-	"mcpbus/internal/version"
-	"mcpbus/internal/web"
 )
 
 const (
@@ -54,7 +54,8 @@ func (s *Session) httpClient(ctx context.Context) (*http.Client, error) {
 	withHeaders := func(request *http.Request) (*http.Response, error) {
 		request = request.Clone(request.Context())
 		for name, values := range headers {
-			if request.Header[name] = values; name == "Host" {
+			request.Header[name] = values
+			if name == "Host" {
 				request.Host = values[0]
 			}
 		}
@@ -65,8 +66,9 @@ func (s *Session) httpClient(ctx context.Context) (*http.Client, error) {
 
 // Headers returns the entry's headers, overridden by those that its headersHelper prints.
 func (s *Session) Headers(ctx context.Context) (http.Header, error) {
-	headers := http.Header{"User-Agent": {"mcpbus/" + version.Number}}
-	// net/http would add this itself, but then a login could not tell that it has no place.
+	headers := http.Header{"User-Agent": {"mcpbus/" + version.Number()}}
+	// net/http would turn a URL's login into this header itself. Setting it here lets auth see that the user has
+	// credentials.
 	if address, err := url.Parse(s.entry.URL); err == nil && address.User != nil {
 		password, _ := address.User.Password()
 		(&http.Request{Header: headers}).SetBasicAuth(address.User.Username(), password)
@@ -118,11 +120,11 @@ func (s *Session) checkRedirect(next *http.Request, via []*http.Request) error {
 		return s.admit(next.URL)
 	}
 	status := next.Response.StatusCode
-	failure := fault.New(fault.Unreachable, "redirected", "it redirects (HTTP %d) to %s, %v", status, next.URL.Redacted(), why).
+	failure := fault.New(fault.Unreachable, fault.CodeRedirected, "it redirects (HTTP %d) to %s, %v", status, next.URL.Redacted(), why).
 		WithHint("if you trust that address, configure it as the server's URL")
 	failure.HTTPStatus, failure.Outcome = status, fault.Failed
 	if status == http.StatusFound && !web.SameOrigin(next.URL, via[0].URL) {
-		failure.Hint = joinHints(failure.Hint, hintSignIn)
+		failure.Hints = append(failure.Hints, hintSignIn)
 	}
 	if status == http.StatusSeeOther { // which points to the result of a request that has run
 		failure.Outcome = fault.Unknown

@@ -16,10 +16,10 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/phrase"
-	"mcpbus/internal/web"
-	"mcpbus/internal/wire"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/phrase"
+	"mcpbus/internal/base/web"
+	"mcpbus/internal/base/wire"
 )
 
 // How much of an HTTP error's body is read, and for how long.
@@ -76,7 +76,7 @@ const hintSticky = "the server no longer knows its own session; behind a load ba
 // statusFailure explains an HTTP error. The modern era sends some JSON-RPC errors under 400 and 404.
 func (s *Session) statusFailure(response *http.Response, body []byte) *fault.Error {
 	status := response.StatusCode
-	failure := fault.New(fault.Unreachable, codeHTTPError, "%w", &statusError{status, body}).WithHint("%s", statusHint(status))
+	failure := fault.New(fault.Unreachable, fault.CodeHTTPError, "%w", &statusError{status, body}).WithHint("%s", statusHint(status))
 	m, _, err := wire.Parse(body)
 	if err == nil && len(m.Error) > 0 {
 		if response.Request.Method == http.MethodPost { // the refusal of a GET answers no message
@@ -90,15 +90,15 @@ func (s *Session) statusFailure(response *http.Response, body []byte) *fault.Err
 	failure.Outcome = fault.Failed
 	switch {
 	case response.Request.Header.Get(mcp.HeaderSessionID) != "" && blamesSession(status, m, body):
-		failure.Code, failure.Outcome = codeSessionExpired, fault.NotSent
-		failure.Hint = hintSticky
+		failure.Code, failure.Outcome = fault.CodeSessionExpired, fault.NotSent
+		failure.Hints = []string{hintSticky}
 	case status == http.StatusUnauthorized:
 		failure.Kind, failure.Code, failure.Outcome = fault.NeedsLogin, "needs_login", fault.NotSent
-		failure.Hint = "check the credentials in its headers, or run 'mcpbus auth login'"
+		failure.Hints = []string{"check the credentials in its headers, or run 'mcpbus auth login'"}
 	case status == http.StatusForbidden && isPage(body):
-		failure.Hint = joinHints("a proxy or firewall before the server may have refused it", hintSignIn)
+		failure.Hints = []string{"a proxy or firewall before the server may have refused it", hintSignIn}
 	case status == http.StatusTooManyRequests:
-		failure.Outcome, failure.Hint = fault.NotSent, "--retry N waits and tries again"
+		failure.Outcome, failure.Hints = fault.NotSent, []string{"--retry N waits and tries again"}
 	case status >= http.StatusInternalServerError:
 		failure.Outcome = fault.Unknown
 	case len(failure.RPC) > 0 && status != http.StatusForbidden && (m.HasID() || isModernError(wire.ErrorCode(m.Error))):
@@ -138,7 +138,8 @@ func (s *Session) readable(body []byte) []byte {
 	return bytes.TrimSpace(body)
 }
 
-// blamesSession tells an expired session from the error of a request that has run, which has that request's id.
+// blamesSession reports whether an error means that the session has expired. An error with the request's id is about a
+// request that ran.
 func blamesSession(status int, m wire.Message, body []byte) bool {
 	const sessionNotFound = -32001
 	_, answers := parseID(m.ID)

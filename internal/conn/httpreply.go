@@ -9,10 +9,10 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/phrase"
-	"mcpbus/internal/rawjson"
-	"mcpbus/internal/wire"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/phrase"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/wire"
 )
 
 const (
@@ -49,7 +49,7 @@ func (l *link) readReply(content *body, events *eventReader, call *call) error {
 		return s.streamFailure(events, err)
 	}
 	if content.cut && !call.finished() && rawjson.Validate(text) != nil {
-		return fault.New(fault.Unreachable, codeConnectionLost, "its response broke off after %s", phrase.Count(len(text), "byte")).WithHint(hintCut)
+		return fault.New(fault.Unreachable, fault.CodeConnectionLost, "its response broke off after %s", phrase.Count(len(text), "byte")).WithHint(hintCut)
 	}
 	if holds == jsonType {
 		l.receive(text, call)
@@ -98,18 +98,18 @@ func (s *Session) noReply(content *body, text []byte, call *call) *fault.Error {
 	switch m, _, err := wire.Parse(text); {
 	case len(text) == 0:
 		what = "an empty body, where the reply was due"
-		hint = joinHints(hint, "a proxy must pass on the body of a response to POST")
+		hint += "; a proxy must pass on the body of a response to POST"
 	case err == nil && m.IsReply():
 		what = fmt.Sprintf("the reply to another request: its id is %s, and the request's is %d", cmp.Or(excerpt(string(m.ID)), "absent"), call.id)
 		hint = "the server must give back the request's id, and no proxy may change it or answer from a cache"
 	case isPage(text):
 		what = fmt.Sprintf("a web page (%s) and no reply to the request: %s", cmp.Or(content.label(), "HTML"), s.quote(s.readable(text)))
-		hint = joinHints(hint, hintSignIn)
+		hint += "; " + hintSignIn
 	case content.unknownEncoding():
 		what = fmt.Sprintf("a body in the Content-Encoding %q, which mcpbus cannot read", excerpt(content.encoding()))
 		hint = "the server, or a proxy before it, must use gzip or no compression; remove any Accept-Encoding header that you set"
 	}
-	failure := fault.New(fault.Unreachable, codeBadReply, "it answered HTTP %d with %s", status, what).WithHint("%s", hint)
+	failure := fault.New(fault.Unreachable, fault.CodeBadReply, "it answered HTTP %d with %s", status, what).WithHint("%s", hint)
 	failure.HTTPStatus = status
 	return failure
 }
@@ -121,13 +121,13 @@ func (s *Session) streamFailure(events *eventReader, err error) *fault.Error {
 	case errors.Is(err, wire.ErrTooLarge):
 		return s.tooLarge()
 	case errors.Is(err, errOldSSE):
-		return fault.New(fault.Unreachable, codeBadReply, "%w", err)
+		return fault.New(fault.Unreachable, fault.CodeBadReply, "%w", err)
 	case !errors.Is(err, io.EOF):
-		return fault.New(fault.Unreachable, codeConnectionLost, "its response broke off: %w", err).WithHint(hintCut)
+		return fault.New(fault.Unreachable, fault.CodeConnectionLost, "its response broke off: %w", err).WithHint(hintCut)
 	case events.cutShort:
 		what = "its event stream broke off in the middle of a message"
 	case len(events.passedOver) > 0:
 		what += ", after " + s.quote(events.passedOver)
 	}
-	return fault.New(fault.Unreachable, codeConnectionLost, "%s", what).WithHint(hintCut)
+	return fault.New(fault.Unreachable, fault.CodeConnectionLost, "%s", what).WithHint(hintCut)
 }

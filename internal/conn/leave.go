@@ -8,28 +8,29 @@ import (
 	"slices"
 	"time"
 
-	"mcpbus/internal/proc"
-	"mcpbus/internal/rawjson"
-	"mcpbus/internal/safefile"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/proc"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/wire"
 )
 
 // QuietWait is how long a server may take to exit before the user is told of the wait.
 const QuietWait = time.Second
 
-// noteWriter records a request after which a child may have something to save, by its tool or else its method.
+// noteWriter records a request that may have changed the server's data, by its tool or else its method.
 func (l *link) noteWriter(request *Request) {
 	if l.child == nil || request.ReadOnly || readsOnly(request.Method) {
 		return
 	}
 	name := request.Method
-	if name == methodCall {
+	if name == wire.MethodCallTool {
 		name = rawjson.GetString(request.Params, "name")
 	}
 	l.writers.LoadOrStore(name, true)
 }
 
-// stopChild ends the server, which first gets time to save if it may have written.
-// Some servers never exit by themselves, so one that outstays that time gets less after the same tools.
+// stopChild ends the server, after giving it time to save if it may have written. Some servers never exit by
+// themselves, so one that used up that time gets less after the same tools.
 func (l *link) stopChild() {
 	s, marks := l.session, l.overstayMarks()
 	if len(marks) == 0 {
@@ -64,14 +65,14 @@ func (l *link) stopChild() {
 		s.warnf("ended", "did not exit within %s and was ended; after the same call it now gets %s", grace, proc.FlushTime)
 		for _, mark := range marks {
 			if mark != "" {
-				_ = safefile.WriteCache(mark, nil)
+				_ = disk.WriteCache(mark, nil)
 			}
 		}
 	}
 }
 
-// overstayMarks returns, for each of the link's writers, the cache file that exists if the server last outstayed
-// its time after that one. The paths are empty if there is no cache.
+// overstayMarks returns a cache file for each name that noteWriter recorded. The file exists if the server last failed
+// to exit in time after that request. The paths are empty if there is no cache.
 func (l *link) overstayMarks() (paths []string) {
 	s := l.session
 	for name := range l.writers.Range {

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mark3labs/mcp-go/client/transport"
+	library "github.com/mark3labs/mcp-go/client/transport"
 	"github.com/mark3labs/mcp-go/mcp"
 )
 
@@ -18,7 +18,7 @@ import (
 
 func TestLibraryInterfaceRoundsNumbersOutsideResults(t *testing.T) {
 	const big = "9007199254740993"
-	var response transport.JSONRPCResponse
+	var response library.JSONRPCResponse
 	var notification mcp.JSONRPCNotification
 	for text, into := range map[string]any{
 		`{"id":1,"error":{"code":1,"message":"m","data":` + big + `}}`: &response,
@@ -43,17 +43,17 @@ func TestLibraryOldSSEDropsAServersRequest(t *testing.T) {
 		_, _ = fmt.Fprint(w, "event: endpoint\ndata: /post\n\n", `data: {"jsonrpc":"2.0","id":1,"method":"ping"}`, "\n\n")
 	}))
 	defer server.Close()
-	library, err := transport.NewSSE(server.URL, transport.WithSSELogger(slog.New(slog.DiscardHandler)))
+	client, err := library.NewSSE(server.URL, library.WithSSELogger(slog.New(slog.DiscardHandler)))
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer library.Close()
-	if _, ok := any(library).(transport.BidirectionalInterface); ok {
+	defer client.Close()
+	if _, ok := any(client).(library.BidirectionalInterface); ok {
 		t.Error("it takes a handler for requests")
 	}
 	read, done := context.WithCancel(t.Context())
-	library.SetConnectionLostHandler(func(error) { done() })
-	if err := library.Start(t.Context()); err != nil {
+	client.SetConnectionLostHandler(func(error) { done() })
+	if err := client.Start(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 	<-read.Done()

@@ -8,19 +8,30 @@ import (
 	"sync/atomic"
 	"time"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/proc"
-	"mcpbus/internal/rawjson"
-	"mcpbus/internal/wire"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/proc"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/wire"
 )
 
-// carrier moves messages. It hands what arrives to link.receive, and tells link.lose when it breaks.
-type carrier interface {
+// transport moves messages. It hands what arrives to link.receive, and tells link.lose when it breaks.
+type transport interface {
 	// send may return before the message is written, or only after its reply has been received.
 	send(ctx context.Context, message outgoing) error
 	// settle is told the version once the handshake is over.
 	settle(info Info)
+	traits() traits
 	close()
+}
+
+// traits are where transports differ. The zero value fits a plain stream of messages.
+type traits struct {
+	// requestEach means that each message is an HTTP request: it has headers, closing it cancels it,
+	// and a modern server needs no handshake before it.
+	requestEach bool
+	legacyOnly  bool                      // it has no modern era
+	listen      func()                    // opens a stream for the server's own messages; nil if they come anyway
+	park        func() (sessionID string) // leaves the session open for a later command; nil if it can't be
 }
 
 type outgoing struct {
@@ -31,21 +42,20 @@ type outgoing struct {
 
 // link is one connection and the requests in flight on it.
 type link struct {
-	session    *Session
-	carrier    carrier
-	child      *proc.Child
-	framing    *framing    // of the child's stdout
-	attachment *attachment // nil unless the server is kept alive
-	info       Info        // fixed once the link is current
-	assumed    atomic.Bool // the era is remembered, and no reply has confirmed it
-	writers    sync.Map    // the names that noteWriter has recorded
+	session       *Session
+	transport     transport
+	child         *proc.Child
+	framing       *framing                                            // of the child's stdout
+	stderrTail    func() string                                       // the end of the server's stderr, not yet masked; nil if it has none
+	decodeFailure func(reply wire.Message, phase string) *fault.Error // may be nil
+	info          Info                                                // fixed once the link is current
+	assumed       atomic.Bool                                         // the era is remembered, and no reply has confirmed it
+	writers       sync.Map                                            // the names that noteWriter has recorded
 
-	replayMember string // see ReplayVariable; empty for any other server
-
-	alive  context.Context // ends the requests in flight
-	lose   context.CancelCauseFunc
-	usable context.Context // ends when no further request may start
-	shun   context.CancelCauseFunc
+	alive        context.Context // ends the requests in flight
+	fail         context.CancelCauseFunc
+	usable       context.Context // ends when no further request may start
+	stopRequests context.CancelCauseFunc
 
 	closeOnce sync.Once
 	answering chan struct{} // one place for each of the server's questions being answered
@@ -75,16 +85,16 @@ type reply struct {
 
 const (
 	maxOpenQuestions = 64
-	farewellTime     = time.Second // for a cancellation, or the end of an HTTP session
+	closingTime      = time.Second // for a cancellation, or the end of an HTTP session
 )
 
 func (s *Session) newLink(transport string) (*link, error) {
 	l := &link{
-		session: s, info: Info{Transport: transport}, answering: make(chan struct{}, maxOpenQuestions),
+		session: s, decodeFailure: s.options.DecodeFailure, info: Info{Transport: transport}, answering: make(chan struct{}, maxOpenQuestions),
 		calls: map[int64]*call{}, abandoned: map[int64]string{}, questions: map[string]context.CancelCauseFunc{},
 	}
-	l.alive, l.lose = context.WithCancelCause(context.Background())
-	l.usable, l.shun = context.WithCancelCause(l.alive)
+	l.alive, l.fail = context.WithCancelCause(context.Background())
+	l.usable, l.stopRequests = context.WithCancelCause(l.alive)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {
@@ -93,11 +103,11 @@ func (s *Session) newLink(transport string) (*link, error) {
 	return l, nil
 }
 
-// carry gives the link its carrier, and the session the duty to close it.
-func (l *link) carry(c carrier) {
+// setTransport sets the link's transport, and registers the link for Session.Close.
+func (l *link) setTransport(c transport) {
 	s := l.session
 	s.mu.Lock()
-	l.carrier, s.links[l] = c, true
+	l.transport, s.links[l] = c, true
 	closed := s.closed
 	s.mu.Unlock()
 	if closed {
@@ -114,7 +124,8 @@ func (l *link) exchange(ctx context.Context, request *Request, modernVersion str
 	l.calls[c.id] = c
 	l.mu.Unlock()
 	defer func() {
-		if l.forget(c); err != nil {
+		l.forget(c)
+		if err != nil {
 			l.session.observeFailure(c.ctx, wire.Number(c.id), err)
 		}
 	}()
@@ -155,7 +166,7 @@ func (l *link) exchange(ctx context.Context, request *Request, modernVersion str
 
 // cancel tells the server that nobody waits for c. Over modern HTTP, closing the stream has said so.
 func (l *link) cancel(c *call, cause error, modern bool) {
-	if _, overHTTP := l.carrier.(*streamable); modern && overHTTP || isHandshake(c.request.Method) {
+	if modern && l.transport.traits().requestEach || isHandshake(c.request.Method) {
 		return
 	}
 	l.mu.Lock()
@@ -163,9 +174,9 @@ func (l *link) cancel(c *call, cause error, modern bool) {
 		l.abandoned[c.id] = c.request.Owner
 	}
 	l.mu.Unlock()
-	ctx, stop := context.WithTimeout(l.alive, farewellTime)
+	ctx, stop := context.WithTimeout(l.alive, closingTime)
 	defer stop()
-	_ = l.notify(ctx, "notifications/cancelled", rawjson.Object(
+	_ = l.notify(ctx, wire.MethodCancelled, rawjson.Object(
 		rawjson.Field{Name: "requestId", Value: wire.Number(c.id)},
 		rawjson.Field{Name: "reason", Value: rawjson.Quote(fault.From(cause).Code)}))
 }
@@ -196,7 +207,7 @@ func (l *link) notify(ctx context.Context, method string, params rawjson.Value) 
 
 func (l *link) send(ctx context.Context, message outgoing) error {
 	l.session.observe(Event{Kind: Sent, Text: message.text})
-	return l.carrier.send(ctx, message)
+	return l.transport.send(ctx, message)
 }
 
 func (l *link) forget(c *call) {
@@ -208,7 +219,7 @@ func (l *link) forget(c *call) {
 
 // retire lets the requests in flight finish, and then closes the link.
 func (l *link) retire(cause error) {
-	l.shun(cause)
+	l.stopRequests(cause)
 	l.closeIfSpent()
 }
 
@@ -225,8 +236,8 @@ func (l *link) closeIfSpent() {
 
 func (l *link) close() {
 	l.closeOnce.Do(func() {
-		l.lose(errClosed())
-		l.carrier.close()
+		l.fail(errClosed())
+		l.transport.close()
 		l.session.mu.Lock()
 		delete(l.session.links, l)
 		l.session.mu.Unlock()

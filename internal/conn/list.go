@@ -6,13 +6,13 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/resolve/entry"
 )
 
-// Catalog is a kind of thing that servers list.
-type Catalog struct {
+// ListKind is a kind of thing that servers list.
+type ListKind struct {
 	Method     string
 	Member     string   // of the result, which holds the items
 	Key        string   // of an item, which identifies it
@@ -21,25 +21,24 @@ type Catalog struct {
 
 // The catalogs.
 var (
-	Tools     = Catalog{"tools/list", "tools", "name", []string{"tools"}}
-	Prompts   = Catalog{"prompts/list", "prompts", "name", []string{"prompts"}}
-	Resources = Catalog{"resources/list", "resources", "uri", []string{"resources"}}
-	Templates = Catalog{"resources/templates/list", "resourceTemplates", "uriTemplate", []string{"resources"}}
-	Skills    = Catalog{"skills/list", "skills", "uri", []string{"extensions", "io.modelcontextprotocol/skills"}}
+	Tools     = ListKind{"tools/list", "tools", "name", []string{"tools"}}
+	Prompts   = ListKind{"prompts/list", "prompts", "name", []string{"prompts"}}
+	Resources = ListKind{"resources/list", "resources", "uri", []string{"resources"}}
+	Templates = ListKind{"resources/templates/list", "resourceTemplates", "uriTemplate", []string{"resources"}}
+	Skills    = ListKind{"skills/list", "skills", "uri", []string{"extensions", "io.modelcontextprotocol/skills"}}
 )
 
-// Catalogs returns every kind of thing that servers list.
-func Catalogs() [5]Catalog { return [...]Catalog{Tools, Prompts, Resources, Templates, Skills} }
+// ListKinds returns every kind of thing that servers list.
+func ListKinds() [5]ListKind { return [...]ListKind{Tools, Prompts, Resources, Templates, Skills} }
 
 const (
-	methodCall = "tools/call"
-	maxPages   = 20_000
+	maxPages = 20_000
 )
 
 // List returns every item of a catalog, from all pages, as the server wrote them.
 // A server that doesn't offer the catalog has none.
-func (s *Session) List(ctx context.Context, catalog Catalog) ([]rawjson.Value, error) {
-	// Only tools are asked for on trust: the rest would cost a known server no less than asking what it offers.
+func (s *Session) List(ctx context.Context, catalog ListKind) ([]rawjson.Value, error) {
+	// Tools are listed without checking the capability first, which saves a known server the handshake.
 	l, err := s.link(ctx, catalog.Method == Tools.Method)
 	if err != nil {
 		return nil, err
@@ -62,7 +61,8 @@ func (s *Session) List(ctx context.Context, catalog Catalog) ([]rawjson.Value, e
 	if err != nil {
 		return nil, err
 	}
-	if l = s.usableLink(true); catalog.Method == Tools.Method && l != nil && l.info.Modern && (l.mirrorsHeaders() || l.info.Attached && l.info.Transport == entry.HTTP) {
+	l = s.usableLink(true)
+	if catalog.Method == Tools.Method && l != nil && l.info.Modern && (l.mirrorsHeaders() || l.info.Attached && l.info.Transport == entry.HTTP) {
 		items = s.noteHeaderSchemas(items)
 	}
 	return items, nil
@@ -70,7 +70,7 @@ func (s *Session) List(ctx context.Context, catalog Catalog) ([]rawjson.Value, e
 
 // ListFolder returns the resources directly inside one, on a server whose skills extension has directoryRead.
 func (s *Session) ListFolder(ctx context.Context, uri string) ([]rawjson.Value, error) {
-	folder := Catalog{Method: "resources/directory/read", Member: "resources"}
+	folder := ListKind{Method: "resources/directory/read", Member: "resources"}
 	return s.readPages(ctx, folder, rawjson.Object(rawjson.Field{Name: "uri", Value: rawjson.Quote(uri)}), true)
 }
 
@@ -82,7 +82,7 @@ func isEmptyObject(value rawjson.Value) bool {
 }
 
 // readPages follows the cursors. With an error it also returns the items so far.
-func (s *Session) readPages(ctx context.Context, catalog Catalog, params rawjson.Value, modern bool) ([]rawjson.Value, error) {
+func (s *Session) readPages(ctx context.Context, catalog ListKind, params rawjson.Value, modern bool) ([]rawjson.Value, error) {
 	var items []rawjson.Value
 	cursors, earlier, size := map[string]bool{}, map[string]bool{}, 0
 	for pages := 1; ; pages++ {
@@ -92,7 +92,7 @@ func (s *Session) readPages(ctx context.Context, catalog Catalog, params rawjson
 		}
 		page, cursor, ok := splitPage(result, catalog.Member)
 		if !ok {
-			return nil, s.describe(nil, fault.New(fault.Unreachable, codeBadReply,
+			return nil, s.completeError(nil, fault.New(fault.Unreachable, fault.CodeBadReply,
 				"its result has no array %q: %s", catalog.Member, s.quote(result)), catalog.Method, fault.Failed)
 		}
 		// An empty cursor is valid in the modern era, but older servers mean "no more" by it.
@@ -112,7 +112,7 @@ func (s *Session) readPages(ctx context.Context, catalog Catalog, params rawjson
 			s.warnf("repeated_cursor:"+catalog.Member, "repeated the cursor %s in %s, so the list ends there", excerpt(string(cursor)), catalog.Method)
 			return items, nil
 		case pages == maxPages || size > s.options.MaxMessageBytes:
-			return nil, s.describe(nil, fault.New(fault.Unreachable, "list_too_long",
+			return nil, s.completeError(nil, fault.New(fault.Unreachable, "list_too_long",
 				"the list goes on past mcpbus's limit of %d pages or %s", maxPages, byteSize(s.options.MaxMessageBytes)).
 				WithHint("check that the server leaves out nextCursor on its last page"), catalog.Method, fault.Failed)
 		}

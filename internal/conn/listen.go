@@ -8,23 +8,18 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"mcpbus/internal/delay"
-	"mcpbus/internal/fault"
+	"mcpbus/internal/base/backoff"
+	"mcpbus/internal/base/fault"
 )
 
 // listenHeadStart is how long a call waits for the GET stream, on which some servers put their questions.
 const listenHeadStart = 50 * time.Millisecond
 
-// startListening opens the legacy era's optional GET stream in the background, if it is wanted.
+// startListening opens the legacy era's optional stream for the server's own messages, if it is wanted.
 func (l *link) startListening() {
-	c, overHTTP := l.carrier.(*streamable)
-	if !overHTTP || !l.session.options.Listen {
-		return
+	if listen := l.transport.traits().listen; listen != nil && l.session.options.Listen {
+		listen()
 	}
-	c.listening = make(chan struct{})
-	answered := sync.OnceFunc(func() { close(c.listening) })
-	time.AfterFunc(listenHeadStart, answered)
-	go c.listen(c.header(), answered)
 }
 
 func (c *streamable) awaitListening(ctx context.Context) {
@@ -36,13 +31,13 @@ func (c *streamable) awaitListening(ctx context.Context) {
 	}
 }
 
-// listen reads the stream and opens it again when it ends. A server that refuses it at first has none;
-// one that can't be reached later, or has forgotten the session, has gone. After any other refusal it is asked again.
+// listen reads the GET stream, and opens it again when it ends. If the first GET is refused, the server has no such
+// stream. If a later one can't connect or finds the session expired, the link is retired. Other refusals are retried.
 func (c *streamable) listen(header http.Header, answered func()) {
 	l, s := c.link, c.link.session
 	events := s.newEventReader(nil)
-	longer := func(pause time.Duration) time.Duration { return min(max(2*pause, time.Second), time.Minute) }
-	for opened, pause := false, time.Duration(0); delay.Sleep(l.usable, pause); opened = true {
+	pauses := backoff.Pauses{First: time.Second, Longest: time.Minute}
+	for opened, pause := false, time.Duration(0); backoff.Sleep(l.usable, pause); opened = true {
 		began := time.Now()
 		content, err := s.openEvents(l.alive, c.client, header.Clone())
 		answered()
@@ -50,15 +45,15 @@ func (c *streamable) listen(header http.Header, answered func()) {
 			if !opened {
 				return
 			}
-			if failure := fault.From(err); failure.HTTPStatus == 0 || failure.Code == codeSessionExpired {
-				l.retire(s.describe(l, err, phaseStart, fault.NotSent))
+			if failure := fault.From(err); failure.HTTPStatus == 0 || failure.Code == fault.CodeSessionExpired {
+				l.retire(s.completeError(l, err, fault.PhaseStart, fault.NotSent))
 				return
 			}
 			if fault.From(err).HTTPStatus == http.StatusBadRequest {
 				header.Del(mcp.HeaderLastEventID) // it may no longer have that event
 				events.lastID = ""
 			}
-			pause = longer(pause)
+			pause = pauses.Next()
 			continue
 		}
 		if s.options.OnListening != nil {
@@ -70,9 +65,18 @@ func (c *streamable) listen(header http.Header, answered func()) {
 		if events.lastID != "" {
 			header.Set(mcp.HeaderLastEventID, events.lastID)
 		}
-		if pause = longer(pause); time.Since(began) > heldFor {
+		pause = pauses.Next()
+		if time.Since(began) > heldFor {
+			pauses.Reset()
 			pause = 100 * time.Millisecond
 		}
 		pause = max(events.retryOr(pause), 100*time.Millisecond)
 	}
+}
+
+func (c *streamable) startListening() {
+	c.listening = make(chan struct{})
+	answered := sync.OnceFunc(func() { close(c.listening) })
+	time.AfterFunc(listenHeadStart, answered)
+	go c.listen(c.header(), answered)
 }

@@ -3,13 +3,13 @@ package conn
 import (
 	"os"
 
-	"mcpbus/internal/rawjson"
-	"mcpbus/internal/safefile"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/rawjson"
 )
 
-// memory is what the last connection to a server taught, kept in the cache under the entry's digest.
-// It only saves time: whatever proves wrong is probed again.
-type memory struct {
+// protocolCache is what the last handshake with a server found, kept in the cache under the entry's digest. It only saves
+// time: if it proves wrong, the server is probed again.
+type protocolCache struct {
 	Version int    `json:"version"`
 	Modern  string `json:"modern,omitempty"` // the version, for a modern server
 	Legacy  bool   `json:"legacy,omitzero"`
@@ -17,25 +17,26 @@ type memory struct {
 	SSE     bool   `json:"sse,omitzero"`  // a bare URL that speaks HTTP+SSE
 }
 
-const memoryVersion = 1
+const protocolCacheVersion = 1
 
-func (s *Session) memoryPath() string {
+func (s *Session) cachePath() string {
 	path, _ := s.options.Cache.Path("eras", s.target.Key()+".json")
 	return path
 }
 
-func (s *Session) recall() (m memory) {
-	text, err := os.ReadFile(s.memoryPath())
-	if err != nil || rawjson.Unmarshal(text, &m) != nil || m.Version != memoryVersion || s.options.Reprobe ||
+func (s *Session) loadCached() (m protocolCache) {
+	text, err := os.ReadFile(s.cachePath())
+	if err != nil || rawjson.Unmarshal(text, &m) != nil || m.Version != protocolCacheVersion || s.options.Reprobe ||
 		m.SSE && !s.target.BareURL() { // an entry with the same URL says its own type
-		return memory{}
+		return protocolCache{}
 	}
 	return m
 }
 
-// remember does nothing where the cache can't be written.
-func (s *Session) remember(learned, known memory) {
-	if learned.Version = memoryVersion; learned != known && s.memoryPath() != "" {
-		_ = safefile.WriteCache(s.memoryPath(), rawjson.MustMarshal(learned))
+// storeCached does nothing where the cache can't be written.
+func (s *Session) storeCached(learned, known protocolCache) {
+	learned.Version = protocolCacheVersion
+	if learned != known && s.cachePath() != "" {
+		_ = disk.WriteCache(s.cachePath(), rawjson.MustMarshal(learned))
 	}
 }

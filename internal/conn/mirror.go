@@ -12,14 +12,14 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/wire"
 )
 
 // mirrorsHeaders reports whether requests repeat parts of their body in headers, as modern HTTP has it.
 func (l *link) mirrorsHeaders() bool {
-	_, overHTTP := l.carrier.(*streamable)
-	return overHTTP && l.info.Modern
+	return l.transport.traits().requestEach && l.info.Modern
 }
 
 func (s *Session) addMirrorHeaders(header http.Header, version string, request *Request) {
@@ -35,7 +35,7 @@ func (s *Session) addMirrorHeaders(header http.Header, version string, request *
 	s.mu.Lock()
 	schema := s.headerSchemas[rawjson.String(name.Value)]
 	s.mu.Unlock()
-	if request.Method == methodCall && schema != nil {
+	if request.Method == wire.MethodCallTool && schema != nil {
 		for key, value := range mcp.GenerateParamHeaders(&mcp.Tool{RawInputSchema: []byte(schema)}, []byte(request.Params)) {
 			header.Set(key, value)
 		}

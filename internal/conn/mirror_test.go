@@ -7,7 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/rawjson"
 )
 
 func TestAHeaderIsValidOnlyAlongProperties(t *testing.T) {

@@ -11,11 +11,11 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/web"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/web"
 )
 
-// oldSSE is the carrier for HTTP+SSE (2024-11-05): everything from the server comes on one event stream,
+// oldSSE is the transport for HTTP+SSE (2024-11-05): everything from the server comes on one event stream,
 // whose first event names the URL to post to.
 type oldSSE struct {
 	link     *link
@@ -31,7 +31,7 @@ func (l *link) openOldSSE(ctx context.Context) (err error) {
 		return err
 	}
 	// The stream outlives ctx, which only bounds the wait for its first event.
-	defer context.AfterFunc(ctx, func() { l.lose(context.Cause(ctx)) })()
+	defer context.AfterFunc(ctx, func() { l.fail(context.Cause(ctx)) })()
 	content, err := s.openEvents(l.alive, c.client, http.Header{})
 	if err != nil {
 		if failure := fault.From(err); mayBeOtherEra(failure) {
@@ -45,9 +45,9 @@ func (l *link) openOldSSE(ctx context.Context) (err error) {
 		_ = response.Body.Close()
 		return err
 	}
-	l.carry(c)
+	l.setTransport(c)
 	go func() {
-		l.lose(s.streamFailure(events, events.deliver(l, nil)))
+		l.fail(s.streamFailure(events, events.deliver(l, nil)))
 		_ = response.Body.Close()
 	}()
 	return nil
@@ -60,7 +60,7 @@ func (c *oldSSE) awaitEndpoint(events *eventReader) (*url.URL, error) {
 			if c.link.alive.Err() != nil {
 				return nil, context.Cause(c.link.alive)
 			}
-			return nil, fault.New(fault.Unreachable, codeBadReply, "its event stream ended before naming an endpoint").
+			return nil, fault.New(fault.Unreachable, fault.CodeBadReply, "its event stream ended before naming an endpoint").
 				WithHint(`if it is a Streamable HTTP server, set "type": "http"`)
 		}
 		if kind != "endpoint" {
@@ -68,7 +68,7 @@ func (c *oldSSE) awaitEndpoint(events *eventReader) (*url.URL, error) {
 		}
 		endpoint, err := c.stream.Parse(strings.TrimSpace(string(data)))
 		if err != nil || !web.SameOrigin(endpoint, c.stream) {
-			return nil, fault.New(fault.Unreachable, "redirected", "it wants messages posted to %s, which is another origin", c.link.session.quote(data)).
+			return nil, fault.New(fault.Unreachable, fault.CodeRedirected, "it wants messages posted to %s, which is another origin", c.link.session.quote(data)).
 				WithHint("if you trust that address, configure the server's URL with its host and port")
 		}
 		return endpoint, nil
@@ -95,7 +95,7 @@ func (c *oldSSE) send(ctx context.Context, message outgoing) error {
 
 // refused explains the failure of a POST, which went to another address than the user gave.
 func (c *oldSSE) refused(failure *fault.Error) error {
-	if failure.Code != codeHTTPError {
+	if failure.Code != fault.CodeHTTPError {
 		return failure
 	}
 	// The query is left out, since it names the session.
@@ -104,18 +104,20 @@ func (c *oldSSE) refused(failure *fault.Error) error {
 	missing := failure.HTTPStatus == http.StatusNotFound
 	switch {
 	case (missing || failure.HTTPStatus == http.StatusMethodNotAllowed) && !c.accepted.Load():
-		failure.Hint = "a proxy must pass that path on too, and to the same instance as the stream"
+		failure.Hints = []string{"a proxy must pass that path on too, and to the same instance as the stream"}
 		if prefix != "." && !strings.HasPrefix(c.endpoint.Path, prefix+"/") {
-			failure.Hint = fmt.Sprintf("the endpoint lacks the stream's prefix %s: tell the server the path that it is mounted under", prefix)
+			failure.Hints = []string{fmt.Sprintf("the endpoint lacks the stream's prefix %s: tell the server the path that it is mounted under", prefix)}
 		}
 	case missing: // the endpoint's URL is the session
-		failure.Code, failure.Outcome, failure.Hint = codeSessionExpired, fault.NotSent, hintSticky
+		failure.Code, failure.Outcome, failure.Hints = fault.CodeSessionExpired, fault.NotSent, []string{hintSticky}
 		c.link.retire(failure)
 	}
 	return failure
 }
 
 func (c *oldSSE) settle(Info) {}
+
+func (c *oldSSE) traits() traits { return traits{legacyOnly: true} }
 
 // close has nothing to add: the stream ends with the link.
 func (c *oldSSE) close() {}

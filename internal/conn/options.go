@@ -3,15 +3,14 @@ package conn
 import (
 	"context"
 	"crypto/tls"
-	"io"
 	"net/http"
 	"time"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/wire"
 	"mcpbus/internal/resolve"
-	"mcpbus/internal/state"
-	"mcpbus/internal/wire"
 )
 
 // The limits that hold unless the user sets others.
@@ -21,14 +20,15 @@ const (
 	defaultLongest        = 24 * time.Hour  // with it
 )
 
-// Options shape a session. The zero value is usable, but for Session.Command. Callbacks may run on any goroutine, and at once.
+// Options configure a session. The zero value is usable, except that Session.Command needs Command. Callbacks may run
+// concurrently, on any goroutine.
 type Options struct {
 	ConnectTimeout  time.Duration // zero means the target's StartupTimeout
 	Timeout         time.Duration // for each request; zero means what the configuration says, or else the default limits
 	Retries         int           // for what provably didn't run
 	MaxMessageBytes int
-	Cache           state.Dir // where each server's era is remembered
-	Reprobe         bool      // ignore what is remembered
+	Cache           disk.Dir // where each server's era is remembered
+	Reprobe         bool     // ignore what is remembered
 	// Interrupt, if not nil, ends when the user will no longer wait for a server to exit.
 	Interrupt context.Context
 
@@ -37,14 +37,15 @@ type Options struct {
 	Listen       bool          // open the GET stream of a legacy HTTP server, on which it may ask or announce
 
 	// Ask answers a server's questions, in either era, unless the request in flight has an Ask of its own.
-	Ask Asker
+	Ask RequestHandler
 	// OnNotification gets what no request claims. Replies wait while it runs.
 	OnNotification func(wire.Message)
 	// OnListening is called each time the GET stream opens. What was announced before that may be lost.
 	OnListening func()
-	// Warn tells of a server's slip that the session survived, once for each code.
-	Warn func(code, message string)
-	// Command spells, for a hint, an mcpbus command such as "task get" for this server, with the words that follow its name.
+	// Warn reports a fault of the server's that the session survived, once for each code.
+	Warn func(*fault.Error)
+	// Command returns, for a hint, an mcpbus command line such as "task get" for this server, with the given words
+	// after the server's name.
 	Command func(command string, words ...string) string
 	// Observe sees everything that passes, not yet masked.
 	Observe func(Event)
@@ -58,12 +59,15 @@ type Options struct {
 	Control *Control
 	// Resume, if set, is the session to go on with, in place of a handshake.
 	Resume *Parked
-	// Attach may return a stream to the process that keeps the server alive, on which it has sent the greeting.
-	Attach func(ctx context.Context, greeting []byte) (io.ReadWriteCloser, error)
-	// Identity is who the greeting says that this command is.
-	Identity rawjson.Value
-	// FreshLists has that process ask the server for each list. A lock needs it, since a change may go unannounced.
+	// Attach may return a connection that is open already. If it returns nil, the session opens its own.
+	Attach func(context.Context, Receiver) (*Attachment, error)
+	// FreshLists says that no list may come from a cache. A lock needs it, since a change may go unannounced.
 	FreshLists bool
+	// Environ is added to the environment of a server's process.
+	Environ []string
+	// DecodeFailure may return the failure that an error reply stands for, in place of the JSON-RPC error.
+	// The phase is that of the request.
+	DecodeFailure func(reply wire.Message, phase string) *fault.Error
 }
 
 // declared returns the capabilities to send: those given, and the login's extension.
@@ -79,17 +83,18 @@ func (o *Options) declared(capabilities rawjson.Value) rawjson.Value {
 	return rawjson.With(capabilities, rawjson.Field{Name: "extensions", Value: extensions})
 }
 
-// Question is a server's request to its client, such as elicitation/create.
-type Question struct {
+// ServerRequest is a server's request to its client, such as elicitation/create.
+type ServerRequest struct {
 	Method string
 	Params rawjson.Value
-	// Unnamed is set if nothing says which request it is about. A request whose Ask gets it is only the likely one.
+	// Unnamed is set if the server didn't say which request this is about, so that the request whose Ask gets it is a
+	// guess.
 	Unnamed bool
 }
 
-// Asker returns the result for a question. An error from Refusal goes to the server, which may carry on;
+// RequestHandler returns the result for a question. An error from Refusal goes to the server, which may carry on;
 // any other also ends the request that was asking. Time spent here doesn't count against a timeout.
-type Asker func(context.Context, Question) (rawjson.Value, error)
+type RequestHandler func(context.Context, ServerRequest) (rawjson.Value, error)
 
 // EventKind says what an Event holds.
 type EventKind string

@@ -4,7 +4,7 @@ import (
 	"context"
 	"math/rand/v2"
 
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/rawjson"
 )
 
 // Parked is a legacy HTTP session that was left open for a later command. Its ID is a credential.
@@ -18,15 +18,14 @@ type Parked struct {
 // It returns nil if there is no such session.
 func (s *Session) Park() *Parked {
 	l := s.usableLink(false)
-	if l == nil {
+	if l == nil || l.transport.traits().park == nil {
 		return nil
 	}
-	c, overHTTP := l.carrier.(*streamable)
-	if !overHTTP || c.session() == "" {
+	id := l.transport.traits().park()
+	if id == "" {
 		return nil
 	}
-	c.parked.Store(true)
-	return &Parked{SessionID: c.session(), ProtocolVersion: l.info.ProtocolVersion, Handshake: l.info.Result}
+	return &Parked{SessionID: id, ProtocolVersion: l.info.ProtocolVersion, Handshake: l.info.Result}
 }
 
 // resume returns a link on the parked session, which stays parked.

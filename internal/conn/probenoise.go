@@ -3,6 +3,8 @@ package conn
 import (
 	"slices"
 	"strings"
+
+	"mcpbus/internal/base/wire"
 )
 
 // WithoutProbeNoise returns a server's stderr less the log records that name server/discover. The Python SDK
@@ -11,7 +13,7 @@ func WithoutProbeNoise(stderr string) string {
 	var kept strings.Builder
 	start, end := 0, 0
 	endRecord := func() {
-		if record := stderr[start:end]; !strings.Contains(record, methodDiscover) {
+		if record := stderr[start:end]; !strings.Contains(record, wire.MethodDiscover) {
 			kept.WriteString(record)
 		}
 		start = end

@@ -8,9 +8,9 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/rawjson"
-	"mcpbus/internal/wire"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/wire"
 )
 
 // receive routes what a line, frame, event or body holds. The origin is the call whose HTTP response it came in, or nil.
@@ -21,7 +21,7 @@ func (l *link) receive(frame []byte, origin *call) {
 			continue
 		}
 		if l.framing != nil {
-			l.framing.proper()
+			l.framing.noteMessage()
 		}
 		l.session.observe(Event{Kind: Received, Text: m.Text})
 		switch {
@@ -50,9 +50,9 @@ func (l *link) receiveStray(m wire.Message, err error, origin *call) {
 			}
 		}
 		if c != nil {
-			failure := fault.New(fault.Unreachable, codeBadReply, "its reply is not valid JSON (%s): %s", rawjson.Explain(m.Text, err), s.quote(m.Text))
+			failure := fault.New(fault.Unreachable, fault.CodeBadReply, "its reply is not valid JSON (%s): %s", rawjson.Explain(m.Text, err), s.quote(m.Text))
 			if s.entry.Remote() && errors.Is(err, io.ErrUnexpectedEOF) {
-				failure.Hint = hintCut
+				failure.Hints = []string{hintCut}
 			}
 			c.finish(reply{err: failure.WithOutcome(fault.Unknown)})
 			return
@@ -73,10 +73,10 @@ func (l *link) receiveReply(m wire.Message, origin *call) {
 	case c != nil && m.ID.Kind() == '"':
 		s.warnf("id_as_string", "answered the request with id %d under the string id %s", c.id, m.ID)
 	case c == nil && !m.HasID() && len(m.Error) > 0:
-		c = l.blamedCall(m.Error, origin)
+		c = l.callForError(m.Error, origin)
 	}
 	if c == nil {
-		// A reply to a request that we gave up on is no slip.
+		// A late reply to a request that we cancelled is not the server's fault.
 		id, ok := parseID(m.ID)
 		if !ok || id < 1 || id > s.lastID.Load() {
 			s.warnf("unmatched_reply", "sent a reply that matches no request: %s", s.quote(m.Text))
@@ -93,9 +93,9 @@ func (l *link) receiveReply(m wire.Message, origin *call) {
 	l.mu.Unlock()
 	switch {
 	case len(m.Error) > 0:
-		c.finish(reply{err: l.failureIn(m)})
+		c.finish(reply{err: l.failureIn(m, c)})
 	case len(m.Result) == 0:
-		c.finish(reply{err: withDefaultOutcome(fault.New(fault.Unreachable, codeBadReply,
+		c.finish(reply{err: withDefaultOutcome(fault.New(fault.Unreachable, fault.CodeBadReply,
 			"its reply has neither a result nor an error: %s", s.quote(m.Text)), fault.Unknown)})
 	default:
 		c.finish(reply{result: m.Result})
@@ -134,7 +134,7 @@ func (l *link) callWithID(id rawjson.Value) *call {
 	return l.calls[number]
 }
 
-// likelyCall returns the call that a message which names none must be about, or nil if that can't be told.
+// likelyCall returns the call that a message without an id must be about, or nil if there are several or none.
 func (l *link) likelyCall(origin *call) *call {
 	if origin != nil {
 		return origin
@@ -154,13 +154,13 @@ func (l *link) likelyCall(origin *call) *call {
 	return only
 }
 
-// blamedCall returns the call that an error without an id answers. Some servers answer notifications that way too.
-func (l *link) blamedCall(errorObject rawjson.Value, origin *call) *call {
+// callForError returns the call that an error without an id answers. Some servers answer notifications that way too.
+func (l *link) callForError(errorObject rawjson.Value, origin *call) *call {
 	l.mu.Lock()
 	excused := l.notified && wire.ErrorCode(errorObject) != mcp.PARSE_ERROR
 	l.notified = false
 	for _, c := range l.calls {
-		if origin == nil && c.request.Method == methodDiscover && !c.finished() {
+		if origin == nil && c.request.Method == wire.MethodDiscover && !c.finished() {
 			origin = c
 		}
 	}
@@ -173,7 +173,7 @@ func (l *link) blamedCall(errorObject rawjson.Value, origin *call) *call {
 
 func (l *link) receiveNotification(m wire.Message, origin *call) {
 	switch m.Method {
-	case "notifications/progress":
+	case wire.MethodProgress:
 		if c := l.callWithID(rawjson.Get(m.Params, "progressToken")); c != nil {
 			c.clock.progressed()
 			if c.request.OnProgress != nil {
@@ -181,7 +181,7 @@ func (l *link) receiveNotification(m wire.Message, origin *call) {
 			}
 			return
 		}
-	case "notifications/cancelled":
+	case wire.MethodCancelled:
 		if l.receiveCancellation(rawjson.Get(m.Params, "requestId")) {
 			return
 		}
@@ -208,7 +208,7 @@ func (l *link) receiveCancellation(id rawjson.Value) bool {
 		return true
 	}
 	c := l.callWithID(id)
-	if c == nil || c.request.Method != methodListen {
+	if c == nil || c.request.Method != wire.MethodListen {
 		return false
 	}
 	c.finish(reply{result: rawjson.Value("{}")})
@@ -249,7 +249,7 @@ func (l *link) answer(ctx context.Context, m wire.Message, c *call, unnamed bool
 	if c != nil {
 		request, limit = c.request, c.clock
 	}
-	result, err := l.session.ask(ctx, request, limit, Question{Method: m.Method, Params: m.Params, Unnamed: unnamed})
+	result, err := l.session.ask(ctx, request, limit, ServerRequest{Method: m.Method, Params: m.Params, Unnamed: unnamed})
 	if errors.Is(context.Cause(ctx), errWithdrawn) {
 		return
 	}
@@ -269,7 +269,7 @@ func (l *link) answer(ctx context.Context, m wire.Message, c *call, unnamed bool
 }
 
 // ask puts a question to whoever answers for the request, which may be nil.
-func (s *Session) ask(ctx context.Context, request *Request, limit *clock, question Question) (rawjson.Value, error) {
+func (s *Session) ask(ctx context.Context, request *Request, limit *clock, question ServerRequest) (rawjson.Value, error) {
 	if question.Method == "ping" {
 		return rawjson.Value("{}"), nil
 	}
@@ -278,7 +278,7 @@ func (s *Session) ask(ctx context.Context, request *Request, limit *clock, quest
 		asker = request.Ask
 	}
 	if asker == nil {
-		return nil, Refusal(mcp.METHOD_NOT_FOUND, "mcpbus does not offer "+question.Method)
+		return nil, RPCError(mcp.METHOD_NOT_FOUND, "mcpbus does not offer "+question.Method)
 	}
 	defer limit.pauseForQuestion()()
 	return asker(ctx, question)

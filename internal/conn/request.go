@@ -9,11 +9,11 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"mcpbus/internal/delay"
-	"mcpbus/internal/fault"
-	"mcpbus/internal/rawjson"
-	"mcpbus/internal/version"
-	"mcpbus/internal/wire"
+	"mcpbus/internal/base/backoff"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/version"
+	"mcpbus/internal/base/wire"
 )
 
 // Request is one request of any method.
@@ -26,13 +26,13 @@ type Request struct {
 	AnyResult bool // a result of a type that the protocol doesn't give this method is returned too
 	// Capabilities replace the session's for this request, in the modern era.
 	Capabilities rawjson.Value
-	// Ask answers the questions that can be told to belong to this request.
-	Ask Asker
+	// Ask answers the server's requests that are known to belong to this one.
+	Ask RequestHandler
 	// Owner tells apart the clients that share a session, for HasAbandoned.
 	Owner string
 	// OnProgress gets the params of each progress notification. Replies wait while it runs.
 	OnProgress func(params rawjson.Value)
-	// OnNotification gets the other notifications that can be told to belong to this request.
+	// OnNotification gets the other notifications that are known to belong to this request.
 	OnNotification func(wire.Message)
 }
 
@@ -63,19 +63,19 @@ func (s *Session) Do(ctx context.Context, request Request) (rawjson.Value, error
 			request.Params, err = s.withAnswers(ctx, &request, sender.limit, params, result, round)
 		}
 		if err != nil {
-			return nil, s.describe(nil, err, request.Method, fault.Failed)
+			return nil, s.completeError(nil, err, request.Method, fault.Failed)
 		}
 	}
 }
 
 // finalResult refuses a result that may not be the answer, since its type is unknown or not for this method.
 func (s *Session) finalResult(request *Request, kind string, result rawjson.Value) (rawjson.Value, error) {
-	if kind == "" || kind == "complete" || kind == "task" && request.Method == methodCall || request.AnyResult {
+	if kind == "" || kind == "complete" || kind == "task" && request.Method == wire.MethodCallTool || request.AnyResult {
 		return result, nil
 	}
-	failure := fault.New(fault.Unreachable, codeBadReply, "its result is of the type %q, which the protocol does not allow here: %s", excerpt(kind), s.quote(result)).
+	failure := fault.New(fault.Unreachable, fault.CodeBadReply, "its result is of the type %q, which the protocol does not allow here: %s", excerpt(kind), s.quote(result)).
 		WithHint("'mcpbus server request' prints a result of any type")
-	return nil, s.describe(nil, failure, request.Method, fault.Unknown)
+	return nil, s.completeError(nil, failure, request.Method, fault.Unknown)
 }
 
 // DoOnce is Do for a relay: a modern server's input_required result is returned, not answered.
@@ -95,7 +95,7 @@ func (s *Session) Notify(ctx context.Context, method string, params rawjson.Valu
 		return err
 	}
 	if err := l.notify(ctx, method, params); err != nil {
-		return s.describe(l, err, method, fault.Unknown)
+		return s.completeError(l, err, method, fault.Unknown)
 	}
 	return nil
 }
@@ -119,7 +119,7 @@ func ResultType(result rawjson.Value) string {
 func (s *Session) withAnswers(ctx context.Context, request *Request, limit *clock, params, result rawjson.Value, round int) (rawjson.Value, error) {
 	var answers []rawjson.Field
 	for key, question := range rawjson.Members(rawjson.Get(result, "inputRequests")) {
-		answer, err := s.ask(ctx, request, limit, Question{Method: rawjson.GetString(question, "method"), Params: rawjson.Get(question, "params")})
+		answer, err := s.ask(ctx, request, limit, ServerRequest{Method: rawjson.GetString(question, "method"), Params: rawjson.Get(question, "params")})
 		if err != nil {
 			if refusal := fault.From(err); refusal.Kind == fault.RPC {
 				unanswered := fault.New(fault.NeedsInput, "needs_input", "it needs an answer that cannot be given: %s", rawjson.GetString(refusal.RPC, "message"))
@@ -133,7 +133,7 @@ func (s *Session) withAnswers(ctx context.Context, request *Request, limit *cloc
 	responses := rawjson.Field{Name: "inputResponses"}
 	if len(answers) > 0 {
 		responses.Value = rawjson.Object(answers...)
-	} else if !delay.Sleep(ctx, min(10*time.Millisecond<<min(round, 10), 2*time.Second)) { // it only wants time
+	} else if !backoff.Sleep(ctx, backoff.Doubled(10*time.Millisecond, round, 2*time.Second)) { // it only wants time
 		return nil, context.Cause(ctx)
 	}
 	return rawjson.With(params, responses, rawjson.Field{Name: "requestState", Value: rawjson.Get(result, "requestState")}), nil
@@ -153,7 +153,7 @@ func (s *sender) send(ctx context.Context, request Request) (result rawjson.Valu
 		resume := s.limit.pause()
 		l, err := s.link(ctx, mayAssume)
 		resume()
-		if err == nil && request.Method == methodCall && l.mirrorsHeaders() {
+		if err == nil && request.Method == wire.MethodCallTool && l.mirrorsHeaders() {
 			err = s.learnHeaderSchemas(ctx)
 		}
 		if err != nil {
@@ -168,16 +168,16 @@ func (s *sender) send(ctx context.Context, request Request) (result rawjson.Valu
 		if err == nil {
 			return result, l.info.Modern, nil
 		}
-		failure := s.describe(l, err, request.Method, fault.Unknown)
+		failure := s.completeError(l, err, request.Method, fault.Unknown)
 		if s.helperIsStale(failure) {
 			l.retire(errClosed())
 		}
 		switch {
 		case ctx.Err() != nil:
-		case mayRenew && failure.Outcome == fault.NotSent && l.usable.Err() != nil && failure.Code != codeServerExited:
+		case mayRenew && failure.Outcome == fault.NotSent && l.usable.Err() != nil && failure.Code != fault.CodeServerExited:
 			mayRenew = false // an expired session or header, or a link that had already gone
 			continue
-		case mayRelist && request.Method == methodCall && l.mirrorsHeaders() &&
+		case mayRelist && request.Method == wire.MethodCallTool && l.mirrorsHeaders() &&
 			failure.HTTPStatus == http.StatusBadRequest && RPCCode(failure) == mcp.HEADER_MISMATCH:
 			mayRelist = false // anywhere else, that code may be a tool's own
 			s.forgetHeaderSchemas()
@@ -192,7 +192,7 @@ func (s *sender) send(ctx context.Context, request Request) (result rawjson.Valu
 
 // helperIsStale reports whether the server refused what a headersHelper printed. The next link runs it again.
 func (s *Session) helperIsStale(failure *fault.Error) bool {
-	if failure.HTTPStatus != http.StatusUnauthorized || failure.Code == "login_rejected" {
+	if failure.HTTPStatus != http.StatusUnauthorized || failure.Code == fault.CodeLoginRejected {
 		return false
 	}
 	_, runs := s.target.Helper()
@@ -227,7 +227,7 @@ func isList(method string) bool { return strings.HasSuffix(method, "/list") }
 func readsOnly(method string) bool {
 	switch method {
 	case "resources/read", "prompts/get", "skills/get", "tasks/get", "completion/complete", "ping", "logging/setLevel",
-		"resources/subscribe", methodListen, methodDiscover, phaseHandshake, phaseStart:
+		"resources/subscribe", wire.MethodListen, wire.MethodDiscover, fault.PhaseHandshake, fault.PhaseStart:
 		return true
 	}
 	return isList(method)
@@ -237,7 +237,7 @@ func readsOnly(method string) bool {
 var Implementation = sync.OnceValue(func() rawjson.Value {
 	return rawjson.Object(
 		rawjson.Field{Name: "name", Value: rawjson.Quote("mcpbus")},
-		rawjson.Field{Name: "version", Value: rawjson.Quote(version.Number)})
+		rawjson.Field{Name: "version", Value: rawjson.Quote(version.Number())})
 })
 
 // encode returns a call's message. A modern one carries the version, identity and capabilities in _meta.
@@ -266,7 +266,7 @@ func (l *link) encode(c *call, modernVersion string) outgoing {
 		added = []rawjson.Field{{Name: "_meta", Value: rawjson.With(rawjson.Get(params, "_meta"), meta...)}}
 	}
 	message := outgoing{text: wire.Request(id, request.Method, params, added...), call: c}
-	if _, overHTTP := l.carrier.(*streamable); overHTTP && modernVersion != "" {
+	if l.transport.traits().requestEach && modernVersion != "" {
 		message.header = http.Header{mcp.HeaderProtocolVersion: {modernVersion}}
 		s.addMirrorHeaders(message.header, modernVersion, request)
 	}

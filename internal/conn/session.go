@@ -11,14 +11,14 @@ import (
 	"sync/atomic"
 	"time"
 
-	"mcpbus/internal/delay"
-	"mcpbus/internal/fault"
-	"mcpbus/internal/proc"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/backoff"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/proc"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/web"
+	"mcpbus/internal/base/wire"
 	"mcpbus/internal/resolve"
 	"mcpbus/internal/resolve/entry"
-	"mcpbus/internal/web"
-	"mcpbus/internal/wire"
 )
 
 // Session is a connection to one server that opens anew when it is lost. It is safe for concurrent use.
@@ -30,7 +30,6 @@ type Session struct {
 	lastID     atomic.Int64
 	warned     sync.Map
 	connecting chan struct{} // held by whoever opens a link
-	inherited  rawjson.Value // the first Welcome.Inherited; guarded by connecting
 	network    func() *web.Transport
 
 	mu            sync.Mutex
@@ -99,7 +98,7 @@ func (s *Session) Connection(ctx context.Context) (context.Context, error) {
 
 // Explain completes the cause with which a Connection ended, as the error of a request would be.
 func (s *Session) Explain(cause error) *fault.Error {
-	return s.describe(s.currentLink(), cause, phaseStart, "")
+	return s.completeError(s.currentLink(), cause, fault.PhaseStart, "")
 }
 
 // Disconnect ends the present connection once its requests have finished. The next request connects afresh.
@@ -130,7 +129,7 @@ func (s *Session) Close() {
 	links := slices.Collect(maps.Keys(s.links))
 	s.mu.Unlock()
 	for _, l := range links {
-		if l.attachment != nil && s.options.Observe != nil {
+		if l.info.Attached && s.options.Observe != nil {
 			l.stderr() // whose last lines are observed on the way
 		}
 		l.close()
@@ -140,7 +139,7 @@ func (s *Session) Close() {
 	}
 }
 
-// link returns a usable link. With mayAssume, it can be one whose era is remembered and not yet confirmed.
+// link returns a usable link. With mayAssume, its protocol version may come from the cache, unconfirmed.
 func (s *Session) link(ctx context.Context, mayAssume bool) (*link, error) {
 	if l := s.usableLink(mayAssume); l != nil {
 		return l, nil
@@ -149,7 +148,7 @@ func (s *Session) link(ctx context.Context, mayAssume bool) (*link, error) {
 	case s.connecting <- struct{}{}:
 		defer func() { <-s.connecting }()
 	case <-ctx.Done():
-		return nil, s.describe(nil, context.Cause(ctx), phaseStart, fault.NotSent)
+		return nil, s.completeError(nil, context.Cause(ctx), fault.PhaseStart, fault.NotSent)
 	}
 	if l := s.usableLink(mayAssume); l != nil {
 		return l, nil
@@ -183,7 +182,7 @@ func (s *Session) usableLink(mayAssume bool) *link {
 // transient reports whether trying again could go better.
 func transient(failure *fault.Error) bool {
 	switch failure.Code {
-	case web.CodeConnectFailed, web.CodeDNSFailed, web.CodeProxyFailed, codeConnectionLost, codeServerExited, codeConnectTimeout:
+	case web.CodeConnectFailed, web.CodeDNSFailed, web.CodeProxyFailed, fault.CodeConnectionLost, fault.CodeServerExited, fault.CodeConnectTimeout:
 		return true
 	}
 	return failure.HTTPStatus == http.StatusTooManyRequests || failure.HTTPStatus >= http.StatusInternalServerError
@@ -194,7 +193,7 @@ const longestBackOff = 2 * time.Minute
 
 // backOff waits before another try, and reports whether there is to be one.
 func (s *Session) backOff(ctx context.Context, attempt, retries int, failure *fault.Error) bool {
-	pause := min(250*time.Millisecond<<min(attempt, 8), 10*time.Second)
+	pause := backoff.Doubled(250*time.Millisecond, attempt, 10*time.Second)
 	if failure.RetryAfter != nil {
 		pause = time.Duration(*failure.RetryAfter) * time.Second
 	}
@@ -202,15 +201,13 @@ func (s *Session) backOff(ctx context.Context, attempt, retries int, failure *fa
 		return false
 	}
 	if s.options.Warn != nil {
-		s.options.Warn("retry", fmt.Sprintf("%s; trying again in %s", failure.Message, pause))
+		s.options.Warn(fault.New(fault.Negative, "retry", "%s; trying again in %s", failure, pause))
 	}
-	return delay.Sleep(ctx, pause)
+	return backoff.Sleep(ctx, pause)
 }
 
 func (s *Session) warnf(code, format string, args ...any) {
-	if _, repeated := s.warned.LoadOrStore(code, true); !repeated && s.options.Warn != nil {
-		s.options.Warn(code, fmt.Sprintf("server %q ", s.target.Name())+s.Redact(fmt.Sprintf(format, args...)))
-	}
+	s.warnOnce(fault.New(fault.Negative, code, "%s", s.Redact(fmt.Sprintf(format, args...))).About(s.target.Name()))
 }
 
 func (s *Session) observe(event Event) {
@@ -220,5 +217,12 @@ func (s *Session) observe(event Event) {
 }
 
 func errClosed() error {
-	return fault.New(fault.Unreachable, codeConnectionLost, "the connection was closed")
+	return fault.New(fault.Unreachable, fault.CodeConnectionLost, "the connection was closed")
+}
+
+func (s *Session) warnOnce(warning *fault.Error) {
+	_, repeated := s.warned.LoadOrStore(warning.Code, true)
+	if !repeated && s.options.Warn != nil {
+		s.options.Warn(warning)
+	}
 }

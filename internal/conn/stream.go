@@ -2,19 +2,18 @@ package conn
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"io"
 	"slices"
 	"sync"
 	"time"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/proc"
-	"mcpbus/internal/wire"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/proc"
+	"mcpbus/internal/base/wire"
 )
 
-// stream is the carrier for everything that is a sequence of lines or frames.
+// stream is the transport for everything that is a sequence of lines or frames.
 type stream struct {
 	link   *link
 	outbox *wire.Outbox
@@ -36,14 +35,14 @@ const flushTime = 200 * time.Millisecond
 func (l *link) openStream(ends streamEnds) {
 	c := &stream{link: l, ends: ends}
 	c.outbox = wire.NewOutbox(c)
-	l.carry(c)
+	l.setTransport(c)
 	go func() {
 		for {
 			frame, err := ends.read()
 			if errors.Is(err, wire.ErrTooLarge) {
-				l.lose(l.session.tooLarge())
+				l.fail(l.session.tooLarge())
 			} else if err != nil {
-				l.lose(ends.explain(err))
+				l.fail(ends.explain(err))
 			}
 			if err != nil {
 				l.closeIfSpent()
@@ -59,7 +58,7 @@ func (c *stream) Write(lines []byte) (int, error) {
 	n, err := c.ends.write.Write(lines)
 	if err != nil {
 		// Replies already on their way come first: the reader usually meets the end sooner.
-		time.AfterFunc(flushTime, func() { c.link.lose(c.ends.explain(err)) })
+		time.AfterFunc(flushTime, func() { c.link.fail(c.ends.explain(err)) })
 	}
 	return n, err
 }
@@ -82,6 +81,8 @@ func (c *stream) send(ctx context.Context, message outgoing) error {
 
 func (c *stream) settle(Info) {}
 
+func (c *stream) traits() traits { return traits{} }
+
 func (c *stream) close() {
 	ctx, stop := context.WithTimeout(context.Background(), flushTime)
 	defer stop()
@@ -95,10 +96,7 @@ const exitTime = 500 * time.Millisecond
 func (l *link) openStdio() error {
 	s := l.session
 	spec := proc.Spec{Command: s.entry.Command, Args: s.entry.Args, Dir: s.target.Dir(), Environ: s.target.Environ()}
-	if isReplay(spec) {
-		l.replayMember = carriedMember + rand.Text()
-		spec.Environ = append(slices.Clip(spec.Environ), ReplayVariable+"="+l.replayMember)
-	}
+	spec.Environ = append(slices.Clip(spec.Environ), s.options.Environ...)
 	announced := make(chan struct{})
 	defer close(announced)
 	if s.options.Observe != nil {
@@ -113,6 +111,7 @@ func (l *link) openStdio() error {
 		return err
 	}
 	l.child, l.framing = child, l.newFraming(child.Stdout)
+	l.stderrTail = child.Stderr
 	s.observe(Event{Kind: Started, PID: child.PID()})
 	var noted sync.Once
 	noteExit := func() {
@@ -149,15 +148,16 @@ func explainExit(child *proc.Child, pipeErr error) error {
 		if errors.Is(pipeErr, io.EOF) {
 			pipe = "stdout"
 		}
-		return fault.New(fault.Unreachable, codeConnectionLost, "it closed its %s but keeps running", pipe).
+		return fault.New(fault.Unreachable, fault.CodeConnectionLost, "it closed its %s but keeps running", pipe).
 			WithHint("check that the command serves MCP on stdio, and not on a port")
 	}
-	failure := fault.New(fault.Unreachable, codeServerExited, "it exited with status %d", status.Code)
+	failure := fault.New(fault.Unreachable, fault.CodeServerExited, "it exited with status %d", status.Code)
 	if status.Signal != "" {
 		failure.Message += " (" + status.Signal + ")"
 	}
-	if failure.ExitStatus = &status.Code; child.Stderr() == "" {
-		failure.Hint = "it wrote nothing to stderr; 'mcpbus server doctor' looks further"
+	failure.ExitStatus = &status.Code
+	if child.Stderr() == "" {
+		failure.DoctorHint = "it wrote nothing to stderr; 'mcpbus server doctor' looks further"
 	}
 	return failure
 }

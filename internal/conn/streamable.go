@@ -12,11 +12,12 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"mcpbus/internal/delay"
-	"mcpbus/internal/fault"
+	"mcpbus/internal/base/backoff"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/wire"
 )
 
-// streamable is the carrier for Streamable HTTP: each message is a POST, whose response holds the reply.
+// streamable is the transport for Streamable HTTP: each message is a POST, whose response holds the reply.
 type streamable struct {
 	link      *link
 	client    *http.Client
@@ -29,9 +30,10 @@ type streamable struct {
 }
 
 const (
-	// maxFruitlessResumptions bounds those in a row that end soon and bring no event.
+	// maxFruitlessResumptions bounds how many resumptions in a row may end early without an event.
 	maxFruitlessResumptions = 3
-	// heldFor is how long a request must have stood to count as served. What cut it then, a proxy say, is no sign of failing.
+	// heldFor is how long a stream must stay open to count as working. A cut after that is likely a proxy's idle
+	// timeout.
 	heldFor = 5 * time.Second
 	// endOfStreamTime is how long a response may go on after its reply. Reading it to the end saves the connection.
 	endOfStreamTime = 100 * time.Millisecond
@@ -46,7 +48,7 @@ func (l *link) openStreamable(ctx context.Context) (err error) {
 		c.sessionID = parked.SessionID
 		c.parked.Store(true)
 	}
-	l.carry(c)
+	l.setTransport(c)
 	return nil
 }
 
@@ -57,6 +59,16 @@ func (c *streamable) settle(info Info) {
 	if info.Modern {
 		c.sessionID = ""
 	}
+}
+
+func (c *streamable) traits() traits {
+	return traits{requestEach: true, listen: c.startListening, park: c.park}
+}
+
+// park keeps close from ending the session, and returns its id, or "" if there is none.
+func (c *streamable) park() string {
+	c.parked.Store(true)
+	return c.session()
 }
 
 func (c *streamable) beginSession(id string) {
@@ -86,7 +98,7 @@ func (c *streamable) close() {
 	if c.parked.Load() || c.session() == "" {
 		return
 	}
-	ctx, stop := context.WithTimeout(context.Background(), farewellTime)
+	ctx, stop := context.WithTimeout(context.Background(), closingTime)
 	defer stop()
 	request, err := http.NewRequestWithContext(ctx, http.MethodDelete, c.link.session.entry.URL, nil)
 	if err != nil {
@@ -105,7 +117,7 @@ func (c *streamable) send(ctx context.Context, message outgoing) error {
 		c.awaitListening(ctx)
 	}
 	err := c.post(ctx, message)
-	if fault.HasCode(err, codeSessionExpired) {
+	if fault.HasCode(err, fault.CodeSessionExpired) {
 		c.link.retire(err)
 	}
 	return err
@@ -114,7 +126,7 @@ func (c *streamable) send(ctx context.Context, message outgoing) error {
 // post sends a message and, if it is a request, gives the link what the response holds, up to the reply.
 func (c *streamable) post(ctx context.Context, message outgoing) error {
 	s, call := c.link.session, message.call
-	initializes := call != nil && call.request.Method == methodInitialize
+	initializes := call != nil && call.request.Method == wire.MethodInitialize
 	header := http.Header{}
 	if !initializes {
 		header = c.header()
@@ -135,7 +147,7 @@ func (c *streamable) post(ctx context.Context, message outgoing) error {
 	}
 	events := s.newEventReader(content)
 	err = c.link.readReply(content, events, call)
-	if modern := message.header != nil; !modern && events.lastID != "" && fault.HasCode(err, codeConnectionLost) {
+	if modern := message.header != nil; !modern && events.lastID != "" && fault.HasCode(err, fault.CodeConnectionLost) {
 		return c.resume(ctx, events, call)
 	}
 	return err
@@ -144,7 +156,7 @@ func (c *streamable) post(ctx context.Context, message outgoing) error {
 // resume asks for the rest of an event stream that ended before its reply, for as long as that gets anywhere.
 func (c *streamable) resume(ctx context.Context, events *eventReader, call *call) error {
 	for fruitless := 0; ; {
-		if !delay.Sleep(ctx, max(events.retryOr(time.Second), 10*time.Millisecond)) {
+		if !backoff.Sleep(ctx, max(events.retryOr(time.Second), 10*time.Millisecond)) {
 			return context.Cause(ctx)
 		}
 		from, began := events.lastID, time.Now()
@@ -154,7 +166,7 @@ func (c *streamable) resume(ctx context.Context, events *eventReader, call *call
 		content, release, err := c.do(ctx, http.MethodGet, header, nil)
 		if err != nil {
 			// Whatever refused the GET, the request itself has run.
-			return fault.New(fault.Unreachable, codeConnectionLost, "its event stream closed without a reply, and did not resume: %s", err.Error()).
+			return fault.New(fault.Unreachable, fault.CodeConnectionLost, "its event stream closed without a reply, and did not resume: %s", err.Error()).
 				WithHint(hintCut)
 		}
 		events.continueWith(content)
@@ -164,7 +176,7 @@ func (c *streamable) resume(ctx context.Context, events *eventReader, call *call
 		if events.lastID != from || time.Since(began) > heldFor {
 			fruitless = 0
 		}
-		if !fault.HasCode(err, codeConnectionLost) || events.lastID == "" || fruitless == maxFruitlessResumptions {
+		if !fault.HasCode(err, fault.CodeConnectionLost) || events.lastID == "" || fruitless == maxFruitlessResumptions {
 			return err
 		}
 	}

@@ -5,12 +5,10 @@ import (
 	"sync"
 	"time"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/rawjson"
-	"mcpbus/internal/wire"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/wire"
 )
-
-const methodListen = "subscriptions/listen"
 
 // Subscriptions is the filter of subscriptions/listen, and the part of it that a server agrees to.
 type Subscriptions struct {
@@ -42,7 +40,7 @@ func (s *Session) Listen(ctx context.Context, wanted Subscriptions, ended func(e
 	settle := func(to Subscriptions) { once.Do(func() { part = to; close(settled) }) }
 	go func() {
 		_, err := s.Do(ctx, Request{
-			Method: methodListen, Unlimited: true,
+			Method: wire.MethodListen, Unlimited: true,
 			Params: rawjson.Object(rawjson.Field{Name: "notifications", Value: rawjson.MustMarshal(wanted)}),
 			OnNotification: func(m wire.Message) {
 				if m.Method != "notifications/subscriptions/acknowledged" {
@@ -57,8 +55,9 @@ func (s *Session) Listen(ctx context.Context, wanted Subscriptions, ended func(e
 		if err != nil {
 			ended(err)
 		}
-		if settle(Subscriptions{}); err == nil && part.Any() {
-			ended(fault.New(fault.Unreachable, codeConnectionLost, "it ended the subscription"))
+		settle(Subscriptions{})
+		if err == nil && part.Any() {
+			ended(fault.New(fault.Unreachable, fault.CodeConnectionLost, "it ended the subscription"))
 		}
 	}()
 	select {
@@ -79,7 +78,7 @@ func (s *Session) Ping(ctx context.Context) error {
 	defer stop()
 	request := Request{Method: "ping"}
 	if info.Modern {
-		request.Method = methodDiscover
+		request.Method = wire.MethodDiscover
 	}
 	if _, err := s.Do(ctx, request); RPCCode(err) == 0 {
 		return err
@@ -104,7 +103,7 @@ func (l *link) askForLogs(ctx context.Context, level string) {
 	if level == "" || l.info.Modern || !l.info.Declares("logging") {
 		return
 	}
-	ctx, stop := context.WithTimeout(ctx, farewellTime)
+	ctx, stop := context.WithTimeout(ctx, closingTime)
 	defer stop()
 	request := &Request{Method: "logging/setLevel", Params: rawjson.Object(rawjson.Field{Name: "level", Value: rawjson.Quote(level)})}
 	_, _ = l.exchange(ctx, request, "", nil) // logs are a courtesy

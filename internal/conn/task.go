@@ -6,9 +6,10 @@ import (
 	"strconv"
 	"time"
 
-	"mcpbus/internal/delay"
-	"mcpbus/internal/fault"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/backoff"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/wire"
 )
 
 // TasksExtension is the capability of tasks in the modern era. Version 2025-11-25 has a form of its own.
@@ -19,8 +20,8 @@ func TaskRequest(method, id string) Request {
 	return Request{Method: method, Params: rawjson.Object(rawjson.Field{Name: "taskId", Value: rawjson.Quote(id)})}
 }
 
-// AwaitTask returns a task's result. The whole wait is under one request's timeout, for which each sign of
-// life counts as progress. Of attendant, only Ask and OnProgress are used; the latter gets each new state.
+// AwaitTask returns a task's result. The whole wait is under one request's timeout, and each answer to a poll counts as
+// progress. Of attendant, only Ask and OnProgress are used; OnProgress gets each new state.
 func (s *Session) AwaitTask(ctx context.Context, task rawjson.Value, attendant Request) (rawjson.Value, error) {
 	l, err := s.link(ctx, false)
 	if err != nil {
@@ -34,9 +35,9 @@ func (s *Session) AwaitTask(ctx context.Context, task rawjson.Value, attendant R
 	} else if l.info.Attached && l.info.Modern && !s.entry.Remote() {
 		defer context.AfterFunc(l.usable, func() { fail(withDefaultOutcome(context.Cause(l.usable), fault.Unknown)) })()
 	}
-	w := &taskWait{sender: sender{s, fail, s.startClockFor("tools/call", fail)}, attendant: attendant, id: rawjson.GetString(task, "taskId")}
+	w := &taskWait{sender: sender{s, fail, s.startClockFor(wire.MethodCallTool, fail)}, attendant: attendant, id: rawjson.GetString(task, "taskId")}
 	defer w.limit.stop()
-	if _, overHTTP := l.carrier.(*streamable); overHTTP {
+	if l.transport.traits().requestEach {
 		w.retries = max(s.options.Retries, taskRetries)
 	}
 	wait := w.blockForResult
@@ -47,8 +48,8 @@ func (s *Session) AwaitTask(ctx context.Context, task rawjson.Value, attendant R
 	if err == nil {
 		return result, nil
 	}
-	// The outcome is the task's, of which a request that failed to ask about it says nothing.
-	failure := s.describe(l, err, "task", fault.Unknown)
+	// A failed poll says nothing about whether the task ran.
+	failure := s.completeError(l, err, "task", fault.Unknown)
 	if failure.Phase != "task" && (failure.Phase != "tasks/result" || failure.Kind != fault.RPC) {
 		failure.Outcome = fault.Unknown
 	}
@@ -84,8 +85,8 @@ func (w *taskWait) fetch(ctx context.Context, request Request) (rawjson.Value, e
 	}
 }
 
-// blockForResult keeps tasks/result in flight, since a legacy server's questions come by way of it.
-// Polling shows the state and keeps the default timeout off, so it goes on whatever a poll meets.
+// blockForResult keeps a tasks/result request open, since a legacy server sends its questions through it. Polling goes
+// on beside it, to show the state and reset the timeout, and a failed poll doesn't end the wait.
 func (w *taskWait) blockForResult(ctx context.Context, task rawjson.Value) (rawjson.Value, error) {
 	polling, stop := context.WithCancel(ctx)
 	defer stop()
@@ -157,7 +158,7 @@ func (w *taskWait) next(ctx context.Context, task rawjson.Value) (rawjson.Value,
 	if ms, err := strconv.ParseFloat(cmp.Or(string(rawjson.Get(task, "pollIntervalMs")), string(rawjson.Get(task, "pollInterval"))), 64); err == nil {
 		pause = max(time.Duration(min(ms, float64(longestPause.Milliseconds())))*time.Millisecond, shortestPause)
 	}
-	if !hasEnded(task) && !delay.Sleep(ctx, pause) {
+	if !hasEnded(task) && !backoff.Sleep(ctx, pause) {
 		return nil, context.Cause(ctx)
 	}
 	// Being unlimited, a poll is never taken for the request that a question belongs to.
@@ -165,7 +166,7 @@ func (w *taskWait) next(ctx context.Context, task rawjson.Value) (rawjson.Value,
 	poll.Unlimited = true
 	task, err := w.fetch(ctx, poll)
 	if err == nil && rawjson.GetString(task, "status") == "" {
-		err = fault.New(fault.Unreachable, codeBadReply, "its answer to tasks/get has no status: %s", w.quote(task))
+		err = fault.New(fault.Unreachable, fault.CodeBadReply, "its answer to tasks/get has no status: %s", w.quote(task))
 	}
 	if err == nil {
 		w.limit.progressed()

@@ -9,8 +9,8 @@ import (
 
 	"github.com/coder/websocket"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/wire"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/wire"
 )
 
 // closeHandshakeTime is how long a server gets to answer our close frame.
@@ -28,7 +28,7 @@ func (l *link) openWebSocket(ctx context.Context) error {
 		HTTPClient: &http.Client{Transport: upgrade}, Subprotocols: []string{"mcp"},
 	})
 	if _, explained := errors.AsType[*fault.Error](err); err != nil && !explained {
-		return fault.New(fault.Unreachable, codeHTTPError, "%w", err).WithHint(`check that the URL is a WebSocket server's; otherwise use "type": "http"`)
+		return fault.New(fault.Unreachable, fault.CodeHTTPError, "%w", err).WithHint(`check that the URL is a WebSocket server's; otherwise use "type": "http"`)
 	} else if err != nil {
 		return err
 	}
@@ -44,9 +44,9 @@ func (l *link) openWebSocket(ctx context.Context) error {
 		write: eachLine(func(line []byte) error { return socket.Write(context.Background(), websocket.MessageText, line) }),
 		explain: func(err error) error {
 			if closed, ok := errors.AsType[websocket.CloseError](err); ok {
-				return fault.New(fault.Unreachable, codeConnectionLost, "it closed the WebSocket with status %d %q", closed.Code, closed.Reason)
+				return fault.New(fault.Unreachable, fault.CodeConnectionLost, "it closed the WebSocket with status %d %q", closed.Code, closed.Reason)
 			}
-			return fault.New(fault.Unreachable, codeConnectionLost, "the WebSocket broke off: %w", err)
+			return fault.New(fault.Unreachable, fault.CodeConnectionLost, "the WebSocket broke off: %w", err)
 		},
 		hangUp: func() {
 			ctx, closed := context.WithTimeout(context.Background(), closeHandshakeTime)

@@ -14,8 +14,8 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/version"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/version"
 )
 
 // Path is where ServeHTTP answers.
@@ -51,7 +51,8 @@ func (r *shortLines) Read(dst []byte) (int, error) {
 			WithHint("send one JSON-RPC message on each line")
 	}
 	n, err := r.input.Read(dst)
-	if r.open += n; bytes.IndexByte(dst[:n], '\n') >= 0 {
+	r.open += n
+	if bytes.IndexByte(dst[:n], '\n') >= 0 {
 		r.open = n - bytes.LastIndexByte(dst[:n], '\n') - 1
 	}
 	return n, err
@@ -70,7 +71,7 @@ func ServeHTTP(ctx context.Context, listener net.Listener) error {
 }
 
 func newServer() *server.MCPServer {
-	s := server.NewMCPServer("mcpbus-demo", version.Number,
+	s := server.NewMCPServer("mcpbus-demo", version.Number(),
 		server.WithInstructions("A sample server for trying mcpbus. It touches no file and no network."),
 		server.WithInputSchemaValidation())
 	s.AddTools(tools()...)

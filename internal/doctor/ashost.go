@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/proc"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/proc"
 	"mcpbus/internal/resolve/entry"
 	"mcpbus/internal/resolve/settings"
 )
@@ -60,7 +60,8 @@ func (e *exam) checkAsHost(ctx context.Context) {
 	failure := e.failure(startWith(ctx, nil))
 	took := time.Since(began)
 	if failure == nil {
-		if e.warnOfShellVariables(bare, own); !e.noted(hostEnvironment) {
+		e.warnOfShellVariables(bare, own)
+		if !e.noted(hostEnvironment) {
 			e.pass(hostEnvironment, "it also works with a desktop app's bare PATH and variables").took(took)
 		}
 		return
@@ -99,7 +100,8 @@ func needed(names []string, works func([]string) bool) []string {
 	var found []string
 	for len(names) > 0 && len(found) < maxLacking {
 		last := sort.Search(len(names)-1, func(i int) bool { return works(slices.Concat(found, names[:i+1])) })
-		if found, names = append(found, names[last]), names[:last]; len(names) == 0 || works(found) {
+		found, names = append(found, names[last]), names[:last]
+		if len(names) == 0 || works(found) {
 			slices.Sort(found)
 			return found
 		}

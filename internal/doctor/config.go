@@ -5,9 +5,9 @@ import (
 	"strconv"
 	"strings"
 
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/finding"
 	"mcpbus/internal/check"
-	"mcpbus/internal/document"
-	"mcpbus/internal/finding"
 	"mcpbus/internal/resolve"
 	"mcpbus/internal/resolve/entry"
 )

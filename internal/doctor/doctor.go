@@ -5,12 +5,11 @@ package doctor
 import (
 	"cmp"
 	"context"
-	"strings"
 	"time"
 
 	"mcpbus/internal/auth"
+	"mcpbus/internal/base/fault"
 	"mcpbus/internal/conn"
-	"mcpbus/internal/fault"
 	"mcpbus/internal/resolve"
 	"mcpbus/internal/resolve/entry"
 )
@@ -143,18 +142,13 @@ func (e *exam) tryOut(ctx context.Context, target *resolve.Target, limit time.Du
 	return session.Info(ctx)
 }
 
-// failure returns err without the server's name, which the whole report is about, or nil for nil.
+// failure words err for a report about this one server, or returns nil for nil.
 func (e *exam) failure(err error) *fault.Error {
 	if err == nil {
 		return nil
 	}
 	failure := fault.From(err)
-	failure.Message = withoutName(failure.Message, e.Records[0].Name)
-	// The doctor doesn't send anyone to itself.
-	failure.Hint, _, _ = strings.Cut(failure.Hint, "; otherwise 'mcpbus server doctor'")
-	if strings.Contains(failure.Hint, "mcpbus server doctor") {
-		failure.Hint = ""
-	}
+	failure.Message, failure.Form, failure.DoctorHint = failure.Brief(), fault.Whole, ""
 	return failure
 }
 

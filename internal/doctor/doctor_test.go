@@ -2,14 +2,10 @@ package doctor
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
-
-	"mcpbus/internal/arguments"
-	"mcpbus/internal/rawjson"
 )
 
 func TestNeededFindsExactlyTheNamesThatMatter(t *testing.T) {
@@ -56,30 +52,6 @@ func TestHiddenSparesScriptsAndEmoji(t *testing.T) {
 			t.Errorf("%+q: got %U and %q, want %d", text, runes, spelled, want)
 		}
 	}
-}
-
-func TestKnownPartsNeverChangeAVerdict(t *testing.T) {
-	property := rapid.SampledFrom([]string{
-		`{"type":"string"}`, `{"type":"string","description":"d"}`, `{"type":"string","description":1}`, `{"title":null}`, `{}`, `true`, `1`, `{"type":"text"}`,
-		`{"items":[{}]}`, `{"pattern":"("}`, `{"$ref":"#/properties/p1"}`, `{"\u0024ref":"#/properties/p1"}`, `{"$anchor":"a"}`, `{"id":"#a"}`,
-	})
-	beside := rapid.SampledFrom([]string{
-		``, `"required":["a"],`, `"required":["a","\u0061"],`, `"required":[1],`, `"required":[],`, `"required":true,`, `"title":"t",`, `"title":[],`,
-		`"$schema":"http://json-schema.org/draft-07/schema#",`, `"$schema":"http://json-schema.org/draft-04/schema#",`, `"$schema":1,`,
-	})
-	sound, drafts := &soundParts{}, &arguments.Drafts{}
-	rapid.Check(t, func(t *rapid.T) {
-		for range 10 {
-			var properties []rawjson.Field
-			for i, schema := range rapid.SliceOfN(property, 0, 2).Draw(t, "properties") {
-				properties = append(properties, rawjson.Field{Name: "p" + strconv.Itoa(i), Value: rawjson.Value(schema)})
-			}
-			schema := rawjson.Value("{" + beside.Draw(t, "first") + beside.Draw(t, "second") + `"properties":` + string(rawjson.Object(properties...)) + "}")
-			if want := drafts.Check(schema); (sound.compile(schema) == nil) != (want == nil) {
-				t.Fatalf("%s: want %v", schema, want)
-			}
-		}
-	})
 }
 
 func FuzzHiddenFindsEveryTagOutsideAFlag(f *testing.F) {

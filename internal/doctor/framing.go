@@ -3,7 +3,7 @@ package doctor
 import (
 	"strings"
 
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/rawjson"
 )
 
 // framingFix returns the fix for a child that does reply, but not with one line of JSON for each message. Otherwise it is "".

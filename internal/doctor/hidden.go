@@ -1,13 +1,13 @@
 package doctor
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"strings"
 	"unicode"
 
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/phrase"
+	"mcpbus/internal/base/rawjson"
 )
 
 const (
@@ -20,17 +20,8 @@ const (
 func (e *exam) checkText(found flaws, owner string, value rawjson.Value) {
 	var runes []rune
 	var spelled strings.Builder
-	for at := 0; ; {
-		start := bytes.IndexByte(value[at:], '"')
-		if start < 0 {
-			break
-		}
-		start += at
-		at = rawjson.StringEnd(value, start)
-		if !slices.ContainsFunc(value[start:at], func(b byte) bool { return b == '\\' || b > '~' }) {
-			continue
-		}
-		more, text := hidden(rawjson.String(value[start:at]))
+	for s := range rawjson.Scalars(value) {
+		more, text := hidden(s.Text)
 		runes = append(runes, more...)
 		spelled.WriteString(text)
 	}
@@ -65,7 +56,7 @@ func hidden(text string) (runes []rune, spelled string) {
 		case r == '\n', r == '\r', r == '\t':
 		case unicode.Is(unicode.Join_Control, r) && previous > unicode.MaxASCII && !unicode.Is(unicode.Cf, previous):
 		case selector && !unicode.Is(unicode.Variation_Selector, previous) && (previous > unicode.MaxASCII || !unicode.IsLetter(previous)):
-		case selector, unicode.In(r, unicode.Cc, unicode.Cf, unicode.Other_Default_Ignorable_Code_Point):
+		case phrase.IsInvisible(r):
 			runes = append(runes, r)
 		}
 		previous = r

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"mcpbus/internal/fspath"
-	"mcpbus/internal/phrase"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/phrase"
 	"mcpbus/internal/resolve"
 	"mcpbus/internal/resolve/entry"
 )
@@ -80,9 +80,9 @@ func (e *exam) checkPaths() {
 			fix = "start it with ${CLAUDE_PLUGIN_ROOT}/"
 		}
 		switch {
-		case fspath.Exists(here):
+		case disk.Exists(here):
 			e.warn(hostPaths, "%q is relative, so it is found only if the host is started in %s", shown[i], e.Target.Dir()).fix("%s", fix)
-		case fspath.Exists(beside):
+		case disk.Exists(beside):
 			e.warn(hostPaths, "%q is beside the config file, but is sought in the working folder, %s", shown[i], e.Target.Dir()).fix("%s", fix)
 		case explicit:
 			e.warn(hostPaths, "%q is relative, and there is no such file in %s", shown[i], e.Target.Dir()).fix("%s", fix)

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"mcpbus/internal/auth"
+	"mcpbus/internal/base/fault"
 	"mcpbus/internal/conn"
-	"mcpbus/internal/fault"
 )
 
 const codeCredentialsRejected = "credentials_rejected"

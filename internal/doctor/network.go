@@ -14,9 +14,9 @@ import (
 	"sync"
 	"time"
 
-	"mcpbus/internal/fault"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/web"
 	"mcpbus/internal/resolve/entry"
-	"mcpbus/internal/web"
 )
 
 const (
@@ -35,7 +35,7 @@ const (
 // expiresSoon is how near the end of a certificate is worth a warning. Some are issued for less than a week.
 const expiresSoon = 48 * time.Hour
 
-// checkNetwork reports each layer up to the one that failed. It returns a failure that none of them owns.
+// checkNetwork reports each layer up to the one that failed. It returns a failure that belongs to none of them.
 func (e *exam) checkNetwork(ctx context.Context, failure *fault.Error, lists []listing) *fault.Error {
 	address, err := url.Parse(e.entry.URL)
 	if err != nil {
@@ -51,8 +51,8 @@ func (e *exam) checkNetwork(ctx context.Context, failure *fault.Error, lists []l
 		e.omit(networkLogin, networkOAuth)
 	}
 	proxy, _ := web.Proxy(address)
-	culprit := seen.culprit(failure, proxy != nil)
-	if culprit == networkHelper {
+	failedLayer := seen.failedLayer(failure, proxy != nil)
+	if failedLayer == networkHelper {
 		e.failWith(networkHelper, failure, "run it by hand").detail(lastLines(failure.Stderr, tailLines)...)
 		return nil
 	}
@@ -70,16 +70,16 @@ func (e *exam) checkNetwork(ctx context.Context, failure *fault.Error, lists []l
 		{networkRedirects, func() { e.passRedirects(seen) }},
 		{networkHTTP, func() { e.passHTTP(seen.last) }},
 	} {
-		if layer.name == culprit {
-			e.failLayer(ctx, culprit, failure, address)
+		if layer.name == failedLayer {
+			e.failLayer(ctx, failedLayer, failure, address)
 			return nil
 		}
-		// A stored login can be found wanting before anything is sent.
-		if seen.tcp.done || culprit != networkLogin && culprit != "" {
+		// A stored login can fail before anything is sent.
+		if seen.tcp.done || failedLayer != networkLogin && failedLayer != "" {
 			layer.pass()
 		}
 	}
-	if culprit == networkLogin {
+	if failedLayer == networkLogin {
 		e.checkLogin(ctx, failure)
 		return nil
 	}
@@ -94,8 +94,8 @@ func (e *exam) checkNetwork(ctx context.Context, failure *fault.Error, lists []l
 	return failure
 }
 
-// culprit returns the check that a failure belongs to, or "" if it is none of the network's.
-func (r route) culprit(failure *fault.Error, proxied bool) string {
+// failedLayer returns the check that a failure belongs to, or "" if it is none of the network's.
+func (r route) failedLayer(failure *fault.Error, proxied bool) string {
 	switch {
 	case failure == nil:
 		return ""
@@ -111,7 +111,7 @@ func (r route) culprit(failure *fault.Error, proxied bool) string {
 		return networkTCP
 	case failure.Code == "tls_failed", !r.tls.began.IsZero() && !r.tls.done:
 		return networkTLS
-	case failure.Code == "redirected", failure.Kind == fault.Blocked:
+	case failure.Code == fault.CodeRedirected, failure.Kind == fault.Blocked:
 		return networkRedirects
 	case failure.Kind == fault.RPC, failure.Code == "unsupported_version", failure.Code == codeWrongID, !r.tcp.done:
 		return ""
@@ -190,7 +190,7 @@ func (e *exam) failLayer(ctx context.Context, layer string, failure *fault.Error
 	case layer != networkHTTP:
 	case failure.HTTPStatus == http.StatusForbidden:
 		check.fix(`if it wants a key or another header, put that in the entry's "headers" or try it with -H; else ask its owner for access`)
-	case failure.HTTPStatus == http.StatusTooManyRequests, failure.Code == "session_expired": // the URL is right
+	case failure.HTTPStatus == http.StatusTooManyRequests, failure.Code == fault.CodeSessionExpired: // the URL is right
 	case failure.HTTPStatus >= http.StatusInternalServerError:
 		check.fix("the server, or a gateway before it, is failing: see its log")
 	default:
@@ -215,7 +215,8 @@ func (e *exam) suggestEndpoint(ctx context.Context, check *Check, address url.UR
 	for i, candidate := range paths {
 		for _, transport := range []string{entry.HTTP, entry.SSE, entry.WS} {
 			moved := address
-			if moved.Path, moved.RawPath = candidate, ""; transport == entry.WS {
+			moved.Path, moved.RawPath = candidate, ""
+			if transport == entry.WS {
 				moved.Scheme = strings.Replace(moved.Scheme, "http", "ws", 1)
 			}
 			target, err := e.Target.At(transport, moved.String())

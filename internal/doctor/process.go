@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/phrase"
+	"mcpbus/internal/base/proc"
 	"mcpbus/internal/conn"
-	"mcpbus/internal/fault"
-	"mcpbus/internal/phrase"
-	"mcpbus/internal/proc"
 	"mcpbus/internal/resolve/bundle"
 )
 
@@ -140,7 +140,7 @@ func (e *exam) startFix(failure *fault.Error, heard summary, raise string) strin
 	case failure.Kind == fault.Timeout:
 		return "check that it serves MCP on stdio and flushes each reply. If it is only slow, " + raise
 	case failure.ExitStatus == nil:
-		return cmp.Or(failure.Hint, "run the command by hand")
+		return cmp.Or(failure.Hint(), "run the command by hand")
 	case *failure.ExitStatus == 0:
 		return "it ended without serving: check that its args start an MCP server on stdio, which often takes a subcommand"
 	case failure.Stderr == "":

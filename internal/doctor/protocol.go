@@ -10,12 +10,12 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/phrase"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/wire"
 	"mcpbus/internal/conn"
-	"mcpbus/internal/fault"
-	"mcpbus/internal/phrase"
-	"mcpbus/internal/rawjson"
 	"mcpbus/internal/resolve/entry"
-	"mcpbus/internal/wire"
 )
 
 const (
@@ -27,19 +27,19 @@ const (
 	protocolLatency      = "protocol.latency"
 )
 
-// The kinds of slip. The first four are conn's, whose examples are whole sentences.
+// The codes of protocol violations. The first four come from conn, with a whole sentence as their example.
 const (
-	slipUnmatched    = "unmatched_reply"
-	slipStringID     = "id_as_string"
-	slipContentType  = "wrong_content_type"
-	slipVersion      = "version_refused"
-	slipEnvelope     = "envelope"
-	slipBoth         = "result_and_error"
-	slipErrorShape   = "error_shape"
-	slipNoID         = "no_id"
-	slipTwice        = "answered_twice"
-	slipNull         = "null_in_list"
-	slipModernResult = "modern_result"
+	violationUnmatched    = "unmatched_reply"
+	violationStringID     = "id_as_string"
+	violationContentType  = "wrong_content_type"
+	violationVersion      = "version_refused"
+	violationEnvelope     = "envelope"
+	violationBoth         = "result_and_error"
+	violationErrorShape   = "error_shape"
+	violationNoID         = "no_id"
+	violationTwice        = "answered_twice"
+	violationNull         = "null_in_list"
+	violationModernResult = "modern_result"
 )
 
 const (
@@ -50,7 +50,7 @@ const (
 
 // listing is the outcome of reading one catalog.
 type listing struct {
-	conn.Catalog
+	conn.ListKind
 	items   []rawjson.Value
 	failure *fault.Error
 	took    time.Duration
@@ -59,7 +59,7 @@ type listing struct {
 // readLists reads the tools, which come first in the result, and whatever else the server declares.
 func (e *exam) readLists(ctx context.Context) []listing {
 	var lists []listing
-	for i, catalog := range []conn.Catalog{conn.Tools, conn.Resources, conn.Templates, conn.Prompts, conn.Skills} {
+	for i, catalog := range []conn.ListKind{conn.Tools, conn.Resources, conn.Templates, conn.Prompts, conn.Skills} {
 		if i > 0 && !e.info.Declares(catalog.Capability...) {
 			continue
 		}
@@ -73,7 +73,7 @@ func (e *exam) readLists(ctx context.Context) []listing {
 	return lists
 }
 
-// checkHandshake is given a failure only if no earlier step has owned it.
+// checkHandshake gets a failure only if no earlier step has reported it.
 func (e *exam) checkHandshake(failure *fault.Error, took time.Duration) {
 	if failure != nil && e.heard.summary().echoes {
 		e.fail(protocolHandshake, "it echoes what it is sent").
@@ -89,13 +89,13 @@ func (e *exam) checkHandshake(failure *fault.Error, took time.Duration) {
 	}
 	name, version := rawjson.GetString(e.info.ServerInfo, "name"), rawjson.GetString(e.info.ServerInfo, "version")
 	e.pass(protocolHandshake, "%s speaks %s", e.clip(cmp.Or(name, "it")+" "+version), e.info.ProtocolVersion).took(took)
-	if slip := e.heard.example("unknown_version"); slip != "" {
-		e.fail(protocolHandshake, "%s", withoutName(slip, e.Target.Name())).
+	if violation := e.heard.example("unknown_version"); violation != "" {
+		e.fail(protocolHandshake, "%s", violation).
 			fix("answer with the client's version, or another that was published: hosts hang up on one that they don't know")
 	}
-	method, required := "initialize", [][]string{{"capabilities"}, {"serverInfo", "name"}, {"serverInfo", "version"}}
+	method, required := wire.MethodInitialize, [][]string{{"capabilities"}, {"serverInfo", "name"}, {"serverInfo", "version"}}
 	if e.info.Modern {
-		method, required = methodDiscover, required[:1]
+		method, required = wire.MethodDiscover, required[:1]
 	}
 	for _, path := range required {
 		if rawjson.Get(e.info.Result, path...) == nil {
@@ -119,11 +119,11 @@ func (e *exam) checkEras(ctx context.Context) {
 			e.pass(protocolEras, "both: %s, and %s for clients that start with initialize", e.info.ProtocolVersion, legacy.ProtocolVersion)
 		}
 	case heard.starts > 1:
-		e.warn(protocolEras, "legacy, and it exits when it meets %s, so a modern client must start it twice", methodDiscover).fix(fix)
+		e.warn(protocolEras, "legacy, and it exits when it meets %s, so a modern client must start it twice", wire.MethodDiscover).fix(fix)
 	case heard.probed && !heard.probeAnswered && e.info.Transport != entry.HTTP && e.info.Transport != entry.SSE:
-		e.warn(protocolEras, "legacy, and it never answers %s, so a modern client waits before it tries initialize", methodDiscover).fix(fix)
+		e.warn(protocolEras, "legacy, and it never answers %s, so a modern client waits before it tries initialize", wire.MethodDiscover).fix(fix)
 	case len(heard.probeError) > 0:
-		e.pass(protocolEras, "legacy: it refuses %s with error %d, and modern clients fall back to initialize", methodDiscover, wire.ErrorCode(heard.probeError))
+		e.pass(protocolEras, "legacy: it refuses %s with error %d, and modern clients fall back to initialize", wire.MethodDiscover, wire.ErrorCode(heard.probeError))
 	default:
 		e.pass(protocolEras, "legacy: modern clients fall back to initialize")
 	}
@@ -150,8 +150,8 @@ func (e *exam) checkLists(lists []listing) {
 				detail(lastLines(failure.Stderr, tailLines)...).Message = list.Method + " failed: " + failure.Message
 		}
 		e.checkItems(found, list)
-		if slip := e.heard.example("repeated_cursor:" + list.Member); slip != "" {
-			e.fail(protocolPaging, "%s", withoutName(slip, e.Target.Name())).
+		if violation := e.heard.example("repeated_cursor:" + list.Member); violation != "" {
+			e.fail(protocolPaging, "%s", violation).
 				fix("leave out nextCursor on the last page: a client that follows it never finishes")
 		} else if pages := e.heard.requests(list.Method); pages > 1 && list.failure == nil {
 			paged = append(paged, fmt.Sprintf("%s ends after %d pages", list.Method, pages))
@@ -184,7 +184,7 @@ func (e *exam) checkLatency(ctx context.Context) {
 		return
 	}
 	if !e.info.Modern { // which has no ping
-		limited, stop := context.WithTimeoutCause(ctx, sidePatience, fault.New(fault.Timeout, "timeout", "no reply within %s", span(sidePatience)))
+		limited, stop := context.WithTimeoutCause(ctx, sidePatience, fault.New(fault.Timeout, fault.CodeTimeout, "no reply within %s", span(sidePatience)))
 		defer stop()
 		if _, err := e.session.Do(limited, conn.Request{Method: "ping"}); err != nil {
 			e.warn(protocolLatency, "ping failed: %s", e.failure(err).Message).fix("answer ping with {}: some hosts take a server that doesn't for dead")
@@ -207,22 +207,22 @@ func (e *exam) checkReplies() {
 		status       Status
 		message, fix string
 	}{
-		{slipUnmatched, Warn, "", fixIDs},
-		{slipStringID, Warn, "", fixIDs},
-		{slipContentType, Fail, "", "label JSON as application/json, and events as text/event-stream: hosts go by the label"},
-		{slipVersion, Warn, "", "answer initialize with a version that the server speaks, not with an error: hosts don't try again"},
-		{slipEnvelope, Fail, `a message lacks "jsonrpc": "2.0"`, "add it to every message: hosts drop one without it"},
-		{slipBoth, Fail, "a reply has both a result and an error", "leave out the one that doesn't apply, even as null: hosts drop such a reply"},
-		{slipErrorShape, Warn, "an error lacks a numeric code or a message", `write errors as {"code": -32603, "message": "…"}`},
-		{slipNoID, Warn, "it sent a reply without an id", "never answer a notification"},
-		{slipTwice, Warn, "it answered a request twice", "send one reply to each request"},
-		{slipNull, Warn, "a list has null for a member, for which strict clients refuse it", "write [] for no items, and leave out nextCursor on the last page"},
-		{slipModernResult, Warn, "a result lacks a member that the modern era requires, or has a wrong value for it",
+		{violationUnmatched, Warn, "", fixIDs},
+		{violationStringID, Warn, "", fixIDs},
+		{violationContentType, Fail, "", "label JSON as application/json, and events as text/event-stream: hosts go by the label"},
+		{violationVersion, Warn, "", "answer initialize with a version that the server speaks, not with an error: hosts don't try again"},
+		{violationEnvelope, Fail, `a message lacks "jsonrpc": "2.0"`, "add it to every message: hosts drop one without it"},
+		{violationBoth, Fail, "a reply has both a result and an error", "leave out the one that doesn't apply, even as null: hosts drop such a reply"},
+		{violationErrorShape, Warn, "an error lacks a numeric code or a message", `write errors as {"code": -32603, "message": "…"}`},
+		{violationNoID, Warn, "it sent a reply without an id", "never answer a notification"},
+		{violationTwice, Warn, "it answered a request twice", "send one reply to each request"},
+		{violationNull, Warn, "a list has null for a member, for which strict clients refuse it", "write [] for no items, and leave out nextCursor on the last page"},
+		{violationModernResult, Warn, "a result lacks a member that the modern era requires, or has a wrong value for it",
 			`give each list "resultType": "complete", a "ttlMs" of 0 or more, and a "cacheScope" of "public" or "private"`},
 	} {
 		example := e.heard.example(kind.code)
 		if example != "" && kind.message == "" {
-			e.add(protocolReplies, kind.status, "%s", withoutName(example, e.Target.Name())).fix("%s", kind.fix)
+			e.add(protocolReplies, kind.status, "%s", example).fix("%s", kind.fix)
 		} else if example != "" {
 			e.add(protocolReplies, kind.status, "%s", kind.message).detail(e.clip(example)).fix("%s", kind.fix)
 		}

@@ -5,13 +5,12 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 	"unicode"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/phrase"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/phrase"
 )
 
 // Status is a check's verdict.
@@ -68,7 +67,7 @@ func (r *report) fail(name, format string, args ...any) *Check {
 // failWith fails a check with an error's own cause and hint. Further lines of its message become details.
 func (r *report) failWith(name string, failure *fault.Error, fallbackFix string) *Check {
 	message, more, _ := strings.Cut(failure.Message, "\n")
-	return r.fail(name, "%s", message).fix("%s", cmp.Or(failure.Hint, fallbackFix)).detail(lastLines(more, maxDetails)...)
+	return r.fail(name, "%s", message).fix("%s", cmp.Or(failure.Hint(), fallbackFix)).detail(lastLines(more, maxDetails)...)
 }
 
 // passUnlessNoted passes a check for which nothing has been reported.
@@ -152,24 +151,12 @@ func Failed(checks []Check) []string {
 	return slices.Compact(names)
 }
 
-// withoutName makes a message about a named server one about "it".
-func withoutName(message, name string) string {
-	rest, named := strings.CutPrefix(message, "server "+strconv.Quote(name))
-	switch {
-	case !named:
-		return message
-	case strings.HasPrefix(rest, " "):
-		return "it" + rest
-	}
-	_, cause, _ := strings.Cut(rest, ": ")
-	return cause
-}
-
 // lastLines returns up to n lines from the end of text, without the blank ones. The text must be masked already.
 func lastLines(text string, n int) []string {
 	var lines []string
 	for line := range strings.Lines(text) {
-		if line = strings.TrimRightFunc(line, unicode.IsSpace); len(line) > 2*maxQuote {
+		line = strings.TrimRightFunc(line, unicode.IsSpace)
+		if len(line) > 2*maxQuote {
 			line = strings.ToValidUTF8(line[:maxQuote]+"…"+line[len(line)-maxQuote:], "")
 		}
 		if line != "" {

@@ -3,14 +3,15 @@ package doctor
 import (
 	"strings"
 
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/call/arguments"
 	"mcpbus/internal/resolve/entry"
 )
 
 // maxPropertyName is the longest name of an argument that Claude's API takes.
 const maxPropertyName = 64
 
-func (e *exam) checkSchemas(found flaws, sound *soundParts, t tool) {
+func (e *exam) checkSchemas(found flaws, drafts *arguments.Drafts, t tool) {
 	for _, member := range [...]string{"inputSchema", "outputSchema"} {
 		schema, input := rawjson.Get(t.value, member), member == "inputSchema"
 		if schema == nil && !input {
@@ -25,7 +26,7 @@ func (e *exam) checkSchemas(found flaws, sound *soundParts, t tool) {
 				`write one, if only {"type": "object"}`}, "%s", t.label)
 			continue
 		}
-		if err := sound.compile(schema); err != nil {
+		if err := drafts.Check(schema); err != nil {
 			found.note(flaw{toolsSchemas, Warn, "a schema doesn't compile, so hosts may refuse the tool",
 				"make it valid JSON Schema 2020-12, with its definitions inside it"}, "%s: %s: %s", t.label, member, e.clip(err.Error()))
 		}

@@ -7,8 +7,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"mcpbus/internal/base/phrase"
 	"mcpbus/internal/format"
-	"mcpbus/internal/phrase"
 )
 
 // shownDetails is how many details of a check the checklist has room for.
@@ -83,7 +83,8 @@ func wrap(text string, width int) string {
 	words, used := strings.Split(text, " "), 0
 	for i, word := range words {
 		length := utf8.RuneCountInString(word)
-		if used += length + 1; used > width && i > 1 {
+		used += length + 1
+		if used > width && i > 1 {
 			words[i], used = "\n"+strings.Repeat(" ", indent+2)+word, length+3
 		}
 	}

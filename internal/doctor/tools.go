@@ -8,9 +8,10 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"mcpbus/internal/base/phrase"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/call/arguments"
 	"mcpbus/internal/format"
-	"mcpbus/internal/phrase"
-	"mcpbus/internal/rawjson"
 	"mcpbus/internal/resolve"
 	"mcpbus/internal/resolve/entry"
 )
@@ -78,19 +79,19 @@ func (e *exam) checkTools(list listing) {
 		e.warn(toolsList, "a permission rule hides %s from the model", phrase.Count(len(denied), "tool")).detail(denied...).fix("remove the rule, if you need them")
 	}
 	found := flaws{&e.report, map[flaw]*Check{}}
-	for _, slip := range e.heard.examples("invalid_header_tool:") {
+	for _, violation := range e.heard.examples("invalid_header_tool:") {
 		found.note(flaw{toolsSchemas, Fail, "clients leave out a tool whose x-mcp-header is not valid", "mend the annotation, or remove it"},
-			"%s", withoutName(slip, e.Target.Name()))
+			"%s", violation)
 	}
 	e.checkText(found, "its instructions", e.info.Instructions)
 	if len(tools) == 0 {
 		e.omit(toolsSchemas, toolsNames, toolsText, toolsTokens)
 		return
 	}
-	sound := &soundParts{}
+	drafts := &arguments.Drafts{}
 	for _, t := range tools {
 		e.checkMembers(found, t)
-		e.checkSchemas(found, sound, t)
+		e.checkSchemas(found, drafts, t)
 		e.checkText(found, t.label, t.value)
 	}
 	e.passUnlessNoted(toolsSchemas, "each compiles, in a form that hosts accept")
@@ -99,7 +100,7 @@ func (e *exam) checkTools(list listing) {
 	e.checkTokens(tools)
 }
 
-// checkMembers looks at the types of what a tool may have. The commonest slip is a null for what it doesn't have.
+// checkMembers checks the types of a tool's optional members. The commonest mistake is null for one that is absent.
 func (e *exam) checkMembers(found flaws, t tool) {
 	for name, value := range rawjson.Members(t.value) {
 		var want jsontext.Kind

@@ -9,15 +9,14 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/wire"
 	"mcpbus/internal/conn"
-	"mcpbus/internal/fault"
-	"mcpbus/internal/rawjson"
-	"mcpbus/internal/wire"
 )
 
 const (
-	methodDiscover = "server/discover"
-	codeWrongID    = "wrong_id"
+	codeWrongID = "wrong_id"
 
 	// wrongIDPatience is how long the handshake may go on after a reply to no request.
 	wrongIDPatience = 2 * time.Second
@@ -26,12 +25,12 @@ const (
 
 // transcript keeps what a session's events show. It is safe for concurrent use.
 type transcript struct {
-	mu       sync.Mutex
-	heard    summary
-	awaiting map[string]sentRequest // by id
-	answered map[string]bool
-	pages    map[string]int    // requests, by method
-	slips    map[string]string // the first example of each kind, by code
+	mu         sync.Mutex
+	heard      summary
+	awaiting   map[string]sentRequest // by id
+	answered   map[string]bool
+	pages      map[string]int    // requests, by method
+	violations map[string]string // the first example of each kind, by code
 }
 
 type sentRequest struct {
@@ -63,7 +62,7 @@ type summary struct {
 
 // listenTo has a session of those options keep a transcript. It gives up on a handshake that is answered under a wrong id.
 func listenTo(options *conn.Options, giveUp context.CancelCauseFunc) *transcript {
-	t := &transcript{awaiting: map[string]sentRequest{}, answered: map[string]bool{}, pages: map[string]int{}, slips: map[string]string{}}
+	t := &transcript{awaiting: map[string]sentRequest{}, answered: map[string]bool{}, pages: map[string]int{}, violations: map[string]string{}}
 	observe := options.Observe
 	options.Observe = func(event conn.Event) {
 		t.note(event)
@@ -71,11 +70,11 @@ func listenTo(options *conn.Options, giveUp context.CancelCauseFunc) *transcript
 			observe(event)
 		}
 	}
-	options.Warn = func(code, message string) {
+	options.Warn = func(warning *fault.Error) {
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		t.slip(code, message)
-		if code == slipUnmatched {
+		t.noteViolation(warning.Code, warning.Brief())
+		if warning.Code == violationUnmatched {
 			time.AfterFunc(wrongIDPatience, func() {
 				giveUp(fault.New(fault.Unreachable, codeWrongID, "no reply had the id of the request").WithHint(fixIDs))
 			})
@@ -97,17 +96,19 @@ func (t *transcript) note(event conn.Event) {
 	case conn.Stderr:
 		heard.stderrBytes += len(event.Text)
 	case conn.Stray:
-		if heard.strays++; heard.strays == 1 {
+		heard.strays++
+		if heard.strays == 1 {
 			heard.firstStray = kept(event.Text)
 		}
 	case conn.Sent:
 		if m, _, err := wire.Parse(event.Text); err == nil && m.IsRequest() {
 			t.awaiting[string(m.ID)] = sentRequest{m.Method, time.Now(), rawjson.Get(m.Params, "_meta", mcp.MetaKeyProtocolVersion) != nil}
 			t.pages[m.Method]++
-			heard.probed = heard.probed || m.Method == methodDiscover
+			heard.probed = heard.probed || m.Method == wire.MethodDiscover
 		}
 	case conn.Received:
-		if heard.messages++; heard.closed {
+		heard.messages++
+		if heard.closed {
 			heard.heldBack = true
 		} else if !heard.answered {
 			heard.answered, heard.startTime = true, time.Since(heard.startedAt)
@@ -128,20 +129,20 @@ func (t *transcript) noteMessage(m wire.Message) {
 		return
 	}
 	if rawjson.GetString(m.Text, "jsonrpc") != "2.0" {
-		t.slip(slipEnvelope, kept(m.Text))
+		t.noteViolation(violationEnvelope, kept(m.Text))
 	}
 	switch {
 	case !m.IsReply():
 		t.heard.echoes = t.heard.echoes || awaited && m.Method == request.method && m.Method != "ping"
 		return
 	case len(m.Result) > 0 && rawjson.Get(m.Text, "error") != nil, len(m.Error) > 0 && rawjson.Get(m.Text, "result") != nil:
-		t.slip(slipBoth, kept(m.Text))
+		t.noteViolation(violationBoth, kept(m.Text))
 	case len(m.Error) > 0 && (rawjson.Get(m.Error, "code").Kind() != '0' || rawjson.Get(m.Error, "message").Kind() != '"'):
-		t.slip(slipErrorShape, kept(m.Text))
+		t.noteViolation(violationErrorShape, kept(m.Text))
 	case !m.HasID():
-		t.slip(slipNoID, kept(m.Text))
+		t.noteViolation(violationNoID, kept(m.Text))
 	case t.answered[id]:
-		t.slip(slipTwice, kept(m.Text))
+		t.noteViolation(violationTwice, kept(m.Text))
 	}
 	if !awaited {
 		return
@@ -151,16 +152,16 @@ func (t *transcript) noteMessage(m wire.Message) {
 	}
 	delete(t.awaiting, id)
 	t.answered[id] = true
-	if took := time.Since(request.at); request.method == methodDiscover {
+	if took := time.Since(request.at); request.method == wire.MethodDiscover {
 		t.heard.probeAnswered, t.heard.probeError = true, m.Error.Clone()
-	} else if request.method != "initialize" && took > t.heard.slowest {
+	} else if request.method != wire.MethodInitialize && took > t.heard.slowest {
 		t.heard.slowest, t.heard.slowestMethod = took, request.method
 	}
 }
 
 // noteResult looks at the members of a list, or of the answer to server/discover.
 func (t *transcript) noteResult(request sentRequest, result rawjson.Value) {
-	if !strings.HasSuffix(request.method, "/list") && request.method != methodDiscover {
+	if !strings.HasSuffix(request.method, "/list") && request.method != wire.MethodDiscover {
 		return
 	}
 	members := map[string]rawjson.Value{}
@@ -169,29 +170,29 @@ func (t *transcript) noteResult(request sentRequest, result rawjson.Value) {
 	}
 	for _, member := range []string{"nextCursor", conn.Tools.Member, conn.Resources.Member, conn.Templates.Member, conn.Prompts.Member} {
 		if members[member].Kind() == 'n' {
-			t.slip(slipNull, request.method+": "+member)
+			t.noteViolation(violationNull, request.method+": "+member)
 		}
 	}
 	// An older server may answer the probe with anything, and an extension has rules of its own.
-	if !request.modern || request.method == methodDiscover && members["supportedVersions"] == nil || request.method == conn.Skills.Method {
+	if !request.modern || request.method == wire.MethodDiscover && members["supportedVersions"] == nil || request.method == conn.Skills.Method {
 		return
 	}
 	ttl, scope := members["ttlMs"], rawjson.String(members["cacheScope"])
 	switch {
 	case members["resultType"].Kind() != '"':
-		t.slip(slipModernResult, request.method+": resultType")
+		t.noteViolation(violationModernResult, request.method+": resultType")
 	case ttl.Kind() != '0' || ttl[0] == '-':
-		t.slip(slipModernResult, request.method+": ttlMs")
+		t.noteViolation(violationModernResult, request.method+": ttlMs")
 	case scope != "public" && scope != "private":
-		t.slip(slipModernResult, request.method+": cacheScope")
+		t.noteViolation(violationModernResult, request.method+": cacheScope")
 	}
 }
 
 func kept(text []byte) string { return string(text[:min(len(text), keptText)]) }
 
-func (t *transcript) slip(code, example string) {
-	if _, known := t.slips[code]; !known {
-		t.slips[code] = example
+func (t *transcript) noteViolation(code, example string) {
+	if _, known := t.violations[code]; !known {
+		t.violations[code] = example
 	}
 }
 
@@ -201,11 +202,11 @@ func (t *transcript) summary() summary {
 	return t.heard
 }
 
-// example returns the first slip of a kind, or "".
+// example returns the first violation with a code, or "".
 func (t *transcript) example(code string) string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.slips[code]
+	return t.violations[code]
 }
 
 func (t *transcript) requests(method string) int {
@@ -214,12 +215,12 @@ func (t *transcript) requests(method string) int {
 	return t.pages[method]
 }
 
-// examples returns the slips whose codes start with prefix, sorted.
+// examples returns the violations whose codes start with prefix, sorted.
 func (t *transcript) examples(prefix string) []string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	var found []string
-	for code, example := range t.slips {
+	for code, example := range t.violations {
 		if strings.HasPrefix(code, prefix) {
 			found = append(found, example)
 		}

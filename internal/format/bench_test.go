@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/rawjson"
 )
 
 func BenchmarkPrint(b *testing.B) {

@@ -7,8 +7,8 @@ import (
 	"net/url"
 	"strings"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
 )
 
 const dataScheme = "data:"

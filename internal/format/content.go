@@ -8,9 +8,9 @@ import (
 	"os"
 	"slices"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/rawjson"
-	"mcpbus/internal/safefile"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
 )
 
 // WriteContent writes the bytes of the one resource in a result of resources/read to a file, or for "-" to stdout.
@@ -24,7 +24,7 @@ func (p *Printer) WriteContent(result rawjson.Value, path string) error {
 		return p.PrintText(copyTo)
 	}
 	if info, err := os.Stat(path); err != nil || info.Mode().IsRegular() {
-		return safefile.WriteFrom(path, content, 0o600)
+		return disk.WriteFrom(path, content, 0o600)
 	}
 	// A pipe or a device is written to, not replaced.
 	file, err := os.OpenFile(path, os.O_WRONLY, 0)

@@ -17,8 +17,9 @@ import (
 	"gopkg.in/yaml.v3"
 	"pgregory.net/rapid"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/phrase"
+	"mcpbus/internal/base/rawjson"
 )
 
 func printed(options Options, value string, view View) (string, error) {
@@ -110,7 +111,7 @@ func TestJSONIsTheSameValueOnAPipeAndOnATerminal(t *testing.T) {
 			t.Fatalf("on a pipe: %q, %v", got, err)
 		}
 		got, _ := printed(Options{Terminal: true}, value, View{})
-		if !reflect.DeepEqual(tokensOf(got), tokensOf(value)) || strings.ContainsFunc(got, controlsTerminal) {
+		if !reflect.DeepEqual(tokensOf(got), tokensOf(value)) || strings.ContainsFunc(got, phrase.ControlsTerminal) {
 			t.Fatalf("on a terminal: %q", got)
 		}
 	})
@@ -122,7 +123,7 @@ func TestYAMLReadsBackTheSame(t *testing.T) {
 		value := strings.Repeat(`{"k":`, depth) + anyJSON(3).Draw(t, "value") + strings.Repeat("}", depth)
 		got, _ := printed(Options{Format: "yaml"}, value, View{})
 		var document yaml.Node
-		if err := yaml.Unmarshal([]byte(got), &document); err != nil || strings.ContainsFunc(got, controlsTerminal) {
+		if err := yaml.Unmarshal([]byte(got), &document); err != nil || strings.ContainsFunc(got, phrase.ControlsTerminal) {
 			t.Fatalf("%v in %q", err, got)
 		}
 		if !reflect.DeepEqual(append(yamlTokens(document.Content[0]), io.EOF), tokensOf(value)) {
@@ -271,7 +272,7 @@ func TestBadOptionsFailBeforeAnyValue(t *testing.T) {
 		{Options{JQ: ".a | ]"}, ".a | ]\n           ^"},
 		{Options{JQ: ".a | nosuch"}, "manual"},
 	} {
-		if _, err := NewPrinter(io.Discard, c.options); err == nil || !strings.Contains(fault.From(err).Hint, c.hint) {
+		if _, err := NewPrinter(io.Discard, c.options); err == nil || !strings.Contains(fault.From(err).Hint(), c.hint) {
 			t.Errorf("%+v: %v", c.options, err)
 		}
 	}

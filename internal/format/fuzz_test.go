@@ -11,7 +11,8 @@ import (
 	"gopkg.in/yaml.v3"
 	"pgregory.net/rapid"
 
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/phrase"
+	"mcpbus/internal/base/rawjson"
 )
 
 func FuzzYAMLKeepsAnyText(f *testing.F) {
@@ -36,12 +37,13 @@ func FuzzYAMLKeepsAnyText(f *testing.F) {
 func FuzzNoFormatControlsATerminal(f *testing.F) {
 	f.Add(`[{"a":"\u001b[2J\r","\u009b":[1, {}]},{"b":"\ud800日本"}]`)
 	f.Fuzz(func(t *testing.T, value string) {
-		if value = strings.TrimSpace(value); !json.Valid([]byte(value)) {
+		value = strings.TrimSpace(value)
+		if !json.Valid([]byte(value)) {
 			return
 		}
 		for _, name := range []string{"json", "jsonl", "yaml", "table", "text"} {
 			got, _ := printed(Options{Format: name, Terminal: true, Width: 30}, value, View{})
-			if strings.ContainsFunc(got, controlsTerminal) || !utf8.ValidString(got) {
+			if strings.ContainsFunc(got, phrase.ControlsTerminal) || !utf8.ValidString(got) {
 				t.Fatalf("%q in %s is %q", value, name, got)
 			}
 			if name == "json" && utf8.ValidString(value) && !reflect.DeepEqual(tokensOf(got), tokensOf(value)) {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/itchyny/gojq"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
 )
 
 // CodeFilterFailed is the code of an error of --jq on a value.
@@ -33,7 +33,7 @@ func compileFilter(expression string) (*filter, error) {
 			line := expression[strings.LastIndexByte(expression[:at], '\n')+1 : at]
 			_, column := Fit(line, len(line)*2)
 			after, _, _ := strings.Cut(expression[at:], "\n")
-			refused.Hint = line + after + "\n" + strings.Repeat(" ", len("hint: ")+column) + "^"
+			refused.Hints = []string{line + after + "\n" + strings.Repeat(" ", len("hint: ")+column) + "^"}
 		}
 		return nil, refused
 	}

@@ -14,7 +14,7 @@ import (
 
 	"github.com/itchyny/gojq"
 
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/rawjson"
 )
 
 // encoder turns gojq's outputs back into text. gojq forgets the order of keys, but it never changes

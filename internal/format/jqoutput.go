@@ -4,12 +4,12 @@ import (
 	"bufio"
 	"bytes"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
 )
 
-// maxHeld and maxHeldGrowth bound the text of --jq's outputs that is in memory at once: that many bytes,
-// and that many times the input. A filter such as [..] repeats its input at no cost, until that is spelled out.
+// maxHeld and maxHeldGrowth bound how much of --jq's output is in memory at once: that many bytes, plus that many times
+// the input. A filter such as [..] repeats its input, which costs nothing until it is printed.
 const (
 	maxHeld       = 128 << 20
 	maxHeldGrowth = 4
@@ -52,7 +52,8 @@ func (h *holder) Write(text []byte) (int, error) {
 }
 
 func (h *holder) take(size int) error {
-	if h.room -= size; h.room < 0 {
+	h.room -= size
+	if h.room < 0 {
 		return fault.New(fault.Usage, CodeFilterFailed, "--jq: its output is over %d MiB, which is too much to lay out", maxHeld>>20).
 			WithHint("the command itself ran; select less, or send plain -o json to a pipe or a file, which has no limit")
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/itchyny/gojq"
 
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/rawjson"
 )
 
 // step is a constant part of a path: .name, or .[index] if index isn't negative.
@@ -24,7 +24,8 @@ func follow(path []step, value rawjson.Value) rawjson.Value {
 		case value.Kind() != '{':
 			return nil
 		default:
-			if value = rawjson.Get(value, s.name); value == nil {
+			value = rawjson.Get(value, s.name)
+			if value == nil {
 				value = rawjson.Value("null")
 			}
 		}
@@ -38,7 +39,8 @@ func splitPath(query *gojq.Query) (path []step, rest *gojq.Query) {
 	case query.Meta != nil || query.Imports != nil || query.FuncDefs != nil || query.Patterns != nil:
 		return nil, query
 	case query.Op == gojq.OpPipe:
-		if path, rest = splitPath(query.Left); rest != nil {
+		path, rest = splitPath(query.Left)
+		if rest != nil {
 			return path, &gojq.Query{Left: rest, Op: gojq.OpPipe, Right: query.Right}
 		}
 		more, rest := splitPath(query.Right)

@@ -6,7 +6,7 @@ import (
 	"io"
 	"unicode/utf8"
 
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/rawjson"
 )
 
 // Writes to a bufio.Writer go unchecked throughout this package: it keeps its first error for Flush.

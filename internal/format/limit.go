@@ -9,8 +9,8 @@ import (
 	"runtime"
 	"strings"
 
-	"mcpbus/internal/phrase"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/phrase"
+	"mcpbus/internal/base/rawjson"
 )
 
 const (

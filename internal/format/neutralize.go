@@ -5,8 +5,9 @@ import (
 	"io"
 	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
+
+	"mcpbus/internal/base/phrase"
 )
 
 // Neutralize spells out the characters of text that would control a terminal. Newlines and tabs stay.
@@ -24,10 +25,6 @@ func Lines(first, others, text string) string {
 // JSON keeps its meaning.
 func WithoutLogCommands(text string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(text, "##[", `##\u005b`), "##vso[", `##vso\u005b`)
-}
-
-func controlsTerminal(r rune) bool {
-	return r < ' ' && r != '\n' && r != '\t' || r >= 0x7f && r <= 0x9f || r >= 0x61c && r <= 0x2069 && unicode.Is(unicode.Bidi_Control, r)
 }
 
 func spellForPeople(dst []byte, r rune) []byte {
@@ -49,7 +46,7 @@ func appendNeutral(dst, text []byte, spell func([]byte, rune) []byte) []byte {
 			continue
 		}
 		r, size := utf8.DecodeRune(text[at:])
-		if broken := r == utf8.RuneError && size == 1; broken || controlsTerminal(r) {
+		if broken := r == utf8.RuneError && size == 1; broken || phrase.ControlsTerminal(r) {
 			dst, start = append(dst, text[start:at]...), at+size
 			if broken {
 				dst = utf8.AppendRune(dst, r)

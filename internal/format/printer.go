@@ -14,8 +14,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
 )
 
 // Names lists the formats that every command has, for help and completion.
@@ -217,7 +217,8 @@ func (p *Printer) write(value rawjson.Value, view View, item bool) error {
 			p.writeJSON(element, false)
 		}
 	case format == "yaml":
-		if p.documents++; p.documents > 1 {
+		p.documents++
+		if p.documents > 1 {
 			_, _ = p.out.WriteString("---\n")
 		}
 		writeYAML(p.out, value)
@@ -242,7 +243,7 @@ func (p *Printer) write(value rawjson.Value, view View, item bool) error {
 	return p.checked(err)
 }
 
-// checked gives a failure to write its proper form.
+// checked turns a write error into a fault.
 func (p *Printer) checked(err error) error {
 	if err == nil {
 		return nil

@@ -8,8 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/phrase"
+	"mcpbus/internal/base/rawjson"
 )
 
 // ToolResultView shows the result of tools/call as its bare text. Images and audio are saved in store.
@@ -137,7 +138,8 @@ func ResultText(result rawjson.Value) string {
 	const maxLength = 4000
 	var text []byte
 	for _, quoted := range textBlocks(result) {
-		if text = append(append(text, unquote(quoted).next()...), '\n'); len(text) > maxLength {
+		text = append(append(text, unquote(quoted).next()...), '\n')
+		if len(text) > maxLength {
 			return string(text[:runeStart(text, maxLength)]) + "…"
 		}
 	}
@@ -146,11 +148,16 @@ func ResultText(result rawjson.Value) string {
 
 // Payload returns a tool result's data: its structuredContent, or else its text parsed as JSON. Several blocks,
 // which is how some servers return a list, give an array, in which one that isn't text stands as it came.
-func Payload(result rawjson.Value) (rawjson.Value, error) {
+// Beside structuredContent, whose shape scripts rely on, such blocks are saved in a file.
+func (s Store) Payload(result rawjson.Value) (rawjson.Value, error) {
+	values := slices.Collect(rawjson.Elements(rawjson.Get(result, "content")))
 	if data := structuredContent(result); data != nil {
+		others := slices.DeleteFunc(values, func(block rawjson.Value) bool { return rawjson.Get(block, "text").Kind() == '"' })
+		if err := s.saveBlocks(others); err != nil {
+			return nil, noData(result, "the blocks beside the result's structuredContent cannot be saved: %v", err)
+		}
 		return data, nil
 	}
-	values := slices.Collect(rawjson.Elements(rawjson.Get(result, "content")))
 	hasText := false
 	for i, block := range values {
 		quoted := rawjson.Get(block, "text")
@@ -187,15 +194,19 @@ func structuredContent(result rawjson.Value) rawjson.Value {
 	return nil
 }
 
-// BesidePayload counts the blocks other than text that stand beside a result's structuredContent.
-func BesidePayload(result rawjson.Value) (count int) {
-	for block := range rawjson.Elements(rawjson.Get(result, "content")) {
-		if rawjson.Get(block, "text").Kind() != '"' {
-			count++
-		}
+// saveBlocks saves any content blocks as an array, and says where.
+func (s Store) saveBlocks(blocks []rawjson.Value) error {
+	if len(blocks) == 0 {
+		return nil
 	}
-	if count == 0 || structuredContent(result) == nil {
-		return 0
+	file, err := s.create("blocks", ".json")
+	if err != nil {
+		return err
 	}
-	return count
+	_, err = file.Write(asUTF8(rawjson.Array(blocks)))
+	if err := finish(file, err); err != nil {
+		return err
+	}
+	s.Warn("beside its structuredContent, the result has %s other than text, saved in %s", phrase.Count(len(blocks), "block"), file.Name())
+	return nil
 }

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"iter"
 
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/rawjson"
 )
 
 // PrintSequence prints an array whose elements arrive one by one, without holding it unless there is a filter.

@@ -8,9 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"mcpbus/internal/rawjson"
-	"mcpbus/internal/safefile"
-	"mcpbus/internal/state"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/rawjson"
 )
 
 // maxAge is how long a saved file is kept. Older ones are removed when another is saved.
@@ -18,7 +17,7 @@ const maxAge = 7 * 24 * time.Hour
 
 // Store saves content that is too large or not fit to print, in files that only the user can read.
 type Store struct {
-	Cache state.Dir
+	Cache disk.Dir
 	// Warn is told when something could not be saved, and is therefore printed.
 	Warn func(format string, args ...any)
 }
@@ -38,7 +37,7 @@ func (s Store) create(prefix, extension string) (*os.File, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	safefile.RemoveOld(dir, maxAge)
+	disk.RemoveOld(dir, maxAge)
 	return os.CreateTemp(dir, prefix+"-*"+extension)
 }
 

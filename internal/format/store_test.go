@@ -14,9 +14,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/rawjson"
-	"mcpbus/internal/state"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
 )
 
 func requireSaved(t *testing.T, path, want string) {
@@ -30,7 +30,7 @@ func requireSaved(t *testing.T, path, want string) {
 }
 
 func TestBlobsAreSaved(t *testing.T) {
-	store := Store{Cache: state.Dir(t.TempDir())}
+	store := Store{Cache: disk.Dir(t.TempDir())}
 	for _, blob := range []string{`//8=`, `\/\/8`, `//\n8\u003d`} {
 		result := store.SaveBlobs(rawjson.Value(`{"contents":[{"uri":"x:../a","mimeType":"image/../png","blob":"` + blob + `"},{"text":"t"}],"n":1.0}`))
 		match := regexp.MustCompile(`^{"contents":\[{"uri":"x:../a","mimeType":"image/../png","blobSavedTo":(".*blob-\d+\.bin"),"size":2},{"text":"t"}\],"n":1.0}$`).FindSubmatch(result)
@@ -42,7 +42,7 @@ func TestBlobsAreSaved(t *testing.T) {
 }
 
 func TestADataURLGivesItsBytesAndItsType(t *testing.T) {
-	store := Store{Cache: state.Dir(t.TempDir())}
+	store := Store{Cache: disk.Dir(t.TempDir())}
 	for _, blob := range []string{`data:text\/csv;base64,YSxiKw==`, `data:text/csv,a%2Cb+`} {
 		path, _, err := store.saveBlob(rawjson.Value(`"`+blob+`"`), "")
 		if err != nil || filepath.Ext(path) != ".csv" {
@@ -56,7 +56,7 @@ func TestWhatCannotBeSavedIsPrinted(t *testing.T) {
 	warnings := 0
 	warn := func(string, ...any) { warnings++ }
 	dir := t.TempDir()
-	for blob, store := range map[string]Store{"AAAA": {Warn: warn}, "not base64!": {Cache: state.Dir(dir), Warn: warn}} {
+	for blob, store := range map[string]Store{"AAAA": {Warn: warn}, "not base64!": {Cache: disk.Dir(dir), Warn: warn}} {
 		result := `{"contents":[{"blob":"` + blob + `"}]}`
 		if got := store.SaveBlobs(rawjson.Value(result)); string(got) != result {
 			t.Errorf("got %s", got)
@@ -72,7 +72,7 @@ func TestWhatCannotBeSavedIsPrinted(t *testing.T) {
 }
 
 func TestLongOutputIsSavedWhole(t *testing.T) {
-	options := Options{MaxTokens: 101, Store: Store{Cache: state.Dir(t.TempDir())}, Terminal: true}
+	options := Options{MaxTokens: 101, Store: Store{Cache: disk.Dir(t.TempDir())}, Terminal: true}
 	value := `{"long":"x` + strings.Repeat("é", 1000) + `","short":[1]}`
 	got, _ := printed(options, value, View{})
 	var standIn truncation
@@ -88,7 +88,7 @@ func TestLongOutputIsSavedWhole(t *testing.T) {
 }
 
 func TestOldFilesAreRemoved(t *testing.T) {
-	store := Store{Cache: state.Dir(t.TempDir())}
+	store := Store{Cache: disk.Dir(t.TempDir())}
 	save := func(age time.Duration) string {
 		standIn, _ := store.Limit(rawjson.Value(`"longer than one token"`), 1)
 		path, then := rawjson.GetString(standIn, "savedTo"), time.Now().Add(-age)
@@ -105,7 +105,7 @@ func TestOldFilesAreRemoved(t *testing.T) {
 }
 
 func TestResultsAsText(t *testing.T) {
-	store := Store{Cache: state.Dir(t.TempDir())}
+	store := Store{Cache: disk.Dir(t.TempDir())}
 	for _, c := range []struct {
 		view        View
 		value, want string
@@ -139,7 +139,7 @@ func TestPayload(t *testing.T) {
 		`{"content":[{"type":"text","text":"1"},{"type":"image","data":""}]}`:  `[1,{"type":"image","data":""}]`,
 		`{"content":[]}`: `the result has neither structuredContent nor text`,
 	} {
-		got, err := Payload(rawjson.Value(result))
+		got, err := Store{}.Payload(rawjson.Value(result))
 		if err != nil {
 			got = rawjson.Value(err.Error())
 		}

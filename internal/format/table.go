@@ -9,9 +9,9 @@ import (
 
 	"golang.org/x/text/width"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/phrase"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/phrase"
+	"mcpbus/internal/base/rawjson"
 )
 
 const (
@@ -53,7 +53,8 @@ func tableOf(value rawjson.Value, columns []Column) (*table, error) {
 		return t, nil
 	}
 	if columns == nil {
-		if columns = columnsOf(rows); len(columns) > maxColumns {
+		columns = columnsOf(rows)
+		if len(columns) > maxColumns {
 			return nil, fault.New(fault.Usage, "too_many_columns", "the table would have more than %d columns", maxColumns).
 				WithHint("pick some with --jq 'map({a, b})', or use -o json")
 		}

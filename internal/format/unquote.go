@@ -7,7 +7,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/rawjson"
 )
 
 const chunkSize = 64 << 10

@@ -6,7 +6,8 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/phrase"
+	"mcpbus/internal/base/rawjson"
 )
 
 // yamlWriter turns JSON into YAML token by token. A YAML library would need the whole value as a tree,
@@ -164,7 +165,8 @@ func isPlain(quoted []byte) bool {
 		}
 	}
 	for at := 0; ; at++ {
-		if at += printableRun(text[at:], &plainStops); at == len(text) {
+		at += printableRun(text[at:], &plainStops)
+		if at == len(text) {
 			return true
 		}
 		if c := text[at]; (c != ':' || text[at+1] == ' ') && (c != '#' || text[at-1] == ' ') {
@@ -194,7 +196,7 @@ func printableRun(text []byte, stop *stops) int {
 			continue
 		}
 		r, size := utf8.DecodeRune(text[at:])
-		if size == 1 || controlsTerminal(r) || r == 0x2028 || r == 0x2029 || r == 0xfeff || r == 0xfffe || r == 0xffff {
+		if size == 1 || phrase.ControlsTerminal(r) || r == 0x2028 || r == 0x2029 || r == 0xfeff || r == 0xfffe || r == 0xffff {
 			break
 		}
 		at += size

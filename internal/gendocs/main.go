@@ -126,7 +126,8 @@ func escapeHelp(c *cobra.Command, escaped map[*pflag.Flag]bool) {
 		if indented != wasIndented {
 			long.WriteString("\n")
 		}
-		if wasIndented = indented; indented {
+		wasIndented = indented
+		if indented {
 			long.WriteString("    " + line)
 		} else {
 			long.WriteString(markdown.Replace(line))

@@ -64,7 +64,7 @@ func TestEveryCommandHasHelpWithExamples(t *testing.T) {
 
 func TestManPagesNameTheValuesOfFlags(t *testing.T) {
 	page := string(generated(t)["docs/man/mcpbus-call.1"])
-	for _, heading := range []string{`--config\fP \fIFILE\fP`, `--batch\fP`, `--directory\fP \fIDIR\fP`, `--connect-timeout\fP \fID\fP (default 30s)`} {
+	for _, heading := range []string{`--config\fP \fIFILE\fP`, `--batch\fP`, `--directory\fP \fIDIR\fP`, `--parallel\fP \fIN\fP (default 1)`} {
 		if !strings.Contains(page, heading+"\n") {
 			t.Errorf("no option is headed %s", heading)
 		}

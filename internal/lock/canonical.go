@@ -10,7 +10,8 @@ import (
 	"unicode"
 	"unicode/utf16"
 
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/phrase"
+	"mcpbus/internal/base/rawjson"
 )
 
 // maxDepth bounds the nesting of a definition, and so the indentation of the file.
@@ -81,7 +82,8 @@ func (c *canonical) object(depth int) bool {
 			c.Skip()
 			continue
 		}
-		if c.text = append(c.text, ':'); !c.value(depth + 1) {
+		c.text = append(c.text, ':')
+		if !c.value(depth + 1) {
 			return false
 		}
 		c.text = append(c.text, ',')
@@ -141,8 +143,7 @@ func appendVisible(dst []byte, text string) []byte {
 }
 
 func invisible(r rune) bool {
-	return r >= unicode.MaxASCII && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp, unicode.Co,
-		unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+	return r >= unicode.MaxASCII && (phrase.IsInvisible(r) || unicode.In(r, unicode.Zl, unicode.Zp, unicode.Co))
 }
 
 // number returns the value of a JSON number, or nil for anything else and for absurd lengths.

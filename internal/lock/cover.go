@@ -4,12 +4,12 @@ import (
 	"path/filepath"
 	"slices"
 
-	"mcpbus/internal/fault"
+	"mcpbus/internal/base/fault"
 	"mcpbus/internal/resolve"
 	"mcpbus/internal/resolve/entry"
 )
 
-// Coverage fits "every active server" to a file that a team shares.
+// Coverage says which servers belong in a lock, which a team shares.
 type Coverage struct {
 	Personal []string         // active, but left out as the user's and not the project's
 	Refused  []resolve.Record // not active, and an error for that

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/rawjson"
 )
 
 // Impact says what a difference means to those who use the server.

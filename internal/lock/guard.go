@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
 )
 
 const (

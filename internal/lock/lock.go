@@ -13,13 +13,11 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/edit"
-	"mcpbus/internal/fault"
-	"mcpbus/internal/fspath"
-	"mcpbus/internal/phrase"
-	"mcpbus/internal/rawjson"
-	"mcpbus/internal/state"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/phrase"
+	"mcpbus/internal/base/rawjson"
 )
 
 const (
@@ -30,9 +28,9 @@ const (
 // Locate returns the lock for a working folder: the one in the nearest folder of its repository that has a
 // lock or a .mcp.json, and otherwise in the folder itself.
 func Locate(workDir string) string {
-	has := func(folder, name string) bool { return fspath.Taken(filepath.Join(folder, name)) }
+	has := func(folder, name string) bool { return disk.NameExists(filepath.Join(folder, name)) }
 	nearest := ""
-	for folder := range fspath.Ancestors(workDir) {
+	for folder := range disk.Ancestors(workDir) {
 		if nearest == "" && (has(folder, fileName) || has(folder, ".mcp.json")) {
 			nearest = folder
 		}
@@ -149,14 +147,15 @@ func (f *File) settle(live []Server, gone func(string) bool) (entries map[string
 
 // Write brings the lock at path up to date, and returns what Compare would have. Without a difference an
 // existing file is not touched.
-func Write(ctx context.Context, path string, locks state.Dir, live []Server, gone func(name string) bool) (differences []Difference, err error) {
-	err = edit.File{Path: path, Perm: 0o644, Locks: locks}.Rewrite(ctx, func(old []byte) ([]byte, error) {
+func Write(ctx context.Context, path string, locks disk.Dir, live []Server, gone func(name string) bool) (differences []Difference, err error) {
+	err = document.Edit{Path: path, Perm: 0o644, Locks: locks}.Rewrite(ctx, func(old []byte) ([]byte, error) {
 		f, err := parse(path, old)
 		if err != nil {
 			return nil, err
 		}
 		var entries map[string]rawjson.Value
-		if entries, differences, err = f.settle(live, gone); err != nil || f.Exists && len(differences) == 0 {
+		entries, differences, err = f.settle(live, gone)
+		if err != nil || f.Exists && len(differences) == 0 {
 			return old, err
 		}
 		var servers []rawjson.Field

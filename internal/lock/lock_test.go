@@ -9,10 +9,10 @@ import (
 
 	"pgregory.net/rapid"
 
-	"mcpbus/internal/arguments"
-	"mcpbus/internal/fault"
-	"mcpbus/internal/rawjson"
-	"mcpbus/internal/state"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/call/arguments"
 )
 
 func differences(t rapid.TB, was, now string) []Difference {
@@ -175,7 +175,7 @@ func TestTheLockIsTheSameOnEveryMachine(t *testing.T) {
 		live = []Server{{Name: "s", Machine: Machine{Home: home, Environ: []string{"API_TOKEN=" + token}},
 			Tools: []rawjson.Value{rawjson.Object(rawjson.Field{Name: "name", Value: rawjson.Quote("t")}, rawjson.Field{Name: "description", Value: rawjson.Quote(description)})}}}
 		path = filepath.Join(project, fileName)
-		if _, err := Write(t.Context(), path, state.Dir(t.TempDir()), live, nil); err != nil {
+		if _, err := Write(t.Context(), path, disk.Dir(t.TempDir()), live, nil); err != nil {
 			t.Fatal(err)
 		}
 		text, _ := os.ReadFile(path)

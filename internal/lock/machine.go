@@ -10,8 +10,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"mcpbus/internal/base/secret"
 	"mcpbus/internal/conn"
-	"mcpbus/internal/secret"
 )
 
 // Machine is what must stay out of a lock, should a server repeat it.
@@ -34,11 +34,11 @@ func (m Machine) cleaner(project string) func(string) string {
 	settings := map[string]bool{}
 	for _, variable := range m.Environ {
 		name, value, _ := strings.Cut(variable, "=")
-		if len(value) >= telltaleLength && secret.Holds(name) {
+		if len(value) >= telltaleLength && secret.NameIsSecret(name) {
 			secrets = append(secrets, value)
 		}
 		if earlier, seen := settings[value]; earlier || !seen {
-			settings[value] = !secret.Like(name) && isWording(value)
+			settings[value] = !secret.NameMentionsSecret(name) && isWording(value)
 		}
 	}
 	// A setting such as us-east-1 stands in descriptions and enums by chance. Hiding it would make the lock
@@ -71,9 +71,9 @@ func isWord(text string) bool {
 	return text[first:] == strings.ToLower(text[first:]) || text == strings.ToUpper(text)
 }
 
-// fingerprintCredentials hides what only looks like a credential. That is not this machine's to vary, so a
-// digest stays: a server can't change its text unnoticed by dressing it as a key. Nor can it keep a
-// sentence from the reviewer by starting it with "Authorization:", since only the words that could be a key are hidden.
+// fingerprintCredentials replaces what looks like a credential by its digest, so that a server can't change its text
+// unnoticed by making it look like a key. Only the words that could be a key are replaced, so a sentence after
+// "Authorization:" stays readable.
 func fingerprintCredentials(text string) string {
 	// A random word in a description is an example or an id, and a reviewer should read it.
 	spans := slices.DeleteFunc(secret.Find(text), func(span secret.Span) bool { return span.Random })

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/rawjson"
 )
 
 // mayOverlap reports whether some value might fit two branches of a oneOf, and so fail it. Branches are

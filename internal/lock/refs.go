@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"slices"
 
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/rawjson"
 )
 
 // followRefs compares what two different references lead to, so that a definition that was only moved or

@@ -5,10 +5,9 @@ import (
 	"maps"
 	"slices"
 
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/conn"
-	"mcpbus/internal/fault"
-	"mcpbus/internal/rawjson"
-	"mcpbus/internal/spread"
 )
 
 // Server is what a live server presents to a model, as it sent it.
@@ -20,7 +19,7 @@ type Server struct {
 }
 
 // Inspect asks a server what it presents.
-func Inspect(ctx context.Context, session *conn.Session, list func(context.Context, *conn.Session, conn.Catalog) ([]rawjson.Value, error)) (server Server, err error) {
+func Inspect(ctx context.Context, session *conn.Session, list func(context.Context, *conn.Session, conn.ListKind) ([]rawjson.Value, error)) (server Server, err error) {
 	info, err := session.Info(ctx)
 	if err == nil {
 		server.Tools, err = list(ctx, session, conn.Tools)
@@ -32,8 +31,8 @@ func Inspect(ctx context.Context, session *conn.Session, list func(context.Conte
 	return server, err
 }
 
-// settle returns the text to lock for a live item, and how it departs from the locked one. An item that hasn't
-// changed keeps its locked text, so that a server which shuffles its lists doesn't stir the file.
+// settle returns the text to lock for a live item, and how it differs from the locked one. An unchanged item keeps its
+// locked text, so that a server which reorders its lists doesn't change the file.
 func settle(about Difference, locked, live rawjson.Value, clean func(string) string) (rawjson.Value, []Difference, error) {
 	was, err := definition(locked, nil)
 	if err != nil {
@@ -77,23 +76,16 @@ func settleAll(about Difference, locked rawjson.Value, live []rawjson.Value, cle
 		}
 		items[about.Name] = pair{both.was, item}
 	}
-	type settled struct {
-		field       rawjson.Field
-		differences []Difference
-		err         error
-	}
 	var fields []rawjson.Field
 	var all []Difference
-	for _, item := range spread.Map(slices.Sorted(maps.Keys(items)), func(name string) (s settled) {
-		s.field.Name = name
-		s.field.Value, s.differences, s.err = settle(Difference{Server: about.Server, Kind: about.Kind, Name: name}, items[name].was, items[name].now, clean)
-		return s
-	}) {
-		if item.err != nil {
-			return nil, nil, item.err
+	for _, name := range slices.Sorted(maps.Keys(items)) {
+		value, differences, err := settle(Difference{Server: about.Server, Kind: about.Kind, Name: name}, items[name].was, items[name].now, clean)
+		if err != nil {
+			return nil, nil, err
 		}
-		if all = append(all, item.differences...); item.field.Value != nil {
-			fields = append(fields, item.field)
+		all = append(all, differences...)
+		if value != nil {
+			fields = append(fields, rawjson.Field{Name: name, Value: value})
 		}
 	}
 	return objectOf(fields), all, nil

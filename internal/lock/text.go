@@ -5,8 +5,8 @@ import (
 	"io"
 	"strings"
 
-	"mcpbus/internal/phrase"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/phrase"
+	"mcpbus/internal/base/rawjson"
 )
 
 // WriteText writes an array of differences for people. Reworded text is shown whole, as quoted JSON.

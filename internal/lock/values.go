@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"iter"
 
-	"mcpbus/internal/phrase"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/phrase"
+	"mcpbus/internal/base/rawjson"
 )
 
 // pair is one member on both sides of a comparison. Either may be absent.

@@ -9,10 +9,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/finding"
-	"mcpbus/internal/phrase"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/finding"
+	"mcpbus/internal/base/phrase"
+	"mcpbus/internal/base/rawjson"
 )
 
 const pullMethod = "textDocument/diagnostic"
@@ -50,7 +50,8 @@ func (s *Session) diagnose(ctx context.Context, q Query) ([]Diagnostic, error) {
 	}
 	reports := make([]rawjson.Value, len(files))
 	if err == nil && pulls {
-		if err = s.pull(ctx, q, files, reports); fault.HasCode(err, codeUnsupported) {
+		err = s.pull(ctx, q, files, reports)
+		if fault.HasCode(err, codeUnsupported) {
 			pulls, err = false, s.awaitPushes(ctx, q, files, func() bool { return false })
 		}
 	}
@@ -74,7 +75,8 @@ func (s *Session) awaitCompiler(ctx context.Context, q Query, files []*openFile)
 	return s.await(ctx, forPushes, q.Settle, nil)
 }
 
-// awaitPushes returns once the server has had its last word on each file, or needless holds, which runs under the lock.
+// awaitPushes returns once the server has published its final diagnostics for each file, or needless returns true. That
+// runs under the lock.
 func (s *Session) awaitPushes(ctx context.Context, q Query, files []*openFile, needless func() bool) error {
 	for _, f := range files {
 		// What was pushed before another file changed may no longer hold.
@@ -89,7 +91,8 @@ func (s *Session) awaitPushes(ctx context.Context, q Query, files []*openFile, n
 	}
 	var done bool
 	err := s.await(ctx, forAnswers, q.Settle, func() string {
-		if done = needless(); done {
+		done = needless()
+		if done {
 			return ""
 		}
 		return unheardOf(files)
@@ -100,8 +103,8 @@ func (s *Session) awaitPushes(ctx context.Context, q Query, files []*openFile, n
 	return s.await(ctx, forPushes, q.Settle, nil)
 }
 
-// reopenUnheard is for a server that doesn't repeat itself when a change leaves a file's diagnostics as they
-// were. Its silence proves nothing, but it does speak of a file that is opened anew.
+// reopenUnheard closes and opens files that got no new diagnostics. Some servers stay silent when a change leaves the
+// diagnostics as they were, but all report on a file that is opened.
 func (s *Session) reopenUnheard(ctx context.Context, q Query, files []*openFile) error {
 	if err := s.await(ctx, forPushes, q.Settle, nil); err != nil {
 		return err
@@ -111,7 +114,7 @@ func (s *Session) reopenUnheard(ctx context.Context, q Query, files []*openFile)
 		for i, f := range files {
 			if f.pushed == nil && f.id.Version > 1 {
 				unheard = append(unheard, i)
-				s.activity.stir()
+				s.activity.touch()
 			}
 		}
 	})

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"time"
 
-	"mcpbus/internal/fspath"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/rawjson"
 )
 
 // maxOpenFiles is how many files stay open in a server between queries.
@@ -87,13 +87,13 @@ func (s *Session) showFile(path string) {
 func (s *Session) show(path string, t *text) {
 	f := s.open[path]
 	if f == nil {
-		f = &openFile{id: documentID{fspath.URI(path), 1}, language: s.spec.Definition.LanguageOf(path), text: t, generation: s.generation}
+		f = &openFile{id: documentID{disk.FileURI(path), 1}, language: s.spec.Definition.LanguageOf(path), text: t, generation: s.generation}
 		if filepath.Ext(path) != "" {
 			s.languages[f.language] = true
 		}
 		s.update(func() {
 			s.open[path] = f
-			s.activity.stir()
+			s.activity.touch()
 		})
 		s.sendOpen(f)
 	} else if f.text.content != t.content {
@@ -124,14 +124,15 @@ func (s *Session) sendClose(f *openFile) {
 
 // save says that a file is on disk as the server has it, which is when some run a compiler.
 func (s *Session) save(f *openFile) {
-	if f.saved = s.generation; !s.syncs.saves {
+	f.saved = s.generation
+	if !s.syncs.saves {
 		return
 	}
 	params := about(documentID{URI: f.id.URI})
 	if s.syncs.savedText {
 		params = rawjson.With(params, rawjson.Field{Name: "text", Value: rawjson.Quote(f.text.content)})
 	}
-	s.update(s.activity.stir)
+	s.update(s.activity.touch)
 	s.notify("textDocument/didSave", params)
 }
 
@@ -144,9 +145,10 @@ func (s *Session) resend(f *openFile) {
 	s.update(func() {
 		f.id.Version++
 		f.pushed = nil
-		s.activity.stir()
+		s.activity.touch()
 	})
-	if f.generation = s.generation; !s.syncs.changes {
+	f.generation = s.generation
+	if !s.syncs.changes {
 		s.sendClose(f)
 		s.sendOpen(f)
 		return
@@ -171,8 +173,8 @@ func (s *Session) closeOldest(wanted map[string]*text) {
 	}
 }
 
-// announce tells the server of the changes that it watches for. A server takes its time over such news but
-// reads an open file in its turn, so changed sources are opened as well.
+// announce tells the server of changes to the files that it watches. Servers handle such notifications late but open
+// files in order, so changed sources are opened as well.
 func (s *Session) announce(changes []change, wanted map[string]*text) {
 	type event struct {
 		URI  string     `json:"uri"`
@@ -189,11 +191,11 @@ func (s *Session) announce(changes []change, wanted map[string]*text) {
 		if !source && !slices.ContainsFunc(patterns, func(pattern string) bool { return watches(pattern, s.spec.Root, c.path) }) {
 			continue
 		}
-		events = append(events, event{fspath.URI(c.path), c.kind})
+		events = append(events, event{disk.FileURI(c.path), c.kind})
 		if s.open[c.path] == nil && wanted[c.path] == nil && source && c.kind != deleted && manner != byBlocking && len(sources) < maxOpenFiles {
 			sources = append(sources, c.path)
 		}
-		outside = outside || !fspath.Holds(s.spec.Root, c.path)
+		outside = outside || !disk.Contains(s.spec.Root, c.path)
 		news = news || c.kind != modified || s.open[c.path] == nil && wanted[c.path] == nil
 	}
 	if len(changes) > 0 {
@@ -203,7 +205,8 @@ func (s *Session) announce(changes []change, wanted map[string]*text) {
 		return
 	}
 	s.update(func() {
-		if s.activity.stir(); news {
+		s.activity.touch()
+		if news {
 			s.activity.told = time.Now()
 		}
 	})
@@ -233,6 +236,6 @@ func (s *Session) published(params rawjson.Value) {
 	}
 	if version, err := strconv.Atoi(string(rawjson.Get(params, "version"))); err != nil || version >= f.id.Version {
 		f.pushed = list
-		s.activity.stir()
+		s.activity.touch()
 	}
 }

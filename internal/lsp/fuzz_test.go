@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/rawjson"
 )
 
 func FuzzPositionsGoThereAndBack(f *testing.F) {

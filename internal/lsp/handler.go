@@ -8,8 +8,8 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"mcpbus/internal/rawjson"
-	"mcpbus/internal/wire"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/wire"
 )
 
 // receive handles the server's messages, in order, until its output ends or breaks the protocol.
@@ -62,7 +62,7 @@ func (s *Session) answer(method string, params rawjson.Value) rawjson.Value {
 	case "workspace/configuration":
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.activity.stir()
+		s.activity.touch()
 		var sections []rawjson.Value
 		for item := range rawjson.Elements(rawjson.Get(params, "items")) {
 			sections = append(sections, section(s.settings(), rawjson.GetString(item, "section")))
@@ -77,7 +77,7 @@ func (s *Session) answer(method string, params rawjson.Value) rawjson.Value {
 				s.registered[rawjson.GetString(r, "id")] = registration{rawjson.GetString(r, "method"), rawjson.Get(r, "registerOptions")}
 			}
 			globs = s.watchPatterns()
-			s.activity.stir()
+			s.activity.touch()
 		})
 		for i := 0; i < len(globs) && s.files != nil; i++ {
 			s.files.follow(globs[i])
@@ -89,7 +89,7 @@ func (s *Session) answer(method string, params rawjson.Value) rawjson.Value {
 			}
 		})
 	case "window/workDoneProgress/create", "workspace/diagnostic/refresh":
-		s.update(s.activity.stir)
+		s.update(s.activity.touch)
 	case "workspace/applyEdit":
 		return rawjson.Value(`{"applied":false,"failureReason":"mcpbus does not edit files"}`)
 	case "window/showDocument":
@@ -104,7 +104,7 @@ func (s *Session) answer(method string, params rawjson.Value) rawjson.Value {
 	return null
 }
 
-// settings returns those of the definition, but for a log level that would hide a server's word that it is
+// settings returns the definition's settings, without a log level that would hide the log line that says the server is
 // ready. The caller holds the lock.
 func (s *Session) settings() rawjson.Value {
 	if s.activity.manner == byLog {
@@ -185,7 +185,8 @@ func (s *Session) notified(method string, params rawjson.Value) {
 
 func (s *Session) warn(message string) {
 	const most = 10
-	if message = clipWarning(message); message != "" && len(s.warnings) < most && !slices.Contains(s.warnings, message) {
+	message = clipWarning(message)
+	if message != "" && len(s.warnings) < most && !slices.Contains(s.warnings, message) {
 		s.warnings = append(s.warnings, message)
 	}
 }

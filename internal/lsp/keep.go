@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -13,13 +12,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"mcpbus/internal/background"
-	"mcpbus/internal/fault"
-	"mcpbus/internal/filestamp"
-	"mcpbus/internal/fspath"
-	"mcpbus/internal/proc"
-	"mcpbus/internal/rawjson"
-	"mcpbus/internal/state"
+	"mcpbus/internal/base/daemon"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/proc"
+	"mcpbus/internal/base/rawjson"
 )
 
 // defaultRestarts is how often in a row a kept server that crashes is started again.
@@ -36,39 +33,26 @@ type Kept struct {
 	KeptAlive bool   `json:"keptAlive"`
 	PID       int    `json:"pid"` // of the process that keeps it
 
-	process background.Process
+	process daemon.Process
 }
-
-func group(runtime state.Dir) background.Group { return background.Group{Dir: runtime, Kind: "lsp"} }
 
 // Process returns the place of the process that keeps the server alive, if one does.
-func (s Spec) Process(runtime state.Dir) background.Process {
-	return group(runtime).Process(s.Name, s.Key())
+func (s Spec) Process(runtime disk.Dir) daemon.Process {
+	return daemon.Group{Dir: runtime, Kind: daemonKind}.Process(s.Name, s.Key())
 }
 
-// KeptAt describes the server that a process keeps.
-func KeptAt(ctx context.Context, process background.Process) (Kept, error) {
-	status, err := process.Status(ctx)
-	if err != nil {
-		return Kept{}, err
-	}
-	name, workspace := rawjson.GetString(status.Info, "name"), rawjson.GetString(status.Info, "workspace")
-	return Kept{name, workspace, "connected", true, status.PID, process}, nil
-}
-
-// AllKept returns the servers that are kept alive, in every workspace.
-func AllKept(ctx context.Context, runtime state.Dir) (all []Kept) {
-	for _, process := range group(runtime).All() {
-		if kept, err := KeptAt(ctx, process); err == nil {
-			all = append(all, kept)
-		}
+// AllKept returns the servers that are kept alive, in every workspace. A process that doesn't answer is left out.
+func AllKept(ctx context.Context, dirs disk.Dirs) (all []Kept) {
+	statuses, _ := daemon.Running(ctx, dirs, daemonKind)
+	for _, status := range statuses {
+		all = append(all, KeptBy(status))
 	}
 	return all
 }
 
 // Near reports whether the server's workspace holds a folder or lies in it.
 func (k Kept) Near(dir string) bool {
-	return fspath.Holds(k.Workspace, dir) || fspath.Holds(dir, k.Workspace)
+	return disk.Contains(k.Workspace, dir) || disk.Contains(dir, k.Workspace)
 }
 
 // answers reports whether a word is the server's name, or its key in its plugin.
@@ -76,11 +60,8 @@ func (k Kept) answers(word string) bool { return k.Name == word || strings.HasSu
 
 // Stop ends the server.
 func (k *Kept) Stop(ctx context.Context) error {
-	if _, err := k.process.Stop(ctx); err != nil && !errors.Is(err, background.ErrNotRunning) {
-		return err
-	}
 	k.Status, k.KeptAlive = "stopped", false
-	return nil
+	return k.process.Stop(ctx)
 }
 
 // order is the one line that a caller sends.
@@ -99,10 +80,10 @@ type reply struct {
 	Failure rawjson.Value `json:"failure,omitzero"`
 }
 
-// AskKept puts a query to a kept server. The error is background.ErrNotRunning if there is none.
-func AskKept(ctx context.Context, process background.Process, q Query, options Options) (Answer, error) {
+// AskKept puts a query to a kept server. The error is daemon.ErrNotRunning if there is none.
+func AskKept(ctx context.Context, process daemon.Process, q Query, options Options) (Answer, error) {
 	// The keeper reports its own timeouts. This one is for a keeper that has stopped altogether.
-	ctx, cancel := context.WithTimeoutCause(ctx, q.Timeout+keeperGrace, fault.New(fault.Timeout, "timeout",
+	ctx, cancel := context.WithTimeoutCause(ctx, q.Timeout+keeperGrace, fault.New(fault.Timeout, fault.CodeTimeout,
 		"the process that keeps the language server alive did not answer within %s", q.Timeout).WithHint("end it with 'mcpbus lsp stop'"))
 	defer cancel()
 	conn, err := process.Dial(ctx)
@@ -119,7 +100,7 @@ func AskKept(ctx context.Context, process background.Process, q Query, options O
 		case ctx.Err() != nil:
 			return Answer{}, context.Cause(ctx)
 		case err != nil || rawjson.Unmarshal(line, &r) != nil:
-			return Answer{}, background.ErrDied
+			return Answer{}, daemon.ErrDied
 		case r.Message != "":
 			options.pass(r.Sent, rawjson.Value(r.Message))
 		case r.Failure != nil:
@@ -137,13 +118,13 @@ type keeper struct {
 	tracing   atomic.Pointer[net.Conn] // the caller whose turn it is, if it wants the messages
 	turn      chan struct{}            // holds a token while the fields below are in use
 	session   *Session
-	restarts  int               // since the last answer
-	libraries []filestamp.Stamp // as they were when it started
+	restarts  int          // since the last answer
+	libraries []disk.Stamp // as they were when it started
 	giveUp    context.CancelFunc
 }
 
 // Keep starts a server, and returns the service of the background process that keeps it.
-func Keep(ctx context.Context, spec Spec, log io.Writer) (background.Service, error) {
+func Keep(ctx context.Context, spec Spec, log io.Writer) (daemon.Service, error) {
 	k := &keeper{spec: spec, turn: make(chan struct{}, 1)}
 	k.options = Options{Watch: true, Log: func(line string) { _, _ = fmt.Fprintln(log, strings.TrimRight(line, "\r\n")) }}
 	k.options.Trace = func(sent bool, message rawjson.Value) {
@@ -153,11 +134,11 @@ func Keep(ctx context.Context, spec Spec, log io.Writer) (background.Service, er
 	}
 	var err error
 	if k.session, err = k.start(ctx); err != nil {
-		return background.Service{}, err
+		return daemon.Service{}, err
 	}
 	alive, giveUp := context.WithCancel(context.Background())
 	k.giveUp = giveUp
-	return background.Service{
+	return daemon.Service{
 		Info:  rawjson.MustMarshal(Kept{Name: spec.Name, Workspace: spec.Root}),
 		Serve: k.serve,
 		Done:  alive.Done(),
@@ -207,7 +188,7 @@ func (k *keeper) ask(ctx context.Context, q Query, tracing *net.Conn) (Answer, e
 	case k.turn <- struct{}{}:
 		defer func() { <-k.turn }()
 	case <-ctx.Done():
-		return Answer{}, fault.New(fault.Timeout, "timeout", "language server %q was busy with other commands for %s", k.spec.Name, q.Timeout).WithHint("raise --timeout")
+		return Answer{}, fault.New(fault.Timeout, fault.CodeTimeout, "language server %q was busy with other commands for %s", k.spec.Name, q.Timeout).WithHint("raise --timeout")
 	}
 	k.tracing.Store(tracing)
 	defer k.tracing.Store(nil)
@@ -245,4 +226,11 @@ func (k *keeper) restart(ctx context.Context) error {
 	session.update(func() { session.warn(warning) })
 	k.session = session
 	return nil
+}
+
+const daemonKind = "lsp"
+
+// KeptBy describes the server that a process keeps.
+func KeptBy(status daemon.Status) Kept {
+	return Kept{rawjson.GetString(status.Info, "name"), rawjson.GetString(status.Info, "workspace"), "connected", true, status.PID, status.Process}
 }

@@ -3,8 +3,8 @@ package lsp
 import (
 	"path/filepath"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/fspath"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/document"
 )
 
 // locator turns the server's locations into places, reading each file once.
@@ -33,7 +33,7 @@ func (l *locator) place(at location) Place {
 
 // gone reports whether a file of the workspace has been removed. clangd keeps those in its index, also between runs.
 func (l *locator) gone(path string) bool {
-	return l.text(path) == nil && fspath.Holds(l.session.spec.Root, path) && !fspath.Exists(path)
+	return l.text(path) == nil && disk.Contains(l.session.spec.Root, path) && !disk.Exists(path)
 }
 
 func (l *locator) text(path string) *text {

@@ -13,10 +13,9 @@ import (
 	"strings"
 	"time"
 
-	"mcpbus/internal/filestamp"
-	"mcpbus/internal/finding"
-	"mcpbus/internal/fspath"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/finding"
+	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/resolve/language"
 )
 
@@ -35,7 +34,7 @@ func (s Spec) Key() string {
 	d := s.Definition
 	dir := ""
 	if slices.ContainsFunc(d.Entry().Argv(), func(word string) bool {
-		return !filepath.IsAbs(word) && filestamp.Of(filepath.Join(s.Dir, word)).Exists()
+		return !filepath.IsAbs(word) && disk.StampOf(filepath.Join(s.Dir, word)).Exists()
 	}) {
 		dir = s.Dir
 	}
@@ -152,7 +151,7 @@ func Join(answers []Answer) (all Answer) {
 // Shorten spells the answer's paths from dir, where they lie under it.
 func (a *Answer) Shorten(dir string) {
 	shorten := func(p *Place) {
-		if fspath.Holds(dir, p.File) {
+		if disk.Contains(dir, p.File) {
 			p.File, _ = filepath.Rel(dir, p.File)
 		}
 	}

@@ -14,9 +14,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"mcpbus/internal/filestamp"
-	"mcpbus/internal/fspath"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/rawjson"
 )
 
 func TestPositionsAreExactInEveryEncoding(t *testing.T) {
@@ -65,7 +64,7 @@ func TestPathsSurviveAsURIs(t *testing.T) {
 	root := t.TempDir()
 	rapid.Check(t, func(t *rapid.T) {
 		path := filepath.Join(root, "x"+rapid.StringOfN(rapid.SampledFrom([]rune("a é😀#?%2&+:[]")), 0, 8, -1).Draw(t, "name"))
-		if got := pathOf(fspath.URI(path)); got != path {
+		if got := pathOf(disk.FileURI(path)); got != path {
 			t.Fatalf("%s came back as %s", path, got)
 		}
 	})
@@ -124,7 +123,7 @@ func TestScanFindsEachChange(t *testing.T) {
 	// The same size and, as after cp -p, the same time.
 	kept := filepath.Join(root, "old/kept")
 	info, _ := os.Stat(kept)
-	for stamp := filestamp.Of(kept); stamp == filestamp.Of(kept); {
+	for stamp := disk.StampOf(kept); stamp == disk.StampOf(kept); {
 		_ = os.WriteFile(kept, []byte("new/kept"), 0o600)
 	}
 	if runtime.GOOS != "windows" {
@@ -144,7 +143,8 @@ func TestScanFindsEachChange(t *testing.T) {
 	if want := "+new/file -gone/deep/file -spare ~grown ~old/kept ~swapped"; strings.Join(got, " ") != want || err != nil {
 		t.Errorf("got %v, %v", got, err)
 	}
-	if _, changes, _ = scan(area{dir: root}, after); changes != nil {
+	_, changes, _ = scan(area{dir: root}, after)
+	if changes != nil {
 		t.Errorf("then %v", changes)
 	}
 }

@@ -10,8 +10,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
 )
 
 // absolute returns a file's path as servers know it: through no link to a folder, which they would resolve.
@@ -27,7 +27,8 @@ func absolute(path string) string {
 func Files(paths []string) (places []Place) {
 	seen := map[string]bool{}
 	for _, path := range paths {
-		if path = absolute(path); !seen[path] {
+		path = absolute(path)
+		if !seen[path] {
 			seen[path], places = true, append(places, Place{File: path})
 		}
 	}

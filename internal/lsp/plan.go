@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"mcpbus/internal/fault"
+	"mcpbus/internal/base/fault"
 	"mcpbus/internal/resolve"
 )
 
@@ -171,7 +171,7 @@ func (p Planner) ToStop(kept []Kept, words []string, absent func(name, workspace
 				return nil, err
 			}
 			name, near = job.Spec.Name, job.Spec.Root
-		} else if _, err := p.Languages.Named(word); !running && fault.HasCode(err, "unknown_server") {
+		} else if _, err := p.Languages.Named(word); !running && fault.HasCode(err, fault.CodeUnknownServer) {
 			return nil, err
 		}
 		found := false
@@ -179,7 +179,8 @@ func (p Planner) ToStop(kept []Kept, words []string, absent func(name, workspace
 			if !k.answers(name) || !k.Near(near) {
 				continue
 			}
-			if found = true; !slices.ContainsFunc(chosen, func(other Kept) bool { return other.PID == k.PID }) {
+			found = true
+			if !slices.ContainsFunc(chosen, func(other Kept) bool { return other.PID == k.PID }) {
 				chosen = append(chosen, k)
 			}
 		}

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/fspath"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
 )
 
 // Ask answers a query for the files as they are on disk now.
@@ -85,7 +85,7 @@ func (s *Session) withToken(params rawjson.Value) rawjson.Value {
 // at returns the parameters that name a place.
 func (s *Session) at(p Place) rawjson.Value {
 	where := s.open[p.File].text.position(p, s.encoding)
-	return rawjson.With(about(documentID{URI: fspath.URI(p.File)}), rawjson.Field{Name: "position", Value: rawjson.MustMarshal(where)})
+	return rawjson.With(about(documentID{URI: disk.FileURI(p.File)}), rawjson.Field{Name: "position", Value: rawjson.MustMarshal(where)})
 }
 
 // decode reads a result that may be null, one thing, or an array of them.

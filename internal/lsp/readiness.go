@@ -10,17 +10,17 @@ import (
 	"strings"
 	"time"
 
-	"mcpbus/internal/delay"
-	"mcpbus/internal/fault"
-	"mcpbus/internal/proc"
-	"mcpbus/internal/rawjson"
-	"mcpbus/internal/wire"
+	"mcpbus/internal/base/backoff"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/proc"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/wire"
 )
 
 // DefaultSettle is the silence after which a server that doesn't say so is taken to have finished.
 const DefaultSettle = 500 * time.Millisecond
 
-// manner is how a server lets on that it has finished. The protocol has no one way.
+// manner is how a server signals that it has finished. The protocol has no standard way.
 type manner int
 
 const (
@@ -40,7 +40,7 @@ type activity struct {
 	progress map[string]string // titles, by token
 	troubles map[string]string // why the workspace won't load, by token
 	loading  bool              // by its log or its status
-	stirs    int               // counts the signs of work
+	touches  int               // counts the signs of work
 	stirred  time.Time         // the last of them
 	told     time.Time         // when it was last told of a file that it must read for itself
 	idleAt   int               // stirs, when its processes were last seen to be idle
@@ -59,18 +59,19 @@ func (a *activity) recognise(serverName string) {
 	}
 }
 
-func (a *activity) stir() { a.stirs, a.stirred = a.stirs+1, time.Now() }
+func (a *activity) touch() { a.touches, a.stirred = a.touches+1, time.Now() }
 
 // reported notes a status, and returns its complaint if it has one.
 func (a *activity) reported(status rawjson.Value) (trouble string) {
 	a.manner, a.loading = byStatus, !rawjson.IsTrue(rawjson.Get(status, "quiescent"))
-	a.stir()
+	a.touch()
 	clear(a.troubles)
 	health := rawjson.GetString(status, "health")
 	if health == "ok" {
 		return ""
 	}
-	if trouble = clipWarning(rawjson.GetString(status, "message")); health == "error" {
+	trouble = clipWarning(rawjson.GetString(status, "message"))
+	if health == "error" {
 		a.troubles[health] = trouble
 	}
 	return trouble
@@ -85,7 +86,7 @@ func (a *activity) logged(message string) {
 		a.loading = true
 	case strings.HasPrefix(message, "No source files found"), strings.HasPrefix(message, "Found ") && strings.Contains(message, " source file"):
 		a.loading = false
-		a.stir()
+		a.touch()
 	}
 }
 
@@ -102,7 +103,7 @@ func (a *activity) progressed(token, report rawjson.Value) (trouble string) {
 			return a.troubles[string(token)]
 		}
 		a.progress[string(token)] = title
-		a.stir()
+		a.touch()
 	case "report":
 		if title, _, troubled := strings.Cut(a.troubles[string(token)], ": "); troubled {
 			a.troubles[string(token)] = title + ": " + rawjson.GetString(report, "message")
@@ -110,7 +111,7 @@ func (a *activity) progressed(token, report rawjson.Value) (trouble string) {
 	case "end":
 		delete(a.progress, string(token))
 		delete(a.troubles, string(token))
-		a.stir()
+		a.touch()
 	}
 	return ""
 }
@@ -178,11 +179,11 @@ func (s *Session) await(ctx context.Context, p patience, settle time.Duration, l
 		var due <-chan time.Time
 		if owed := a.silenceOwed(p, settle); reason == "" && owed > 0 {
 			reason, due = "it has not been silent for "+settle.String(), time.After(owed)
-		} else if reason == "" && a.guesses(p) && a.idleAt != a.stirs {
-			if wait := watch.owed(s.child, a.stirs); wait > 0 {
+		} else if reason == "" && a.guesses(p) && a.idleAt != a.touches {
+			if wait := watch.owed(s.child, a.touches); wait > 0 {
 				reason, due = "it is silent, but still computing", time.After(wait)
 			} else {
-				s.update(func() { s.activity.idleAt = a.stirs })
+				s.update(func() { s.activity.idleAt = a.touches })
 			}
 		}
 		if reason == "" {
@@ -220,18 +221,18 @@ func (w *idleWatch) owed(child *proc.Child, stirs int) time.Duration {
 	return window
 }
 
-// ask puts a question until the server answers it while at rest.
+// ask repeats a request until the server answers it while at rest.
 func (s *Session) ask(ctx context.Context, settle time.Duration, question func() (rawjson.Value, error)) (rawjson.Value, error) {
 	var previous rawjson.Value
 	for repeats, pause := -1, 10*time.Millisecond; ; {
 		if err := s.await(ctx, forAnswers, settle, nil); err != nil {
 			return nil, err
 		}
-		before, rested, _ := s.standing()
+		before, rested, _ := s.workState()
 		result, err := question()
-		after, _, busy := s.standing()
+		after, _, busy := s.workState()
 		if tryAgain(err) {
-			if !delay.Sleep(ctx, pause) {
+			if !backoff.Sleep(ctx, pause) {
 				return nil, errors.Join(context.Cause(ctx), notReady("it keeps saying that it can't answer yet"))
 			}
 			pause = min(2*pause, time.Second)
@@ -241,7 +242,8 @@ func (s *Session) ask(ctx context.Context, settle time.Duration, question func()
 			return nil, err
 		}
 		// A server that shows progress for each request is never undisturbed, but it does repeat itself.
-		if repeats++; !bytes.Equal(result, previous) {
+		repeats++
+		if !bytes.Equal(result, previous) {
 			repeats = 0
 		}
 		if !busy && (rested && before == after || repeats > 0) || repeats > 2 {
@@ -251,12 +253,12 @@ func (s *Session) ask(ctx context.Context, settle time.Duration, question func()
 	}
 }
 
-// standing returns a count that changes with each sign of work that matters, and how the server stands.
-func (s *Session) standing() (stirs int, rested, busy bool) {
+// workState returns a count that changes with each sign of work, and whether the server is at rest or busy.
+func (s *Session) workState() (stirs int, rested, busy bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if a := &s.activity; a.guesses(forAnswers) {
-		return a.stirs, a.idleAt == a.stirs, a.busy(forAnswers) != ""
+		return a.touches, a.idleAt == a.touches, a.busy(forAnswers) != ""
 	}
 	return 0, true, s.activity.busy(forAnswers) != ""
 }
@@ -321,7 +323,7 @@ func (s *Session) manner() manner {
 
 // timedOut words the end of a query's time.
 func (s *Session) timedOut(q Query, err error) error {
-	failure := fault.New(fault.Timeout, "timeout", "language server %q did not answer within %s", s.spec.Name, q.Timeout)
+	failure := fault.New(fault.Timeout, fault.CodeTimeout, "language server %q did not answer within %s", s.spec.Name, q.Timeout)
 	if reason, ok := errors.AsType[notReady](err); ok {
 		failure = fault.New(fault.Timeout, "not_ready", "language server %q was not ready within %s: %s", s.spec.Name, q.Timeout, reason)
 	}

@@ -14,9 +14,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/filestamp"
-	"mcpbus/internal/fspath"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/fault"
 )
 
 // maxWorkspaceFiles is the size of the largest workspace that is watched or searched.
@@ -39,9 +38,9 @@ type change struct {
 // snapshot is a folder's files as they were when it was scanned. Scanning on each query, unlike watching,
 // can't miss a change that was made just before it.
 type snapshot struct {
-	stamp   filestamp.Stamp // of the folder, if it can vouch for the names
-	names   []string        // of its files, in order
-	files   []filestamp.Stamp
+	stamp   disk.Stamp // of the folder, if it can vouch for the names
+	names   []string   // of its files, in order
+	files   []disk.Stamp
 	folders map[string]*snapshot
 	links   []string // those of the names that are symbolic links
 }
@@ -50,10 +49,10 @@ type snapshot struct {
 func (s *snapshot) eachLink(dir string, visit func(path string)) {
 	for _, name := range s.links {
 		path := filepath.Join(dir, name)
-		if !fspath.IsDir(path) || leftOut(name) {
+		if !disk.IsDir(path) || leftOut(name) {
 			continue
 		}
-		if target, err := filepath.EvalSymlinks(path); err == nil && !fspath.Holds(target, dir) {
+		if target, err := filepath.EvalSymlinks(path); err == nil && !disk.Contains(target, dir) {
 			visit(path)
 		}
 	}
@@ -91,7 +90,7 @@ func scan(where area, before *snapshot) (*snapshot, []change, error) {
 }
 
 func (s *scanner) folder(dir string, before, after *snapshot) {
-	stamp := filestamp.Of(dir)
+	stamp := disk.StampOf(dir)
 	if stamp.Settled() {
 		after.stamp = stamp
 	}
@@ -106,7 +105,7 @@ func (s *scanner) folder(dir string, before, after *snapshot) {
 	if s.count.Add(int64(len(names)+len(folders))) > maxWorkspaceFiles {
 		return
 	}
-	after.names, after.files, after.folders = names, make([]filestamp.Stamp, len(names)), make(map[string]*snapshot, len(folders))
+	after.names, after.files, after.folders = names, make([]disk.Stamp, len(names)), make(map[string]*snapshot, len(folders))
 	for _, name := range folders {
 		inner := &snapshot{}
 		after.folders[name] = inner
@@ -119,7 +118,7 @@ func (s *scanner) folder(dir string, before, after *snapshot) {
 		}
 	}
 	for i, name := range names {
-		after.files[i] = filestamp.Of(dir + string(filepath.Separator) + name)
+		after.files[i] = disk.StampOf(dir + string(filepath.Separator) + name)
 	}
 	s.compare(dir, before, after)
 }
@@ -154,11 +153,11 @@ func (s *scanner) compare(dir string, before, after *snapshot) {
 	}
 }
 
-func (s *snapshot) file(name string) filestamp.Stamp {
+func (s *snapshot) file(name string) disk.Stamp {
 	if at, found := slices.BinarySearch(s.names, name); found {
 		return s.files[at]
 	}
-	return filestamp.Stamp{}
+	return disk.Stamp{}
 }
 
 func leftOut(folder string) bool {

@@ -12,15 +12,15 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/fspath"
-	"mcpbus/internal/proc"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/proc"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/secret"
+	"mcpbus/internal/base/version"
+	"mcpbus/internal/base/wire"
 	"mcpbus/internal/resolve/entry"
-	"mcpbus/internal/secret"
 	"mcpbus/internal/trace"
-	"mcpbus/internal/version"
-	"mcpbus/internal/wire"
 )
 
 // Options say how a session is run.
@@ -145,7 +145,7 @@ type workspaceFolder struct {
 }
 
 func (s *Session) workspaceFolders() []workspaceFolder {
-	return []workspaceFolder{{fspath.URI(s.spec.Root), filepath.Base(s.spec.Root)}}
+	return []workspaceFolder{{disk.FileURI(s.spec.Root), filepath.Base(s.spec.Root)}}
 }
 
 func (s *Session) initialize(ctx context.Context) error {
@@ -165,10 +165,10 @@ func (s *Session) initialize(ctx context.Context) error {
 		WorkspaceFolders []workspaceFolder `json:"workspaceFolders"`
 		Options          rawjson.Value     `json:"initializationOptions,omitzero"`
 		Capabilities     rawjson.Value     `json:"capabilities"`
-	}{os.Getpid(), clientInfo{"mcpbus", version.Number}, s.spec.Root, fspath.URI(s.spec.Root), s.workspaceFolders(),
+	}{os.Getpid(), clientInfo{"mcpbus", version.Number()}, s.spec.Root, disk.FileURI(s.spec.Root), s.workspaceFolders(),
 		definition.InitializationOptions, rawjson.Value(clientCapabilities)})
 	if errors.Is(err, errTimedOut) {
-		failure := fault.New(fault.Timeout, "connect_timeout", "language server %q did not answer initialize within %s", s.spec.Name, limit).
+		failure := fault.New(fault.Timeout, fault.CodeConnectTimeout, "language server %q did not answer initialize within %s", s.spec.Name, limit).
 			WithHint("raise --connect-timeout, or check that its arguments make it speak over stdio (often --stdio)")
 		failure.Stderr = s.child.Stderr()
 		return s.named(failure)
@@ -182,7 +182,7 @@ func (s *Session) initialize(ctx context.Context) error {
 	s.encoding = encoding(cmp.Or(rawjson.GetString(s.capabilities, "positionEncoding"), rawjson.GetString(result, "offsetEncoding"), string(utf16Units)))
 	s.update(func() {
 		s.activity.recognise(rawjson.GetString(result, "serverInfo", "name"))
-		s.activity.stir()
+		s.activity.touch()
 	})
 	s.notify("initialized", rawjson.Object())
 	if definition.Settings != nil {
@@ -251,18 +251,18 @@ func (s *Session) unsupported(method string) error {
 
 // lost says why the connection has ended.
 func (s *Session) lost() error {
-	failure := fault.New(fault.Unreachable, "connection_lost", "language server %q closed its output", s.spec.Name).WithHint("-v shows its log")
+	failure := fault.New(fault.Unreachable, fault.CodeConnectionLost, "language server %q closed its output", s.spec.Name).WithHint("-v shows its log")
 	if cause := s.readErr; cause != nil {
 		failure = fault.New(fault.Unreachable, "protocol_error", "language server %q broke the protocol: %w", s.spec.Name, cause).
 			WithHint("stdout is only for messages: check that it is a language server, and that its arguments make it speak over stdio")
 	} else if status, exited := s.child.Wait(time.Second); exited {
-		failure = fault.New(fault.Unreachable, "server_exited", "language server %q exited with status %d", s.spec.Name, status.Code).
+		failure = fault.New(fault.Unreachable, fault.CodeServerExited, "language server %q exited with status %d", s.spec.Name, status.Code).
 			WithHint("run its command by hand, and check that its arguments make it speak over stdio (often --stdio)")
 		if status.Signal != "" {
 			failure.Message = fmt.Sprintf("language server %q was ended by a signal (%s)", s.spec.Name, status.Signal)
 		}
 		if s.capabilities != nil {
-			failure.Hint = "it crashed after starting; -v shows its log"
+			failure.Hints = []string{"it crashed after starting; -v shows its log"}
 		}
 		failure.ExitStatus = &status.Code
 	}

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"sync"
 
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/rawjson"
 )
 
 // maxMessageSize is the size of the largest message that is read from a server.
@@ -87,7 +87,8 @@ func (s *stream) read() (rawjson.Value, error) {
 	if _, err := io.ReadFull(s.reader, message); err != nil {
 		return nil, err
 	}
-	if err = rawjson.Validate(message); errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
+	err = rawjson.Validate(message)
+	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
 		return nil, errShortLength
 	}
 	if err == nil && s.trace != nil {

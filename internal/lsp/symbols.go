@@ -6,8 +6,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"mcpbus/internal/fspath"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/rawjson"
 )
 
 const symbolKindSet = `{"valueSet":[1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26]}`
@@ -48,7 +48,7 @@ func (s *Session) symbols(ctx context.Context, q Query) ([]Symbol, error) {
 		return all, err
 	}
 	for _, p := range q.Places {
-		uri := fspath.URI(p.File)
+		uri := disk.FileURI(p.File)
 		result, err := s.request(ctx, q, "documentSymbolProvider", "textDocument/documentSymbol", about(documentID{URI: uri}))
 		if err := collect(uri, result, err); err != nil {
 			return nil, err

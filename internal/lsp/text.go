@@ -12,9 +12,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/fault"
-	"mcpbus/internal/filestamp"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/fault"
 )
 
 // maxFileSize is the size of the largest file that is sent to a server.
@@ -46,7 +46,7 @@ type text struct {
 	marked  bool     // the file starts with a byte-order mark, which is no part of the content
 	lines   []string // without their endings
 	cursor  cursor
-	stamp   filestamp.Stamp // of its file, if that can vouch for it
+	stamp   disk.Stamp // of its file, if that can vouch for it
 }
 
 // cursor is where the last conversion ended, so that many places on one long line cost one pass over it.
@@ -75,7 +75,7 @@ func newText(path string, source []byte) *text {
 
 // readText reads a file that is to be sent to a server, in which each byte that isn't UTF-8 is one character.
 func readText(path string) (*text, error) {
-	stamp := filestamp.Of(path)
+	stamp := disk.StampOf(path)
 	if stamp.Size > maxFileSize {
 		return nil, fault.New(fault.BadFile, "file_too_large", "%s is larger than the limit of %d MiB", path, maxFileSize>>20).WithHint("name a source file")
 	}
@@ -123,7 +123,7 @@ func decodeText(source []byte) []byte {
 }
 
 // current reports whether the file is known to be as it was read.
-func (t *text) current(path string) bool { return t.stamp.Exists() && t.stamp == filestamp.Of(path) }
+func (t *text) current(path string) bool { return t.stamp.Exists() && t.stamp == disk.StampOf(path) }
 
 // check refuses a place outside the text. The column after a line's last character is inside it.
 func (t *text) check(p Place) error {

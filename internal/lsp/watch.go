@@ -12,10 +12,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/filestamp"
-	"mcpbus/internal/fspath"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/resolve/settings"
 )
 
@@ -48,7 +47,8 @@ func newWatchlist(root string) (*watchlist, error) {
 // follow adds what a server's glob covers outside the workspace.
 func (w *watchlist) follow(glob string) {
 	base, pattern := doublestar.SplitPattern(glob)
-	if base = filepath.FromSlash(base); filepath.IsAbs(base) && !fspath.Holds(w.root, base) && !installed(base) {
+	base = filepath.FromSlash(base)
+	if filepath.IsAbs(base) && !disk.Contains(w.root, base) && !installed(base) {
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		w.add(area{base, !strings.Contains(pattern, "/") && !strings.Contains(pattern, "**")}, w.started)
@@ -61,10 +61,11 @@ func (w *watchlist) followReplacements() {
 	for line := range strings.Lines(string(module)) {
 		line, _, _ = strings.Cut(line, "//")
 		_, dir, _ := strings.Cut(line, "=>")
-		if dir = strings.Trim(dir, " \t\r\n\""); strings.HasPrefix(dir, ".") {
+		dir = strings.Trim(dir, " \t\r\n\"")
+		if strings.HasPrefix(dir, ".") {
 			dir = filepath.Join(w.root, dir)
 		}
-		if filepath.IsAbs(dir) && !fspath.Holds(w.root, dir) {
+		if filepath.IsAbs(dir) && !disk.Contains(w.root, dir) {
 			w.add(area{dir: dir}, w.started)
 		}
 	}
@@ -72,14 +73,14 @@ func (w *watchlist) followReplacements() {
 
 // installed reports whether a folder is of a package manager, or is Python's own library.
 func installed(dir string) bool {
-	return filestamp.Of(filepath.Join(dir, "os.py")).Exists() || slices.ContainsFunc(strings.Split(filepath.ToSlash(dir), "/"), func(name string) bool {
+	return disk.StampOf(filepath.Join(dir, "os.py")).Exists() || slices.ContainsFunc(strings.Split(filepath.ToSlash(dir), "/"), func(name string) bool {
 		return name == "site-packages" || name == "dist-packages" || name == "node_modules"
 	})
 }
 
 // libraryStamps change when npm or pip installs for the workspace. What is in their folders is too much to watch.
-func libraryStamps(spec Spec) []filestamp.Stamp {
-	stamps := []filestamp.Stamp{filestamp.Of(filepath.Join(spec.Root, "node_modules"))}
+func libraryStamps(spec Spec) []disk.Stamp {
+	stamps := []disk.Stamp{disk.StampOf(filepath.Join(spec.Root, "node_modules"))}
 	active := settings.ParseEnv(spec.Environ).Get("VIRTUAL_ENV")
 	for _, environment := range [...]string{filepath.Join(spec.Root, ".venv"), filepath.Join(spec.Root, "venv"), active} {
 		if environment == "" {
@@ -87,7 +88,7 @@ func libraryStamps(spec Spec) []filestamp.Stamp {
 		}
 		folders, _ := doublestar.Glob(os.DirFS(environment), "{lib/python*,Lib}/site-packages")
 		for _, folder := range folders {
-			stamps = append(stamps, filestamp.Of(filepath.Join(environment, folder)))
+			stamps = append(stamps, disk.StampOf(filepath.Join(environment, folder)))
 		}
 	}
 	return stamps
@@ -97,7 +98,7 @@ func libraryStamps(spec Spec) []filestamp.Stamp {
 func (w *watchlist) add(where area, since time.Time) {
 	if _, known := w.beyond[where]; !known {
 		w.pending = append(w.pending, slices.DeleteFunc(w.rescan(where), func(c change) bool {
-			return time.Unix(0, filestamp.Of(c.path).Changed).Before(since)
+			return time.Unix(0, disk.StampOf(c.path).Changed).Before(since)
 		})...)
 	}
 }

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/fspath"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/fault"
 	"mcpbus/internal/resolve/language"
 )
 
@@ -19,7 +19,7 @@ func workspace(named, workDir, home, file string) (string, error) {
 	}
 	root, _ := filepath.Abs(named)
 	root, _ = filepath.EvalSymlinks(root)
-	if !fspath.IsDir(root) {
+	if !disk.IsDir(root) {
 		return "", fault.New(fault.BadFile, "bad_directory", "the workspace %s is not a folder", named).WithHint("correct --workspace, or the server's workspaceFolder")
 	}
 	return root, nil
@@ -29,11 +29,11 @@ func workspace(named, workDir, home, file string) (string, error) {
 // With no file it is that of the working folder.
 func rootOf(workDir, home, file string) string {
 	project, marked := projectOf(workDir, home)
-	if file == "" || marked && fspath.Holds(project, file) {
+	if file == "" || marked && disk.Contains(project, file) {
 		return project
 	}
 	own, marked := projectOf(filepath.Dir(file), home)
-	if !marked && fspath.Holds(workDir, file) && workDir != home && workDir != filepath.Dir(workDir) {
+	if !marked && disk.Contains(workDir, file) && workDir != home && workDir != filepath.Dir(workDir) {
 		return workDir
 	}
 	return own
@@ -47,7 +47,7 @@ func projectOf(dir, home string) (project string, marked bool) {
 			".git", ".lsp.json", "go.work", "go.mod", "pyrightconfig.json", "pyproject.toml", "setup.py", "package.json", "tsconfig.json",
 			"Cargo.toml", "compile_commands.json", "pom.xml", "settings.gradle", "settings.gradle.kts", "Gemfile", "composer.json", "Package.swift",
 		} {
-			if fspath.Taken(filepath.Join(project, marker)) {
+			if disk.NameExists(filepath.Join(project, marker)) {
 				return project, true
 			}
 		}

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"mcpbus/internal/fault"
+	"mcpbus/internal/base/fault"
 )
 
 func TestAnApprovalIsPinnedToTheEntryAndItsFile(t *testing.T) {

@@ -3,8 +3,8 @@ package resolve
 import (
 	"fmt"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/phrase"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/phrase"
 	"mcpbus/internal/resolve/settings"
 )
 
@@ -17,7 +17,7 @@ const (
 	asOurs view = true
 )
 
-func (s *server) standing(v view) *standing {
+func (s *server) standing(v view) *decision {
 	if v == asOurs {
 		return &s.ours
 	}
@@ -27,7 +27,8 @@ func (s *server) standing(v view) *standing {
 // decide gives each server its standing. They come highest rank first.
 func (r *resolver) decide(servers []*server) {
 	for rank, s := range servers {
-		if s.rank = rank; s.fixed.state == "" {
+		s.rank = rank
+		if s.fixed.state == "" {
 			s.fixed = r.removal(s)
 		}
 		if s.fixed.state == "" {
@@ -40,22 +41,22 @@ func (r *resolver) decide(servers []*server) {
 }
 
 // removal returns the standing of a server whose whole source is switched off, if it is.
-func (g *Gate) removal(s *server) standing {
+func (g *Gate) removal(s *server) decision {
 	if reason := g.exclusion(s); reason != "" {
-		return standing{state: Denied, reason: reason, hint: askAdministrator}
+		return decision{state: Denied, reason: reason, hint: askAdministrator}
 	}
 	switch {
 	case (s.scope == User || s.scope == Local || s.scope == Project || s.origin.installed() && !s.named) && g.env.On("CLAUDE_CODE_SAFE_MODE"):
-		return standing{state: Disabled, reason: "CLAUDE_CODE_SAFE_MODE is set", hint: "unset it"}
+		return decision{state: Disabled, reason: "CLAUDE_CODE_SAFE_MODE is set", hint: "unset it"}
 	case s.scope == ClaudeAI && g.env.Off("ENABLE_CLAUDEAI_MCP_SERVERS"):
-		return standing{state: Disabled, reason: "ENABLE_CLAUDEAI_MCP_SERVERS is false", hint: "unset it"}
+		return decision{state: Disabled, reason: "ENABLE_CLAUDEAI_MCP_SERVERS is false", hint: "unset it"}
 	case s.scope == ClaudeAI:
 		const key = "disableClaudeAiConnectors"
 		if setting := settings.Cite(key, g.files.Of().AnyTrue(key)); setting != "" {
-			return standing{state: Disabled, reason: "switched off by " + setting, hint: "remove that setting"}
+			return decision{state: Disabled, reason: "switched off by " + setting, hint: "remove that setting"}
 		}
 	}
-	return standing{}
+	return decision{}
 }
 
 const askAdministrator = "ask whoever keeps that file to allow the server"
@@ -101,7 +102,7 @@ func (r *resolver) merge(servers []*server, v view) {
 }
 
 // fixedStanding returns the standing that s came with. A piped record may come active, and then takes its name.
-func (s *server) fixedStanding(v view, holders map[string]*server) standing {
+func (s *server) fixedStanding(v view, holders map[string]*server) decision {
 	result := s.fixed
 	if v == asHost && s.fixedForHost.state != "" {
 		result = s.fixedForHost
@@ -115,12 +116,12 @@ func (s *server) fixedStanding(v view, holders map[string]*server) standing {
 	return result
 }
 
-func (r *resolver) winnerStanding(s *server, v view, approved standing, live *endpoints) standing {
+func (r *resolver) winnerStanding(s *server, v view, approved decision, live *endpoints) decision {
 	result := approved
 	toggle, disabled := r.disabled[s.name]
 	switch twin := live.twinOf(s); {
 	case twin != nil:
-		result = standing{state: Duplicate, reason: "it has the same endpoint as " + twin.describe(), hint: fmt.Sprintf("use %q", twin.name)}
+		result = decision{state: Duplicate, reason: "it has the same endpoint as " + twin.describe(), hint: fmt.Sprintf("use %q", twin.name)}
 	case s.deniedIn(v):
 		result = s.denial()
 	case disabled:
@@ -135,26 +136,26 @@ func (r *resolver) winnerStanding(s *server, v view, approved standing, live *en
 }
 
 // consent returns whether a server is Active, Pending or Rejected as far as approval goes.
-func (r *resolver) consent(s *server, v view) standing {
+func (r *resolver) consent(s *server, v view) decision {
 	if !s.needsApproval && !s.named {
-		return standing{state: Active, reason: s.presence()}
+		return decision{state: Active, reason: s.presence()}
 	}
 	if setting := r.hostApprovals.Rejection(s.name); setting != "" && (v == asOurs || s.needsApproval) {
-		return standing{state: Rejected, reason: "named by " + setting, hint: "remove the name from that list"}
+		return decision{state: Rejected, reason: "named by " + setting, hint: "remove the name from that list"}
 	}
 	if v == asOurs && r.decisions.Rejected(s.name, s.origin.File) {
-		return standing{state: Rejected, reason: "rejected with 'mcpbus server reject'", hint: "to undo that, run in its project: " + s.approveCommand()}
+		return decision{state: Rejected, reason: "rejected with 'mcpbus server reject'", hint: "to undo that, run in its project: " + s.approveCommand()}
 	}
 	if s.named {
-		return standing{state: Active, reason: s.presence()}
+		return decision{state: Active, reason: s.presence()}
 	}
 	if setting := r.hostApprovals.Approval(s.name); setting != "" {
-		return standing{state: Active, reason: "approved by " + setting}
+		return decision{state: Active, reason: "approved by " + setting}
 	}
-	pending := standing{state: Pending, reason: "awaiting approval"}
+	pending := decision{state: Pending, reason: "awaiting approval"}
 	switch setting := r.hostApprovals.Unheeded(s.name); {
 	case v == asOurs && r.pinned(s):
-		return standing{state: Active, reason: "approved with 'mcpbus server approve'"}
+		return decision{state: Active, reason: "approved with 'mcpbus server approve'"}
 	case v == asOurs && r.decisions.Approved(s.name, s.position.File) != "":
 		pending.reason += ": the entry has changed since it was approved"
 	case setting != "":
@@ -184,22 +185,22 @@ func (s *server) presence() string {
 
 func (s *server) deniedIn(v view) bool { return s.verdict.Denied && (v == asOurs || s.verdict.ByHost) }
 
-func (s *server) denial() standing {
-	return standing{state: Denied, reason: s.verdict.Reason, hint: askAdministrator}
+func (s *server) denial() decision {
+	return decision{state: Denied, reason: s.verdict.Reason, hint: askAdministrator}
 }
 
 func (s *server) unconfigured() bool {
 	return s.expansion.Entry.Remote() && s.expansion.Entry.URL == ""
 }
 
-func notConfigured(s *server) standing {
-	return standing{state: Invalid, reason: "not configured: its url is empty", hint: "fill in the url in " + s.position.String()}
+func notConfigured(s *server) decision {
+	return decision{state: Invalid, reason: "not configured: its url is empty", hint: "fill in the url in " + s.position.String()}
 }
 
-func shadowedBy(holder *server, preface string) standing {
-	return standing{state: Shadowed, reason: preface + "the name belongs to " + holder.describe()}
+func shadowedBy(holder *server, preface string) decision {
+	return decision{state: Shadowed, reason: preface + "the name belongs to " + holder.describe()}
 }
 
-func switchedOff(s *server, toggle document.Node) standing {
-	return standing{state: Disabled, reason: "named by " + settings.Cite("disabledMcpServers", toggle), hint: "run: mcpbus server enable " + phrase.ShellWord(s.name)}
+func switchedOff(s *server, toggle document.Node) decision {
+	return decision{state: Disabled, reason: "named by " + settings.Cite("disabledMcpServers", toggle), hint: "run: mcpbus server enable " + phrase.ShellWord(s.name)}
 }

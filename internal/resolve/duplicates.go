@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/resolve/entry"
 )
 

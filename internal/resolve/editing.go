@@ -9,24 +9,23 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/edit"
-	"mcpbus/internal/fault"
-	"mcpbus/internal/phrase"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/phrase"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/secret"
 	"mcpbus/internal/resolve/entry"
-	"mcpbus/internal/secret"
 )
 
 // Editable reports whether the scope's servers are the user's to add and remove.
 func (s Scope) Editable() bool { return s == Local || s == Project || s == User }
 
 // home returns the file that holds a scope's own keys, and the path to the object in it that has them.
-func (g *Gate) home(scope Scope) (edit.File, []string, error) {
+func (g *Gate) home(scope Scope) (document.Edit, []string, error) {
 	if scope == Project {
-		return edit.File{Path: filepath.Join(g.places.WorkDir, ".mcp.json"), Perm: 0o644, Locks: g.in.Dirs.Runtime}, nil, nil
+		return document.Edit{Path: filepath.Join(g.places.WorkDir, ".mcp.json"), Perm: 0o644, Locks: g.in.Dirs.Runtime}, nil, nil
 	}
-	file := edit.File{Path: g.places.StateFile, Perm: 0o600, Locks: g.in.Dirs.Runtime, HostLocked: true}
+	file := document.Edit{Path: g.places.StateFile, Perm: 0o600, Locks: g.in.Dirs.Runtime, HostLocked: true}
 	switch {
 	case file.Path == "":
 		return file, nil, fault.New(fault.BadFile, "no_home", "there is no home folder to keep .claude.json in").WithHint("set HOME or CLAUDE_CONFIG_DIR")
@@ -50,7 +49,7 @@ func (r *Resolution) Switch(ctx context.Context, names []string, on bool) error 
 	if err != nil {
 		return err
 	}
-	return file.Update(ctx, func(text *edit.Text) error {
+	return file.Update(ctx, func(text *document.EditedText) error {
 		change := text.Include
 		if on {
 			change = text.Exclude
@@ -105,7 +104,7 @@ func (g *Gate) Add(ctx context.Context, addition Addition) (source string, cauti
 		}
 	}
 	path = append(path, "mcpServers", addition.Name)
-	return file.Path, cautions, file.Update(ctx, func(text *edit.Text) error {
+	return file.Path, cautions, file.Update(ctx, func(text *document.EditedText) error {
 		if text.Get(path...) != nil {
 			return fault.New(fault.Usage, "server_exists", "%s already has a %s server named %q", file.Path, addition.Scope, addition.Name).
 				WithHint("choose another name, or first run: mcpbus config remove %s --scope %s", addition.Name, addition.Scope)
@@ -142,7 +141,7 @@ func (g *Gate) vet(addition Addition, written entry.Entry) error {
 	if reason == "" {
 		return nil
 	}
-	s.ours = standing{state: Denied, hint: "nothing was added; " + askAdministrator}
+	s.ours = decision{state: Denied, hint: "nothing was added; " + askAdministrator}
 	return s.refusal(secret.Redact(reason))
 }
 
@@ -155,7 +154,7 @@ func sharedSecrets(e entry.Entry, file string, allow bool) (cautions []string, e
 		if field.Name == "args" {
 			spans, inArgs = inArgs[0], inArgs[1:]
 		}
-		if field.Name != "args" && secret.Holds(field.Key) && text != "" && !entry.HasReference(text) {
+		if field.Name != "args" && secret.NameIsSecret(field.Key) && text != "" && !entry.HasReference(text) {
 			spans = append(spans, secret.Span{End: len(text), Kind: "a credential"})
 		}
 		certain := slices.IndexFunc(spans, func(s secret.Span) bool { return secret.Weigh(field.Key, text, s) == secret.Real })
@@ -183,9 +182,9 @@ func (r *Resolution) Remove(ctx context.Context, name string, scope Scope) (Reco
 	}
 	file.Path = record.Source
 	path = append(path, "mcpServers", name)
-	return record, file.Update(ctx, func(text *edit.Text) error {
+	return record, file.Update(ctx, func(text *document.EditedText) error {
 		if text.Get(path...) == nil {
-			return fault.New(fault.Usage, "unknown_server", "%s no longer has a server %q", file.Path, name).WithHint("nothing was changed; 'mcpbus config resolve' shows the servers")
+			return fault.New(fault.Usage, fault.CodeUnknownServer, "%s no longer has a server %q", file.Path, name).WithHint("nothing was changed; 'mcpbus config resolve' shows the servers")
 		}
 		return text.Delete(path...)
 	})
@@ -206,7 +205,7 @@ func (r *Resolution) removable(name string, scope Scope) (Record, error) {
 			WithHint("nothing was changed; %s", skipped.Fix)
 	case err != nil:
 	case named[0].Scope.Editable():
-		err = fault.New(fault.Usage, "unknown_server", "no %s server is named %q", scope, name).WithHint("there is one with --scope %s", named[0].Scope)
+		err = fault.New(fault.Usage, fault.CodeUnknownServer, "no %s server is named %q", scope, name).WithHint("there is one with --scope %s", named[0].Scope)
 	default:
 		err = fault.New(fault.Usage, "not_editable", "server %q comes from %s, which mcpbus does not edit", name, named[0].Source).
 			WithHint("switch it off with: mcpbus server disable %s", phrase.ShellWord(name))

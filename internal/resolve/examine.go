@@ -1,7 +1,7 @@
 package resolve
 
 import (
-	"mcpbus/internal/document"
+	"mcpbus/internal/base/document"
 	"mcpbus/internal/resolve/entry"
 )
 

@@ -7,15 +7,13 @@ import (
 	"os"
 	"path/filepath"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/fault"
-	"mcpbus/internal/fspath"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/secret"
 	"mcpbus/internal/resolve/entry"
-	"mcpbus/internal/resolve/option"
 	"mcpbus/internal/resolve/policy"
 	"mcpbus/internal/resolve/settings"
-	"mcpbus/internal/secret"
-	"mcpbus/internal/state"
 )
 
 // Input is all that a resolution depends on, besides the content of files.
@@ -23,7 +21,7 @@ type Input struct {
 	WorkDir    string // absolute; other paths may be relative to it
 	ManagedDir string
 	Environ    []string
-	Dirs       state.Dirs
+	Dirs       disk.Dirs
 
 	Configs     []Config // if any, only their servers are used
 	Policies    []string
@@ -60,7 +58,7 @@ type Gate struct {
 	env      settings.Env
 	lost     []entry.Problem // the slips in settings that may hide a rule against a server or a tool
 	policy   *policy.Policy
-	options  []option.Given
+	options  []entry.GivenOption
 	timeouts timeouts
 
 	projectVariables map[string]string // the file of each variable that a project's settings set
@@ -90,7 +88,7 @@ func Open(in Input) (*Gate, error) {
 		return nil, err
 	}
 
-	if g.options, err = option.Parse(in.Set, in.SetEnv, g.env.Lookup); err != nil {
+	if g.options, err = entry.ParseGivenOptions(in.Set, in.SetEnv, g.env.Lookup); err != nil {
 		return nil, err
 	}
 
@@ -114,7 +112,7 @@ func (g *Gate) readPolicy() error {
 		g.policy.AddSettings(file.Document, source)
 	}
 	for _, path := range g.in.Policies {
-		file, err := policy.ReadFile(fspath.From(g.places.WorkDir, path))
+		file, err := policy.ReadFile(disk.Resolve(g.places.WorkDir, path))
 		if err != nil {
 			return err
 		}
@@ -137,8 +135,8 @@ func lostRules(files settings.Files, problems []entry.Problem) (lost []entry.Pro
 	return lost
 }
 
-// SettingsError returns why no server is admitted, or nil. The host goes on without the rules of a broken
-// settings file, and so do the records, but then a slip would let a denied server or tool run.
+// SettingsError returns why no server is admitted, or nil. The host goes on without the rules of a broken settings
+// file, and so do the records, but then a typo would let a denied server or tool run.
 func (g *Gate) SettingsError() error {
 	if len(g.lost) == 0 {
 		return nil

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/resolve"
 )
 

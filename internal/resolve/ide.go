@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/fault"
-	"mcpbus/internal/fspath"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/fault"
 	"mcpbus/internal/resolve/entry"
 )
 
@@ -28,7 +28,8 @@ type editorLock struct {
 func readEditorLock(path string) (editorLock, error) {
 	lock := editorLock{path: path}
 	var err error
-	if lock.port, err = strconv.ParseUint(strings.TrimSuffix(filepath.Base(path), ".lock"), 10, 16); err != nil || lock.port == 0 {
+	lock.port, err = strconv.ParseUint(strings.TrimSuffix(filepath.Base(path), ".lock"), 10, 16)
+	if err != nil || lock.port == 0 {
 		return lock, fault.New(fault.BadFile, "invalid_file", "%s is not named PORT.lock", path)
 	}
 	doc, err := document.Read(path, document.Strict)
@@ -61,7 +62,7 @@ func (g *Gate) findEditor() (*server, error) {
 		lock, err := readEditorLock(filepath.Join(dir, file.Name()))
 		folders, _ := lock.root.Get("workspaceFolders").Strings()
 		for _, folder := range folders {
-			if resolved, err := filepath.EvalSymlinks(folder); err == nil && filepath.IsAbs(folder) && fspath.Holds(resolved, g.places.WorkDir) {
+			if resolved, err := filepath.EvalSymlinks(folder); err == nil && filepath.IsAbs(folder) && disk.Contains(resolved, g.places.WorkDir) {
 				lock.depth = max(lock.depth, len(resolved))
 			}
 		}

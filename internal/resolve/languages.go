@@ -6,16 +6,15 @@ import (
 	"path/filepath"
 	"slices"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/fault"
-	"mcpbus/internal/fspath"
-	"mcpbus/internal/phrase"
-	"mcpbus/internal/resolve/approval"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/phrase"
+	"mcpbus/internal/base/secret"
 	"mcpbus/internal/resolve/entry"
 	"mcpbus/internal/resolve/language"
 	"mcpbus/internal/resolve/plugin"
 	"mcpbus/internal/resolve/policy"
-	"mcpbus/internal/secret"
 )
 
 // Languages is every language server that is configured, in the order in which they claim files.
@@ -63,7 +62,7 @@ func (g *Gate) Languages(command []string, configs []Config) (*Languages, error)
 }
 
 func (l *Languages) addProjectFiles() {
-	for dir := range fspath.Ancestors(l.gate.places.WorkDir) {
+	for dir := range disk.Ancestors(l.gate.places.WorkDir) {
 		path := filepath.Join(dir, ".lsp.json")
 		source, err := document.ReadFile(path)
 		if err == nil {
@@ -94,7 +93,8 @@ func (l *Languages) addFile(config Config, scope Scope) error {
 		}
 		d, problems := language.Parse(member.Value)
 		s := newServer(scope, member, d.Entry(), problems)
-		if s.named = scope != Project; !s.named {
+		s.named = scope != Project
+		if !s.named {
 			// What was approved must mean the same from any folder of the project.
 			s.needsApproval, s.dir = true, filepath.Dir(config.Path)
 		}
@@ -128,12 +128,12 @@ func (l *Languages) addPlugins(installed bool) error {
 	return err
 }
 
-// decide gives each server its standing, and each extension to the first active server that has it.
+// decide gives each server its state, and each extension to the first active server that has it.
 func (l *Languages) decide() error {
-	var decisions approval.Decisions
+	var decisions decisions
 	if slices.ContainsFunc(l.servers, func(s *languageServer) bool { return s.needsApproval || s.named }) {
 		var err error
-		if decisions, err = approval.Read(l.gate.in.Dirs.Data, l.gate.places.Project); err != nil {
+		if decisions, err = readDecisions(l.gate.in.Dirs.Data, l.gate.places.Project); err != nil {
 			return err
 		}
 	}
@@ -149,41 +149,43 @@ func (l *Languages) decide() error {
 				holders[extension] = s
 			}
 		}
-		if s.outranked = s.ours.state == Active && winner != nil && s.serves == nil; s.outranked {
-			s.ours = standing{state: Shadowed, reason: fmt.Sprintf("%q comes first for its files; --server chooses this one", winner.name)}
+		s.outranked = s.ours.state == Active && winner != nil && s.serves == nil
+		if s.outranked {
+			s.ours = decision{state: Shadowed, reason: fmt.Sprintf("%q comes first for its files; --server chooses this one", winner.name)}
 		}
 		s.host = s.ours
 	}
 	return nil
 }
 
-func (l *Languages) standing(s *languageServer, decisions approval.Decisions) standing {
+func (l *Languages) standing(s *languageServer, decisions decisions) decision {
 	if s.fixed.state != "" {
 		return s.fixed
 	}
 	if !s.named && s.origin.installed() && l.gate.env.On("CLAUDE_CODE_SAFE_MODE") {
-		return standing{state: Disabled, reason: "CLAUDE_CODE_SAFE_MODE is set", hint: "unset it"}
+		return decision{state: Disabled, reason: "CLAUDE_CODE_SAFE_MODE is set", hint: "unset it"}
 	}
 	// The host's allowlist names MCP servers, and would shut out every language server that the host itself runs.
 	judged := policy.Server{Name: s.name, Entry: s.expansion.Entry, SkipAllowlist: true}
 	if s.unnamed {
 		judged.Name = ""
 	}
-	if s.verdict = l.gate.policy.Judge(judged); s.verdict.Denied {
+	s.verdict = l.gate.policy.Judge(judged)
+	if s.verdict.Denied {
 		return s.denial()
 	}
 	subject, approve := s.subject(), "mcpbus lsp approve "+phrase.ShellWord(s.name)
 	switch approved := decisions.Approved(subject.Name, subject.File); {
 	case (s.needsApproval || s.named) && decisions.Rejected(subject.Name, subject.File):
-		return standing{state: Rejected, reason: "rejected with 'mcpbus lsp reject'", hint: "to undo that, run in its project: " + approve}
+		return decision{state: Rejected, reason: "rejected with 'mcpbus lsp reject'", hint: "to undo that, run in its project: " + approve}
 	case s.named:
-		return standing{state: Active, reason: "named with --lsp-config"}
+		return decision{state: Active, reason: "named with --lsp-config"}
 	case !s.needsApproval:
-		return standing{state: Active, reason: s.presence()}
+		return decision{state: Active, reason: s.presence()}
 	case approved == subject.Digest:
-		return standing{state: Active, reason: "approved with 'mcpbus lsp approve'"}
+		return decision{state: Active, reason: "approved with 'mcpbus lsp approve'"}
 	default:
-		pending := standing{state: Pending, reason: "awaiting approval", hint: "review it with 'mcpbus lsp list -o text', then run: " + approve}
+		pending := decision{state: Pending, reason: "awaiting approval", hint: "review it with 'mcpbus lsp list -o text', then run: " + approve}
 		if approved != "" {
 			pending.reason += ": the definition has changed since it was approved"
 		}
@@ -195,8 +197,8 @@ func (l *Languages) standing(s *languageServer, decisions approval.Decisions) st
 }
 
 // subject covers the whole definition, since a server's settings can make it run programs too.
-func (s *languageServer) subject() approval.Subject {
-	return approval.NewSubject("lsp:"+s.name, s.position.File, s.definition)
+func (s *languageServer) subject() approvalSubject {
+	return newApprovalSubject("lsp:"+s.name, s.position.File, s.definition)
 }
 
 // LanguageRecord is what is printed of a language server. It holds no secret, unless secrets were asked for.
@@ -223,7 +225,8 @@ func (l *Languages) Records(find func(command, dir string, environ []string) (st
 		r, e := l.gate.record(s.server), s.expansion.Entry
 		config := s.definition.Running(r.Config)
 		program, err := find(e.Command, cmp.Or(s.dir, l.gate.places.WorkDir), l.gate.Environ(s.injected, e.Env))
-		if config.WorkspaceFolder = s.workspace; !l.gate.in.ShowSecrets {
+		config.WorkspaceFolder = s.workspace
+		if !l.gate.in.ShowSecrets {
 			redactor := secret.NewRedactor(slices.Concat(s.secrets, s.expansion.Secrets())...)
 			config, program = config.Masked(), redactor.Redact(program)
 			config.WorkspaceFolder = redactor.Redact(s.workspace)

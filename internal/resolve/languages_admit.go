@@ -7,10 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/resolve/approval"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/secret"
 	"mcpbus/internal/resolve/language"
-	"mcpbus/internal/secret"
 )
 
 // LanguageTarget is a language server that has passed the gate.
@@ -108,7 +107,7 @@ func (l *Languages) named(name string) ([]*languageServer, error) {
 	case len(byKey) > 1:
 		return nil, fault.New(fault.Usage, "ambiguous_server", "%q could mean %q or %q", name, byKey[0].name, byKey[1].name).WithHint("give its whole name")
 	}
-	return nil, fault.New(fault.Usage, "unknown_server", "no language server is named %q", secret.Redact(name)).
+	return nil, fault.New(fault.Usage, fault.CodeUnknownServer, "no language server is named %q", secret.Redact(name)).
 		WithHint("'mcpbus lsp list' shows those there are").Suggest(name, l.Names())
 }
 
@@ -123,7 +122,7 @@ func (l *Languages) Names() (names []string) {
 // Has reports whether a word names a server.
 func (l *Languages) Has(name string) bool {
 	_, err := l.named(name)
-	return !fault.HasCode(err, "unknown_server")
+	return !fault.HasCode(err, fault.CodeUnknownServer)
 }
 
 func (l *Languages) admit(s *languageServer) (*LanguageTarget, error) {
@@ -139,7 +138,8 @@ func (l *Languages) admit(s *languageServer) (*LanguageTarget, error) {
 		return nil, err
 	}
 	d := s.definition.Running(target.Entry())
-	if d.WorkspaceFolder = s.workspace; s.workspace != "" && !filepath.IsAbs(s.workspace) {
+	d.WorkspaceFolder = s.workspace
+	if s.workspace != "" && !filepath.IsAbs(s.workspace) {
 		d.WorkspaceFolder = filepath.Join(target.Dir(), s.workspace)
 	}
 	served := language.Definition{Languages: maps.Clone(d.Languages)}
@@ -150,7 +150,7 @@ func (l *Languages) admit(s *languageServer) (*LanguageTarget, error) {
 // Decide stores the user's approval or rejection of a project's servers: of all, or if one is refused, of none.
 // It returns their whole names.
 func (l *Languages) Decide(ctx context.Context, names []string, approve bool) (decided []string, err error) {
-	var subjects []approval.Subject
+	var subjects []approvalSubject
 	for _, name := range names {
 		named, err := l.named(name)
 		if err != nil {
@@ -167,7 +167,7 @@ func (l *Languages) Decide(ctx context.Context, names []string, approve bool) (d
 		}
 		subjects = append(subjects, s.subject())
 	}
-	if err := approval.Decide(ctx, l.gate.in.Dirs.Data, l.gate.places.Project, subjects, approve); err != nil {
+	if err := storeDecision(ctx, l.gate.in.Dirs.Data, l.gate.places.Project, subjects, approve); err != nil {
 		return nil, err
 	}
 	return decided, l.decide()

@@ -9,12 +9,11 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/fault"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/resolve/entry"
 	"mcpbus/internal/resolve/hosts"
-	"mcpbus/internal/resolve/option"
 )
 
 // namedServers returns the servers of --config. A later file outranks an earlier one.
@@ -40,7 +39,7 @@ func (r *resolver) namedServers() ([]*server, error) {
 }
 
 // readConfig returns the servers of a file of any kind that --config takes.
-func (g *Gate) readConfig(config Config, inputs []option.Given, ofRecord func(document.Node) (*server, error)) ([]*server, []entry.Problem, error) {
+func (g *Gate) readConfig(config Config, inputs []entry.GivenOption, ofRecord func(document.Node) (*server, error)) ([]*server, []entry.Problem, error) {
 	file, err := hosts.Parse(config.Path, config.Source)
 	var root document.Node
 	if err == nil {
@@ -77,8 +76,8 @@ func (g *Gate) readConfig(config Config, inputs []option.Given, ofRecord func(do
 }
 
 // foreignServer returns the server of another host's file. Inputs answer what VS Code would ask for.
-func (g *Gate) foreignServer(definition *hosts.Server, inputs []option.Given) *server {
-	var used []option.Given
+func (g *Gate) foreignServer(definition *hosts.Server, inputs []entry.GivenOption) *server {
+	var used []entry.GivenOption
 	launch := definition.Expand(hosts.Environment{Dir: g.places.WorkDir, Home: g.places.Home, Lookup: g.env.Lookup, ReadFile: document.ReadFile, Inputs: func(id string) (string, bool) {
 		for _, given := range slices.Backward(inputs) {
 			if given.Key == id {
@@ -92,7 +91,7 @@ func (g *Gate) foreignServer(definition *hosts.Server, inputs []option.Given) *s
 	s.expansion, s.dir, s.foreign = launch.Expansion, launch.Dir, definition
 	s.prepare = func() error { return launch.Err }
 	if definition.Disabled != "" && s.fixed.state == "" {
-		s.fixed = standing{state: Disabled, reason: definition.Disabled, hint: "switch it on in that file"}
+		s.fixed = decision{state: Disabled, reason: definition.Disabled, hint: "switch it on in that file"}
 	}
 	for _, given := range used {
 		switch {

@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"mcpbus/internal/fault"
+	"mcpbus/internal/base/fault"
 	"mcpbus/internal/resolve/entry"
 )
 
@@ -18,7 +18,8 @@ func ParseOverrides(headers, env []string) (Overrides, error) {
 	o := Overrides{Headers: map[string]string{}, Env: map[string]string{}}
 	for _, word := range headers {
 		name, value, ok := strings.Cut(word, ":")
-		if value = strings.TrimSpace(value); !ok || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+		value = strings.TrimSpace(value)
+		if !ok || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
 			return o, fault.New(fault.Usage, "usage", "-H takes a header on one line, as in 'Name: value'")
 		}
 		setHeader(o.Headers, name, value)

@@ -9,22 +9,21 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/fault"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/secret"
 	"mcpbus/internal/resolve/entry"
-	"mcpbus/internal/resolve/option"
-	"mcpbus/internal/secret"
 )
 
-// piped returns the server that an earlier stage's record stands for. What the record claims grants nothing:
-// only the live resolution gives a scope, and only its origin, resolved again, gives the masked values.
+// piped returns the server for a record from an earlier stage. The record itself grants nothing: the scope comes from
+// the live resolution, and masked values from resolving its origin again.
 func (r *resolver) piped(node document.Node) (*server, error) {
 	var claim Record
 	if err := rawjson.Unmarshal(node.Raw(), &claim); err != nil {
 		s, _ := literal(node)
 		if mistyped, ok := errors.AsType[*json.SemanticError](err); s.fixed.state == "" {
-			s.fixed = standing{state: Invalid, reason: node.Position().String() + ": the record has a wrongly typed field"}
+			s.fixed = decision{state: Invalid, reason: node.Position().String() + ": the record has a wrongly typed field"}
 			if ok {
 				s.fixed.reason += ", " + string(mistyped.JSONPointer)
 			}
@@ -53,13 +52,13 @@ func (r *resolver) piped(node document.Node) (*server, error) {
 		return s, nil
 	}
 	s.carriedMasks = claim.Masked
-	s.fixed = standing{
+	s.fixed = decision{
 		state: Invalid, code: "stale_record", reason: "its record holds masked values, and its origin no longer gives the same config",
 		hint: "run both stages with the same files and environment, and leave a record's config as it is; -e and -H add to it",
 	}
 	if err != nil {
 		failure := fault.From(err)
-		s.fixed.reason, s.fixed.hint = "its record holds masked values, and "+failure.Message, cmp.Or(failure.Hint, s.fixed.hint)
+		s.fixed.reason, s.fixed.hint = "its record holds masked values, and "+failure.Error(), cmp.Or(failure.Hint(), s.fixed.hint)
 	}
 	return s, nil
 }
@@ -77,14 +76,14 @@ func literal(node document.Node) (*server, error) {
 func kept(claim Record) *server {
 	s := literalServer(claim.Name, cmp.Or(claim.Scope, Dynamic), document.Position{File: claim.Source, Line: claim.Line, Column: claim.Column}, claim.Config)
 	s.plugin, s.origin, s.warnings, s.carriedMasks = claim.Plugin, claim.Origin, claim.Warnings, claim.Masked
-	s.fixed = standing{state: claim.State, reason: claim.Reason, hint: "it came that way from the stage before; change that, and run the pipeline again"}
-	s.fixedForHost = standing{state: claim.HostState, reason: claim.HostReason}
+	s.fixed = decision{state: claim.State, reason: claim.Reason, hint: "it came that way from the stage before; change that, and run the pipeline again"}
+	s.fixedForHost = decision{state: claim.HostState, reason: claim.HostReason}
 	switch claim.State {
 	case Pending:
 		s.fixed.hint = "review it, then run this before the pipeline: " + s.approveCommand()
 	case Rejected, Disabled, Denied, Shadowed, Duplicate, Invalid:
 	default:
-		s.fixed = standing{state: Invalid, reason: fmt.Sprintf("its record has the unknown state %q", claim.State)}
+		s.fixed = decision{state: Invalid, reason: fmt.Sprintf("its record has the unknown state %q", claim.State)}
 	}
 	return s
 }
@@ -103,7 +102,7 @@ func (s *server) gives(config entry.Entry) bool {
 	return bytes.Equal(want, rawjson.MustMarshal(masked)) || bytes.Equal(want, rawjson.MustMarshal(s.expansion.Entry))
 }
 
-// adopt returns the server of the live resolution that a record describes, with its live standing, or nil.
+// adopt returns the server of the live resolution that a record describes, with its present state, or nil.
 func (r *resolver) adopt(claim Record) (*server, error) {
 	if claim.Scope == Dynamic && !claim.Origin.installed() || claim.Scope == ClaudeAI || claim.Origin.File == "" {
 		return nil, nil
@@ -197,7 +196,7 @@ func (r *resolver) serversAt(origin Origin) ([]*server, error) {
 		}
 		return servers, err
 	}
-	inputs := make([]option.Given, len(origin.Inputs))
+	inputs := make([]entry.GivenOption, len(origin.Inputs))
 	for i, given := range origin.Inputs {
 		if inputs[i], err = given.Read(r.env.Lookup); err != nil {
 			return nil, err

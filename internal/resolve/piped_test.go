@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/resolve"
 )
 

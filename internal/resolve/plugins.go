@@ -3,10 +3,10 @@ package resolve
 import (
 	"slices"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/fault"
-	"mcpbus/internal/fspath"
-	"mcpbus/internal/phrase"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/phrase"
 	"mcpbus/internal/resolve/entry"
 	"mcpbus/internal/resolve/plugin"
 	"mcpbus/internal/resolve/settings"
@@ -19,7 +19,7 @@ func (g *Gate) PluginHost() *plugin.Host {
 		Trusted: g.state.Trusted(), Settings: g.files, Options: g.options, LookupEnv: g.env.Lookup, Cache: g.in.Dirs.Cache,
 	}
 	if dir := g.env.Get("CLAUDE_CODE_PLUGIN_CACHE_DIR"); dir != "" {
-		host.PluginsDir = fspath.From(g.places.WorkDir, dir)
+		host.PluginsDir = disk.Resolve(g.places.WorkDir, dir)
 	}
 	return host
 }
@@ -69,16 +69,17 @@ func (g *Gate) pluginServer(provided plugin.Server) *server {
 	}
 	switch {
 	case provided.Invalid != "":
-		s.fixed = standing{state: Invalid, reason: provided.Invalid}
+		s.fixed = decision{state: Invalid, reason: provided.Invalid}
 	case provided.Pending != "":
-		s.fixed = standing{state: Pending, reason: provided.Pending, hint: "run: mcpbus plugin expand --fetch " + phrase.ShellWord(provided.Origin.Root)}
+		s.fixed = decision{state: Pending, reason: provided.Pending, hint: "run: mcpbus plugin expand --fetch " + phrase.ShellWord(provided.Origin.Root)}
 	}
 	for _, problem := range provided.Problems {
 		if text := problem.String(); text != provided.Invalid {
 			s.warnings = append(s.warnings, text)
 		}
 	}
-	if s.expansion.Entry = provided.Entry; !provided.Literal {
+	s.expansion.Entry = provided.Entry
+	if !provided.Literal {
 		g.expand(s, provided.Entry, provided.Node)
 	}
 	return s

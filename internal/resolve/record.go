@@ -5,12 +5,11 @@ import (
 	"strconv"
 	"strings"
 
-	"mcpbus/internal/phrase"
+	"mcpbus/internal/base/phrase"
+	"mcpbus/internal/base/secret"
 	"mcpbus/internal/resolve/entry"
 	"mcpbus/internal/resolve/launcher"
-	"mcpbus/internal/resolve/option"
 	"mcpbus/internal/resolve/plugin"
-	"mcpbus/internal/secret"
 )
 
 // Scope is where a server comes from.
@@ -62,12 +61,12 @@ type Record struct {
 
 // Origin is where a later stage of a pipeline finds the values that a record masks.
 type Origin struct {
-	Kind    string         `json:"kind,omitempty"` // ide, sdk or connector; empty for an entry in a file or a plugin
-	File    string         `json:"file,omitempty"`
-	Key     string         `json:"key,omitempty"`
-	Project string         `json:"project,omitempty"` // the key of projects in File, for the local scope
-	Plugin  *plugin.Origin `json:"plugin,omitzero"`
-	Inputs  []option.Given `json:"inputs,omitempty"` // for a VS Code file; never a secret's value
+	Kind    string              `json:"kind,omitempty"` // ide, sdk or connector; empty for an entry in a file or a plugin
+	File    string              `json:"file,omitempty"`
+	Key     string              `json:"key,omitempty"`
+	Project string              `json:"project,omitempty"` // the key of projects in File, for the local scope
+	Plugin  *plugin.Origin      `json:"plugin,omitzero"`
+	Inputs  []entry.GivenOption `json:"inputs,omitempty"` // for a VS Code file; never a secret's value
 }
 
 // installed reports whether the origin is a plugin that the host finds by itself, not one named by its path.

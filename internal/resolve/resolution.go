@@ -7,14 +7,13 @@ import (
 	"strings"
 	"sync"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/fault"
-	"mcpbus/internal/phrase"
-	"mcpbus/internal/resolve/approval"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/phrase"
+	"mcpbus/internal/base/secret"
 	"mcpbus/internal/resolve/entry"
 	"mcpbus/internal/resolve/plugin"
 	"mcpbus/internal/resolve/settings"
-	"mcpbus/internal/secret"
 )
 
 // Resolution is every server that is configured, and what became of it. It is safe for concurrent use.
@@ -32,7 +31,7 @@ type Resolution struct {
 type resolver struct {
 	*Gate
 	hostApprovals *settings.Approvals
-	decisions     approval.Decisions
+	decisions     decisions
 	disabled      map[string]document.Node
 	problems      []entry.Problem
 	plugins       func() *plugin.Host
@@ -47,7 +46,7 @@ func (g *Gate) newResolver() (r *resolver, err error) {
 	}
 	r = &resolver{Gate: g, hostApprovals: settings.NewApprovals(g.places, g.files, g.state), disabled: g.state.Disabled(), origins: map[string]originFile{}}
 	r.plugins = sync.OnceValue(g.PluginHost)
-	r.decisions, err = approval.Read(g.in.Dirs.Data, g.places.Project)
+	r.decisions, err = readDecisions(g.in.Dirs.Data, g.places.Project)
 	return r, err
 }
 
@@ -74,7 +73,7 @@ func (g *Gate) Resolve() (*Resolution, error) {
 	return &Resolution{Gate: g, Records: g.records(servers), Problems: r.problems, resolver: r, servers: servers}, nil
 }
 
-// sortServers orders by name, and within a name puts first the one that speaks for it.
+// sortServers orders by name, and within a name puts the winner first.
 func sortServers(servers []*server) {
 	order := func(s *server) int {
 		if s.ours.holdsName || s.ours.state == Active {
@@ -140,7 +139,7 @@ func (r *Resolution) Admit(name string) (*Target, error) {
 }
 
 func (r *Resolution) unknown(name string) *fault.Error {
-	failure := fault.New(fault.Usage, "unknown_server", "no server is named %q", secret.Redact(name))
+	failure := fault.New(fault.Usage, fault.CodeUnknownServer, "no server is named %q", secret.Redact(name))
 	names := r.Names()
 	switch {
 	case len(names) > 0:
@@ -186,7 +185,7 @@ func (r *Resolution) SplitQualified(qualified string) (name, item string, err er
 // Decide stores the user's approval or rejection of the named servers: of all, or if one is refused, of none.
 // It returns the names that need no approval, for which nothing is stored.
 func (r *Resolution) Decide(ctx context.Context, names []string, approve bool) (needless []string, err error) {
-	var subjects []approval.Subject
+	var subjects []approvalSubject
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		start, end, err := r.span(name)
 		if err != nil {
@@ -205,7 +204,7 @@ func (r *Resolution) Decide(ctx context.Context, names []string, approve bool) (
 	if len(subjects) == 0 {
 		return needless, nil
 	}
-	return needless, approval.Decide(ctx, r.in.Dirs.Data, r.places.Project, subjects, approve)
+	return needless, storeDecision(ctx, r.in.Dirs.Data, r.places.Project, subjects, approve)
 }
 
 // decidable returns which of a name's servers a decision is about, or nil if approving has nothing to do.

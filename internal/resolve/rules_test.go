@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"mcpbus/internal/fault"
+	"mcpbus/internal/base/fault"
 	"mcpbus/internal/resolve"
 )
 

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/fspath"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/document"
 	"mcpbus/internal/resolve/entry"
 	"mcpbus/internal/resolve/settings"
 )
@@ -50,7 +50,7 @@ func (r *resolver) configured() []*server {
 		s.origin.Project = r.state.Project.Name()
 		servers = append(servers, s)
 	}
-	for folder := range fspath.Ancestors(r.places.WorkDir) {
+	for folder := range disk.Ancestors(r.places.WorkDir) {
 		servers = append(servers, r.serversInFile(Project, filepath.Join(folder, ".mcp.json"))...)
 	}
 	return append(servers, r.serversInState(User, r.state.Root)...)
@@ -164,7 +164,7 @@ func (g *Gate) Misplaced() []entry.Problem {
 	reportFolder := func(folder, rightFile string) {
 		for _, name := range [...]string{".mcp.json", "mcp.json"} {
 			// From within such a folder, its .mcp.json is a project's like any other.
-			if name == "mcp.json" || !fspath.Holds(folder, g.places.WorkDir) {
+			if name == "mcp.json" || !disk.Contains(folder, g.places.WorkDir) {
 				doc, _ := document.Read(filepath.Join(folder, name), document.Comments) // a file that is never read can't be broken
 				report(doc.Root(), rightFile)
 			}

@@ -4,10 +4,10 @@ import (
 	"slices"
 	"sync"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/secret"
 	"mcpbus/internal/resolve/entry"
-	"mcpbus/internal/secret"
 )
 
 // hidden is what a target masks.

@@ -4,17 +4,16 @@ import (
 	"fmt"
 	"strings"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/fault"
-	"mcpbus/internal/phrase"
-	"mcpbus/internal/resolve/approval"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/phrase"
 	"mcpbus/internal/resolve/entry"
 	"mcpbus/internal/resolve/hosts"
 	"mcpbus/internal/resolve/policy"
 	"mcpbus/internal/resolve/settings"
 )
 
-// server is one definition of a server, from its source to its standing.
+// server is one definition of a server, with its source and its state.
 type server struct {
 	name     string
 	scope    Scope
@@ -40,16 +39,16 @@ type server struct {
 	rank          int // its place in the order of precedence
 	needsApproval bool
 	named         bool     // in a file that the user named, which approves it but undoes no rejection
-	fixed         standing // if set, the server takes no part in the merge
-	fixedForHost  standing // where that differs
+	fixed         decision // if set, the server takes no part in the merge
+	fixedForHost  decision // where that differs
 	verdict       policy.Verdict
 	endpoint      signature // once it is needed
 	helperAllowed bool
-	ours, host    standing
+	ours, host    decision
 }
 
-// standing is a state and its grounds.
-type standing struct {
+// decision is a state and the reason for it.
+type decision struct {
 	state     State
 	reason    string
 	hint      string
@@ -70,7 +69,7 @@ func newServer(scope Scope, member document.Member, written entry.Entry, problem
 func (s *server) note(problems []entry.Problem) {
 	for _, problem := range problems {
 		if problem.Fatal && s.fixed.state == "" {
-			s.fixed = standing{state: Invalid, reason: problem.String()}
+			s.fixed = decision{state: Invalid, reason: problem.String()}
 		} else {
 			s.warnings, s.problems = append(s.warnings, problem.String()), append(s.problems, problem)
 		}
@@ -89,8 +88,8 @@ func (g *Gate) expand(s *server, e entry.Entry, node document.Node) {
 	s.note(problems)
 }
 
-func (s *server) subject() approval.Subject {
-	return approval.NewSubject(s.name, s.position.File, s.written)
+func (s *server) subject() approvalSubject {
+	return newApprovalSubject(s.name, s.position.File, s.written)
 }
 
 // describe names s by its source, in another server's reason.
@@ -111,19 +110,19 @@ func (s *server) refusal(reason string) *fault.Error {
 		state = "a duplicate"
 	default:
 	}
-	failure := fault.New(kind, "server_"+string(s.ours.state), "server %q is %s: %s", s.name, state, reason)
-	failure.Server, failure.Hint = s.name, s.ours.hint
+	failure := fault.New(kind, "server_"+string(s.ours.state), "is %s: %s", state, reason).About(s.name)
+	failure.Hints = []string{s.ours.hint}
 	if s.ours.code != "" {
 		failure.Code = s.ours.code
 	}
 	switch {
-	case failure.Hint != "":
+	case failure.Hint() != "":
 	case s.ours.state == Pending && s.plugin != "":
-		failure.Hint = "review it, then run: " + s.approveCommand()
+		failure.Hints = []string{"review it, then run: " + s.approveCommand()}
 	case s.ours.state == Pending:
-		failure.Hint = fmt.Sprintf("review it, then run: %s (or, as in CI, pass --config %s)", s.approveCommand(), phrase.ShellWord(s.position.File))
+		failure.Hints = []string{fmt.Sprintf("review it, then run: %s (or, as in CI, pass --config %s)", s.approveCommand(), phrase.ShellWord(s.position.File))}
 	default:
-		failure.Hint = "'mcpbus config resolve -o text' shows each server's source and state"
+		failure.Hints = []string{"'mcpbus config resolve -o text' shows each server's source and state"}
 	}
 	return failure
 }

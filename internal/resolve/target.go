@@ -10,12 +10,12 @@ import (
 	"slices"
 	"strings"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/fault"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/secret"
 	"mcpbus/internal/resolve/entry"
 	"mcpbus/internal/resolve/settings"
-	"mcpbus/internal/secret"
 )
 
 // Target is a server that has passed the gate, which alone can make one. It is safe for concurrent use.
@@ -73,8 +73,9 @@ func (g *Gate) admitUnnamed(label string, e entry.Entry) (*Target, Record, error
 		s.ours = g.removal(s)
 	}
 	if s.ours.state == "" {
-		s.ours = standing{state: Active, reason: s.presence()}
-		if s.verdict = g.judge(s, e); s.verdict.Denied {
+		s.ours = decision{state: Active, reason: s.presence()}
+		s.verdict = g.judge(s, e)
+		if s.verdict.Denied {
 			s.ours = s.denial()
 		}
 	}
@@ -87,7 +88,7 @@ func (g *Gate) admitUnnamed(label string, e entry.Entry) (*Target, Record, error
 // refuseSideload denies a server from the command line if an administrator has banned those.
 func (g *Gate) refuseSideload(s *server) {
 	if g.sideloadBan != "" && s.fixed.state == "" {
-		s.fixed = standing{state: Denied, reason: g.sideloadBan + " refuses servers from the command line", hint: askAdministrator}
+		s.fixed = decision{state: Denied, reason: g.sideloadBan + " refuses servers from the command line", hint: askAdministrator}
 	}
 }
 
@@ -234,7 +235,7 @@ func (t *Target) admitAs(e entry.Entry, how string) error {
 	if !verdict.Denied {
 		return nil
 	}
-	failure := fault.New(fault.Blocked, "server_denied", "server %q is denied %s: %s", t.Name(), how, t.Redact(verdict.Reason)).WithHint(askAdministrator)
+	failure := fault.New(fault.Blocked, "server_denied", "is denied %s: %s", how, t.Redact(verdict.Reason)).About(t.Name()).WithHint(askAdministrator)
 	failure.Server = t.Name()
 	return failure
 }
@@ -273,7 +274,7 @@ func (t *Target) Helper() (Helper, bool) {
 	// A command that someone else wrote gets none of the user's credentials.
 	if s.scope == Project || s.plugin != "" {
 		maps.DeleteFunc(env, func(name, value string) bool {
-			return secret.Like(name) || strings.HasSuffix(name, "_HEADERS") || secret.Find(value) != nil
+			return secret.NameMentionsSecret(name) || strings.HasSuffix(name, "_HEADERS") || secret.Find(value) != nil
 		})
 	}
 	env = env.With(settings.Env{"CLAUDE_CODE_MCP_SERVER_NAME": s.name, "CLAUDE_CODE_MCP_SERVER_URL": t.entry.URL})

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"mcpbus/internal/fault"
+	"mcpbus/internal/base/fault"
 	"mcpbus/internal/resolve"
 	"mcpbus/internal/resolve/settings"
 )
@@ -102,7 +102,8 @@ func TestTheChildsEnvironment(t *testing.T) {
 	if w.admit("plugin:p:s").Key() != key {
 		t.Error("-e changed the key")
 	}
-	if w.chdir("project"); w.admit("plugin:p:s").Key() == key {
+	w.chdir("project")
+	if w.admit("plugin:p:s").Key() == key {
 		t.Error("the folder is not in the key")
 	}
 }

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/resolve"
-	"mcpbus/internal/state"
 )
 
 // The usual files of a world.
@@ -44,7 +44,7 @@ func newWorld(t *testing.T, content files, environ ...string) *world {
 	w.must(err)
 	w.in = resolve.Input{
 		ManagedDir: w.path("managed"), Environ: []string{"HOME=" + w.path("home"), "USERPROFILE=" + w.path("home")},
-		Dirs: state.Dirs{Data: state.Dir(w.path("state")), Cache: state.Dir(w.path("cache"))},
+		Dirs: disk.Dirs{Data: disk.Dir(w.path("state")), Cache: disk.Dir(w.path("cache"))},
 	}
 	w.setenv(environ...)
 	w.chdir("project")

@@ -4,12 +4,11 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
-	"reflect"
 	"strings"
 	"testing"
 
-	"mcpbus/internal/rawjson"
-	"mcpbus/internal/secret"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/secret"
 )
 
 func FuzzWhatIsRecordedReadsBack(f *testing.F) {
@@ -30,7 +29,8 @@ func FuzzWhatIsRecordedReadsBack(f *testing.F) {
 		channel.Stderr([]byte(request + known + reply))
 		count := 0
 		for line, err := range (Source{"f", &file, t.Errorf}).lines() {
-			if count++; err != nil || line.Kind == KindStderr && strings.Contains(line.Text, known) {
+			count++
+			if err != nil || line.Kind == KindStderr && strings.Contains(line.Text, known) {
 				t.Fatalf("%+v, %v", line, err)
 			}
 		}
@@ -57,19 +57,6 @@ func FuzzAnyTraceShowsAndLoads(f *testing.F) {
 		}
 		if recording, err := Load(source(), ""); err == nil {
 			recording.Serve(t.Context(), strings.NewReader(""), io.Discard, io.Discard, "")
-		}
-	})
-}
-
-func FuzzQuickLinesAreReadAsAnyOther(f *testing.F) {
-	f.Add(`"run":7,"server":"é\",\"kind\":\"message\"","direction":"in"`, `{"jsonrpc":"2.0","id":1,"result":{"a":[1, 2]}}`)
-	f.Add(`"run":7,"direction":"out"`, `{"jsonrpc":"2.0","method":"m"},"text":"{\n}"`)
-	f.Fuzz(func(t *testing.T, head, message string) {
-		text := []byte(`{"v":1,"time":"2027-01-02T10:00:00.5Z",` + head + `,"kind":"message","message":` + message + `}`)
-		if quick := (Line{}); (heads{}).messageLine(text, &quick) {
-			if line, err := decodeLine(text); err != nil || !reflect.DeepEqual(quick, line) {
-				t.Fatalf("got %+v, want %+v, %v", quick, line, err)
-			}
 		}
 	})
 }

@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"strings"
 
-	"mcpbus/internal/secret"
+	"mcpbus/internal/base/secret"
 )
 
 // HTTP returns a transport that records each request's method, URL and headers, and each response's status and
@@ -22,7 +22,8 @@ func (t recordingTransport) RoundTrip(request *http.Request) (*http.Response, er
 	detail := Detail{Method: request.Method, Headers: t.headers(request.Header, true), URL: t.mask.text(request.URL.String())}
 	t.writeDetail(Out, KindHTTP, detail)
 	response, err := t.next.RoundTrip(request)
-	if detail.Headers = nil; err != nil {
+	detail.Headers = nil
+	if err != nil {
 		detail.Error = t.mask.text(err.Error())
 	} else {
 		detail.Status, detail.Headers = response.StatusCode, t.headers(response.Header, false)
@@ -44,7 +45,7 @@ func (c *Channel) headers(header http.Header, outgoing bool) map[string]string {
 		case outgoing && !isProtocolHeader(name):
 			c.mask.learn(value[strings.LastIndexByte(value, ' ')+1:])
 			value = secret.Mask
-		case secret.Like(name), strings.HasPrefix(name, "Mcp-Param-"):
+		case secret.NameMentionsSecret(name), strings.HasPrefix(name, "Mcp-Param-"):
 			value = secret.Mask
 		default:
 			value = c.mask.text(value)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"slices"
 	"strings"
 	"time"
 
@@ -15,9 +14,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/rawjson"
-	"mcpbus/internal/wire"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/wire"
 )
 
 // Version is that of the format. Every line has it, so traces can be joined and cut.
@@ -96,7 +95,6 @@ func (s Source) lines() iter.Seq2[*Line, error] {
 	return func(yield func(*Line, error) bool) {
 		var line Line
 		input := wire.NewLineReader(transform.NewReader(s.From, unicode.BOMOverride(transform.Nop)), maxLineBytes)
-		known := heads{}
 		ours, damaged, why := 0, 0, "" // why the first line that is not ours isn't
 		for number := 1; ; number++ {
 			text, err := input.Next()
@@ -112,16 +110,15 @@ func (s Source) lines() iter.Seq2[*Line, error] {
 				return
 			}
 			text = bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\ufeff")))
-			if !known.messageLine(text, &line) {
-				line, err = decodeLine(text)
-			}
+			line, err = decodeLine(text)
 			switch {
 			case line.Version > Version:
 				yield(nil, fault.New(fault.BadFile, "bad_trace", "%s:%d: the trace has format %d, and this mcpbus reads up to %d", s.Name, number, line.Version, Version).
 					WithHint("update mcpbus"))
 				return
 			case err == nil && line.Version > 0:
-				if ours++; !yield(&line, nil) {
+				ours++
+				if !yield(&line, nil) {
 					return
 				}
 			case len(text) > 0:
@@ -174,40 +171,11 @@ func faultOf(text []byte, err error) string {
 }
 
 func decodeLine(text []byte) (line Line, err error) {
-	if err = rawjson.Unmarshal(text, &line); line.Message != nil {
+	err = rawjson.Unmarshal(text, &line)
+	if line.Message != nil {
 		line.parsed, _, _ = wire.Parse(line.Message)
 	}
 	return line, err
-}
-
-// heads holds, decoded, what lines say between their time and their kind.
-type heads map[string]*Line
-
-// messageLine is decodeLine for a message's line as we write it, which nearly every line is. It reads the message
-// once, and reports whether the line is one.
-func (h heads) messageLine(text []byte, line *Line) bool {
-	const most = 1000
-	rest, ours := bytes.CutPrefix(text, []byte(`{"v":1,"time":"`))
-	stamp, rest, _ := bytes.Cut(rest, []byte(`",`))
-	head, rest, found := bytes.Cut(rest, []byte(`,"kind":"message","message":`))
-	if !ours || !found {
-		return false
-	}
-	known := h[string(head)]
-	if known == nil {
-		known = &Line{}
-		if rawjson.Unmarshal(slices.Concat([]byte(`{"v":1,`), head, []byte(`,"kind":"message"}`)), known) != nil || !known.Time.IsZero() {
-			return false
-		}
-		if len(h) == most {
-			clear(h)
-		}
-		h[string(head)] = known
-	}
-	*line = *known
-	m, rest, err := wire.Parse(rest)
-	line.Message, line.parsed = m.Text, m
-	return err == nil && string(rest) == "}" && line.Time.UnmarshalText(stamp) == nil
 }
 
 // stream tells apart the conversations of a trace.

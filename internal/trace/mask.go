@@ -5,7 +5,8 @@ import (
 	"strings"
 	"sync"
 
-	"mcpbus/internal/secret"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/secret"
 )
 
 const (
@@ -59,18 +60,18 @@ func (m *masker) command(argv []string) []string {
 	return masked
 }
 
-// message masks strings and numbers, and leaves every other byte. A message is mostly the user's data, so it takes
-// more than a hunch: a known value, a token's shape, a URL's credential, or, going out, a member with a secret's name.
+// message masks strings and numbers, and leaves every other byte. A message is mostly the user's data, so only sure
+// signs count: a known value, a token's shape, a URL's credential, or, in what we send, a member with a secret's name.
 func (m *masker) message(text []byte, outgoing bool) []byte {
 	if m == nil {
 		return text
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return secret.MapJSON(text, func(s secret.Scalar) string { return m.scalar(s, outgoing) })
+	return rawjson.MapScalars(text, func(s rawjson.Scalar) string { return m.scalar(s, outgoing) })
 }
 
-func (m *masker) scalar(s secret.Scalar, outgoing bool) string {
+func (m *masker) scalar(s rawjson.Scalar, outgoing bool) string {
 	if s.Text == "" || isStructure(s) {
 		return s.Text
 	}
@@ -97,7 +98,7 @@ func (m *masker) scalar(s secret.Scalar, outgoing bool) string {
 }
 
 // isStructure reports whether a message needs s to stay what it is, even if a password happens to be "object".
-func isStructure(s secret.Scalar) bool {
+func isStructure(s rawjson.Scalar) bool {
 	if s.IsName {
 		return isLetters(s.Text)
 	}
@@ -128,7 +129,7 @@ func (m *masker) underSecretName(path []string) bool {
 func (m *masker) holdsSecret(name string) bool {
 	holds, seen := m.holders[name]
 	if !seen {
-		holds = secret.MemberHolds(name)
+		holds = secret.MemberIsSecret(name)
 		if len(m.holders) < maxNames {
 			m.holders[name] = holds
 		}

@@ -9,10 +9,10 @@ import (
 	"github.com/agnivade/levenshtein"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"mcpbus/internal/glob"
-	"mcpbus/internal/rawjson"
-	"mcpbus/internal/secret"
-	"mcpbus/internal/wire"
+	"mcpbus/internal/base/glob"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/secret"
+	"mcpbus/internal/base/wire"
 )
 
 // catalog finds the recorded exchanges of a request.
@@ -112,7 +112,7 @@ func (c *catalog) nearest(key string) (found string) {
 // matchKey is the same for requests that ask the same: key order, spacing and _meta don't count,
 // nor does anything in a handshake.
 func matchKey(request wire.Message) string {
-	if request.Method == methodInitialize || request.Method == methodDiscover {
+	if request.Method == wire.MethodInitialize || request.Method == wire.MethodDiscover {
 		return request.Method
 	}
 	params := rawjson.With(request.Params, rawjson.Field{Name: "_meta"})

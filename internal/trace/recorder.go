@@ -10,13 +10,13 @@ import (
 	"sync"
 	"time"
 
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/secret"
+	"mcpbus/internal/base/wire"
 	"mcpbus/internal/conn"
-	"mcpbus/internal/fault"
-	"mcpbus/internal/fspath"
-	"mcpbus/internal/rawjson"
 	"mcpbus/internal/resolve"
-	"mcpbus/internal/secret"
-	"mcpbus/internal/wire"
 )
 
 const (
@@ -49,7 +49,8 @@ func Create(path string, keep bool) (*os.File, error) {
 	file, err := os.OpenFile(path, mode, 0o600)
 	if err == nil {
 		if info, statErr := file.Stat(); statErr == nil && info.Mode().IsRegular() {
-			if err = file.Chmod(0o600); err == nil && info.Size() > 0 && !holds(path, info.Size()-1, "\n") {
+			err = file.Chmod(0o600)
+			if err == nil && info.Size() > 0 && !holds(path, info.Size()-1, "\n") {
 				_, err = file.WriteString("\n") // its last line was cut off
 			}
 		}
@@ -62,7 +63,7 @@ func Create(path string, keep bool) (*os.File, error) {
 
 // holdsOtherData reports whether path is a file that doesn't start as a trace does.
 func holdsOtherData(path string) bool {
-	return fspath.IsRegular(path) && !holds(path, 0, `{"v":`)
+	return disk.IsRegular(path) && !holds(path, 0, `{"v":`)
 }
 
 // holds reports whether a file has text at that offset, as far as the file goes.
@@ -97,7 +98,8 @@ func (r *Recorder) flush() {
 			r.warn("the trace ends here: %v", err)
 		}
 	}
-	if r.pending = r.pending[:0]; cap(r.pending) > 2*flushSize {
+	r.pending = r.pending[:0]
+	if cap(r.pending) > 2*flushSize {
 		r.pending = nil
 	}
 }
@@ -146,7 +148,8 @@ func (c *Channel) write(direction, kind string, pieces ...[]byte) {
 
 func (c *Channel) writeDetail(direction, kind string, detail Detail) {
 	members := rawjson.MustMarshal(detail)
-	if members = members[1 : len(members)-1]; len(members) == 0 {
+	members = members[1 : len(members)-1]
+	if len(members) == 0 {
 		c.write(direction, kind)
 		return
 	}
@@ -181,7 +184,7 @@ func (c *Channel) failure(id rawjson.Value, cause *fault.Error) {
 	if c.mask != nil {
 		cause = cause.Redacted(c.mask.server).Redacted(&c.mask.sent)
 	}
-	members := rawjson.Object(rawjson.Field{Name: "request", Value: id}, rawjson.Field{Name: "failure", Value: fault.Encode(cause)})
+	members := rawjson.Object(rawjson.Field{Name: "request", Value: id}, rawjson.Field{Name: "failure", Value: fault.Record(cause)})
 	c.write(In, KindFailure, []byte(","), members[1:len(members)-1])
 }
 
@@ -200,7 +203,8 @@ func (c *Channel) Start(pid int, command []string, dir string, environ []string)
 	detail := Detail{PID: pid, Dir: dir, Command: c.mask.command(command)}
 	for _, pair := range environ {
 		name, value, _ := strings.Cut(pair, "=")
-		if detail.Variables = append(detail.Variables, name); strings.EqualFold(name, "PATH") {
+		detail.Variables = append(detail.Variables, name)
+		if strings.EqualFold(name, "PATH") {
 			detail.Path = value
 		}
 	}

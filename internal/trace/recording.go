@@ -8,9 +8,9 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/rawjson"
-	"mcpbus/internal/wire"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/wire"
 )
 
 // Recording is what one server did in a trace, arranged by the request that it was reacting to.
@@ -69,7 +69,8 @@ func Load(source Source, server string) (*Recording, error) {
 		if err != nil {
 			return nil, err
 		}
-		if servers[line.Server] = true; server != "" && line.Server != server {
+		servers[line.Server] = true
+		if server != "" && line.Server != server {
 			continue
 		}
 		c := conversations[line.stream()]
@@ -98,13 +99,14 @@ func Load(source Source, server string) (*Recording, error) {
 	case server == "" && len(names) > 1:
 		return nil, fault.New(fault.Usage, "usage", "%s has %d servers: %s", source.Name, len(names), strings.Join(names, ", ")).WithHint("choose one with --server")
 	case latest == nil:
-		return nil, fault.New(fault.Usage, "unknown_server", "%s has no server %q", source.Name, server).
+		return nil, fault.New(fault.Usage, fault.CodeUnknownServer, "%s has no server %q", source.Name, server).
 			WithHint("it has %s", strings.Join(names, ", ")).Suggest(server, names)
 	case language:
 		return nil, fault.New(fault.BadFile, "bad_trace", "%s is a trace of a language server, and only MCP servers can be replayed", source.Name).
 			WithHint("'mcpbus server trace' shows what passed")
 	}
-	if r.opening = latest.opening; connected {
+	r.opening = latest.opening
+	if connected {
 		r.refusal = nil
 	}
 	for key, recorded := range r.exchanges.byKey {
@@ -115,13 +117,14 @@ func Load(source Source, server string) (*Recording, error) {
 
 func ofLanguageServer(m wire.Message) bool {
 	return strings.HasPrefix(m.Method, "textDocument/") || m.Method == "workspace/symbol" ||
-		m.Method == methodInitialize && rawjson.Get(m.Params, "rootUri") != nil
+		m.Method == wire.MethodInitialize && rawjson.Get(m.Params, "rootUri") != nil
 }
 
-// withoutVainTries drops each try of a request that gave way to another, as under an expired session or in the wrong era.
+// withoutVainTries drops each attempt at a request that was then repeated, as after an expired session or a wrong
+// protocol version.
 func withoutVainTries(tries []*exchange) []*exchange {
-	// A server that is slow to start, and exits on the probe, takes along the initialize that was sent meanwhile.
-	if first := slices.IndexFunc(tries, func(e *exchange) bool { return e.answered }); first > 0 && tries[first].method == methodInitialize {
+	// If a slow server exits on server/discover, the initialize that was sent meanwhile fails with it.
+	if first := slices.IndexFunc(tries, func(e *exchange) bool { return e.answered }); first > 0 && tries[first].method == wire.MethodInitialize {
 		tries = tries[first:]
 	}
 	last := len(tries) - 1
@@ -146,8 +149,8 @@ func (r *Recording) addSent(c *conversation, line *Line) {
 		if token := progressToken(m); token != nil {
 			c.byToken[string(token)] = e
 		}
-		r.modern = r.modern || m.Method != methodDiscover && rawjson.Get(m.Params, "_meta", mcp.MetaKeyProtocolVersion) != nil
-	case m.Method == "notifications/cancelled":
+		r.modern = r.modern || m.Method != wire.MethodDiscover && rawjson.Get(m.Params, "_meta", mcp.MetaKeyProtocolVersion) != nil
+	case m.Method == wire.MethodCancelled:
 		if e := c.byID[idKey(rawjson.Get(m.Params, "requestId"))]; e != nil {
 			e.settled = true
 		}
@@ -164,15 +167,15 @@ func (r *Recording) addFailure(c *conversation, line *Line) {
 		if failure.Stderr == "" {
 			failure.Stderr = string(e.in.stderr)
 		}
-		// The client sends these again without a word. After any other, it is for --retry to say.
+		// The client repeats these by itself. Whether it repeats any other depends on --retry.
 		again := e.prepares() || failure.Outcome == fault.NotSent && failure.HTTPStatus != http.StatusTooManyRequests
 		e.failure, e.settled = failure, failure.ExitStatus != nil || !again
 	}
 }
 
-// prepares reports whether the request is a handshake or a listing, which a client makes on its own account.
+// prepares reports whether the request is a handshake or a listing, which the client sends without being asked to.
 func (e *exchange) prepares() bool {
-	return e.method == methodInitialize || e.method == methodDiscover || strings.HasSuffix(e.method, "/list")
+	return e.method == wire.MethodInitialize || e.method == wire.MethodDiscover || strings.HasSuffix(e.method, "/list")
 }
 
 func (e *exchange) awaited() bool { return !e.settled && e.failure == nil }
@@ -192,7 +195,8 @@ func (c *conversation) addReceived(line *Line) {
 		did.text = []byte(line.Text)
 	}
 	// What comes before the first message belongs to the start, whichever handshake the client then tries.
-	if c.spoke = c.spoke || line.Kind == KindMessage; !c.spoke || c.last == nil {
+	c.spoke = c.spoke || line.Kind == KindMessage
+	if !c.spoke || c.last == nil {
 		c.opening = append(c.opening, did)
 		return
 	}
@@ -208,12 +212,13 @@ func (c *conversation) addReceived(line *Line) {
 		c.crashed(did, cause)
 	case line.Kind == KindMessage && m.IsReply():
 		if m.HasID() {
-			if cause, did.kind = c.byID[idKey(m.ID)], kindReply; cause == nil || !cause.awaited() {
+			cause, did.kind = c.byID[idKey(m.ID)], kindReply
+			if cause == nil || !cause.awaited() {
 				return // it came after its request was cancelled
 			}
 		}
 		cause.answered, cause.settled = true, true
-	case m.Method == "notifications/progress":
+	case m.Method == wire.MethodProgress:
 		if e := c.byToken[string(rawjson.Get(m.Params, "progressToken"))]; e != nil && e.awaited() {
 			cause = e
 		}
@@ -221,21 +226,20 @@ func (c *conversation) addReceived(line *Line) {
 	cause.reactions = append(cause.reactions, did)
 }
 
-// crashed gives an exit to each open request but its cause, and settles them all.
+// crashed records the exit for each open request other than the one that caused it, and closes them all.
 func (c *conversation) crashed(exit reaction, cause *exchange) {
 	c.last.played = make(chan struct{})
 	for _, e := range slices.DeleteFunc(c.open, func(e *exchange) bool { return !e.awaited() }) {
-		if e != cause && e.method != methodDiscover {
+		if e != cause && e.method != wire.MethodDiscover {
 			e.reactions = append(e.reactions, exit)
 		}
-		if e.settled = true; e != c.last {
+		e.settled = true
+		if e != c.last {
 			e.crashAfter = c.last
 		}
 	}
 	c.open = nil
 }
-
-const methodDiscover, methodInitialize = "server/discover", "initialize"
 
 func progressToken(request wire.Message) rawjson.Value {
 	return rawjson.Get(request.Params, "_meta", "progressToken")

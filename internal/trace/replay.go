@@ -12,10 +12,10 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/wire"
 	"mcpbus/internal/conn"
-	"mcpbus/internal/fault"
-	"mcpbus/internal/rawjson"
-	"mcpbus/internal/wire"
 )
 
 // player is a Recording being served.
@@ -32,7 +32,7 @@ type player struct {
 
 // Serve answers as the recorded server did, until in ends or the recording exits, and returns the exit status.
 // Requests that were recorded several times get their answers in order, and then the last again.
-// The member is the value of conn.ReplayVariable.
+// The member is the value of ReplayVariable.
 func (r *Recording) Serve(ctx context.Context, in io.Reader, out, stderr io.Writer, member string) int {
 	p := &player{Recording: r, out: out, stderr: stderr, member: member, exit: make(chan int, 1), waiting: map[string][]chan struct{}{}}
 	go func() {
@@ -95,22 +95,23 @@ func (p *player) answer(live wire.Message) {
 			close(e.played)
 		}
 	}
-	if e.awaited() && live.Method != methodDiscover && live.Method != "subscriptions/listen" {
+	if e.awaited() && live.Method != wire.MethodDiscover && live.Method != wire.MethodListen {
 		p.write(p.stderr, fmt.Appendf(nil, "mcpbus: the trace has no reply to this %s: the connection was lost, or the trace ends there\n", live.Method))
 		p.end(1)
 	}
 }
 
-// spares reports whether the replay outlives an exit that followed a request. A real one would take along whichever
-// requests happened to be under way, and the next replay would start over. So mcpbus is told how each one ended instead.
-func (p *player) spares(e *exchange) bool {
+// survivesExit reports whether the replay keeps running after a recorded exit, and answers the request with that failure
+// instead. A real exit would also fail whichever requests were in flight, and the next replay would start from the
+// beginning.
+func (p *player) survivesExit(e *exchange) bool {
 	return p.member != "" && !e.prepares() && (e.answered || e.failure != nil)
 }
 
 // tell answers a request with the failure that it met. Another client gets a plain JSON-RPC error.
 func (p *player) tell(live wire.Message, failure *fault.Error) {
 	if p.member != "" {
-		p.send(conn.CarryFailureAs(p.member, live.ID, failure))
+		p.send(conn.EncodeFailure(p.member, live.ID, failure))
 	} else {
 		p.send(wire.Failure(live.ID, conn.ErrorObject(failure)))
 	}
@@ -118,7 +119,7 @@ func (p *player) tell(live wire.Message, failure *fault.Error) {
 
 // play acts out reactions to a live request. After a question, the rest waits for the client's answer.
 func (p *player) play(e *exchange, live wire.Message, reactions []reaction) {
-	told := e.failure != nil && (e.failure.ExitStatus == nil || p.spares(e))
+	told := e.failure != nil && (e.failure.ExitStatus == nil || p.survivesExit(e))
 	for i, did := range reactions {
 		switch did.kind {
 		case KindStderr:
@@ -128,7 +129,7 @@ func (p *player) play(e *exchange, live wire.Message, reactions []reaction) {
 				p.send([]byte(retargetBroken(string(did.text), e.id, live.ID)))
 			}
 		case KindExit:
-			if !p.spares(e) {
+			if !p.survivesExit(e) {
 				p.crash(e, did.status)
 			}
 		case kindReply:
@@ -182,9 +183,9 @@ func (p *player) crash(e *exchange, status int) {
 func retarget(m, live wire.Message) rawjson.Value {
 	meta := rawjson.Get(m.Params, "_meta")
 	switch {
-	case m.Method == "notifications/progress" && progressToken(live) != nil:
+	case m.Method == wire.MethodProgress && progressToken(live) != nil:
 		return wire.Notification(m.Method, rawjson.With(m.Params, rawjson.Field{Name: "progressToken", Value: progressToken(live)}))
-	case rawjson.Get(meta, mcp.MetaKeySubscriptionID) != nil && live.Method == "subscriptions/listen":
+	case rawjson.Get(meta, mcp.MetaKeySubscriptionID) != nil && live.Method == wire.MethodListen:
 		meta = rawjson.With(meta, rawjson.Field{Name: mcp.MetaKeySubscriptionID, Value: live.ID})
 		return wire.Notification(m.Method, rawjson.With(m.Params, rawjson.Field{Name: "_meta", Value: meta}))
 	}
@@ -205,9 +206,9 @@ func (p *player) improvise(m wire.Message) []byte {
 	switch {
 	case m.Method == "ping" || m.Method == "logging/setLevel":
 		return wire.Result(m.ID, rawjson.Value("{}"))
-	case m.Method == methodDiscover && p.modern: // the client knew the era, and skipped the handshake
+	case m.Method == wire.MethodDiscover && p.modern: // the client knew the era, and skipped the handshake
 		return wire.Result(m.ID, rawjson.Value(`{"resultType":"complete","supportedVersions":["`+mcp.LATEST_PROTOCOL_VERSION+`"],"capabilities":{}}`))
-	case m.Method == methodInitialize && !p.modern: // the server was kept alive, and had shaken hands before
+	case m.Method == wire.MethodInitialize && !p.modern: // the server was kept alive, and had shaken hands before
 		return wire.Result(m.ID, rawjson.Value(`{"protocolVersion":"`+mcp.LATEST_LEGACY_PROTOCOL_VERSION+`","capabilities":{},"serverInfo":`+string(conn.Implementation())+`}`))
 	}
 	key := matchKey(m)

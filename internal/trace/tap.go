@@ -7,8 +7,8 @@ import (
 	"math"
 	"time"
 
-	"mcpbus/internal/proc"
-	"mcpbus/internal/wire"
+	"mcpbus/internal/base/proc"
+	"mcpbus/internal/base/wire"
 )
 
 // Tap runs a server between in and out, changes no byte, records what passes, and returns the server's exit status.
@@ -75,8 +75,8 @@ func (c *Channel) pass(direction string, from io.Reader, to io.Writer) error {
 	}
 }
 
-// lateCopy passes on what it read only when it is asked for more. By then the lines in it are recorded,
-// so a reply can't come before its request in the trace.
+// lateCopy forwards what it has read only at the next Read. By then its lines are recorded, so a reply can't come
+// before its request in the trace.
 type lateCopy struct {
 	from io.Reader
 	to   io.Writer

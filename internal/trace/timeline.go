@@ -11,10 +11,10 @@ import (
 	"strings"
 	"time"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/phrase"
-	"mcpbus/internal/rawjson"
-	"mcpbus/internal/wire"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/phrase"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/wire"
 )
 
 // Step is one entry of a timeline: a request with its reply, or anything else that happened.
@@ -71,7 +71,8 @@ func Timeline(source Source) iter.Seq2[*Step, error] {
 				yield(nil, err)
 				return
 			}
-			if t.add(line); !drain() {
+			t.add(line)
+			if !drain() {
 				return
 			}
 		}
@@ -83,7 +84,8 @@ func Timeline(source Source) iter.Seq2[*Step, error] {
 func milliseconds(d time.Duration) float64 { return math.Round(d.Seconds()*1e6) / 1e3 }
 
 func (t *timeline) add(line *Line) {
-	if t.count++; t.count == 1 {
+	t.count++
+	if t.count == 1 {
 		t.began = line.Time
 	}
 	step := &Step{
@@ -135,16 +137,19 @@ func (t *timeline) addMessage(line *Line, step *Step) {
 		step.Kind, step.Subject = "request", subject(m)
 		t.open[key] = step
 	case m.IsReply():
-		if key.direction = In; line.Direction == In {
+		key.direction = In
+		if line.Direction == In {
 			key.direction = Out
 		}
-		if step.Kind, step.RPC = "reply", m.Error; t.open[key] != nil {
+		step.Kind, step.RPC = "reply", m.Error
+		if t.open[key] != nil {
 			step = t.close(key, line.Time, outcomeOf(m))
 			step.ReplyBytes, step.RPC = len(m.Text), m.Error
 		}
 		t.ready = append(t.ready, step)
 	default:
-		if key.id = idKey(rawjson.Get(m.Params, "requestId")); m.Method == "notifications/cancelled" && t.open[key] != nil {
+		key.id = idKey(rawjson.Get(m.Params, "requestId"))
+		if m.Method == wire.MethodCancelled && t.open[key] != nil {
 			t.ready = append(t.ready, t.close(key, line.Time, "cancelled"))
 		}
 		data := rawjson.Get(m.Params, "data")

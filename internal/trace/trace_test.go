@@ -7,9 +7,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	"mcpbus/internal/rawjson"
-	"mcpbus/internal/secret"
-	"mcpbus/internal/wire"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/secret"
+	"mcpbus/internal/base/wire"
 )
 
 func TestASecretIsMaskedWhereverItStands(t *testing.T) {

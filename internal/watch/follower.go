@@ -6,13 +6,12 @@ import (
 	"sync"
 	"time"
 
+	"mcpbus/internal/base/backoff"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/wire"
 	"mcpbus/internal/conn"
-	"mcpbus/internal/delay"
-	"mcpbus/internal/fault"
-	"mcpbus/internal/rawjson"
 	"mcpbus/internal/resolve"
-	"mcpbus/internal/status"
-	"mcpbus/internal/wire"
 )
 
 const (
@@ -41,18 +40,19 @@ func (f *follower) report(ctx context.Context, event Event) {
 }
 
 func (f *follower) run(ctx context.Context) {
-	for backOff := (BackOff{First: 500 * time.Millisecond, Longest: 30 * time.Second}); ; {
+	pauses := backoff.Pauses{First: 500 * time.Millisecond, Longest: 30 * time.Second}
+	for {
 		connectedFor, err := f.connectAndFollow(ctx)
 		if ctx.Err() != nil {
 			return
 		}
 		failure := fault.From(err)
-		wait, standing := backOff.After(failure, connectedFor), status.Pending
+		wait, standing := pauses.After(failure, connectedFor), Pending
 		if failure.Kind == fault.NeedsLogin {
-			standing = status.NeedsAuth
+			standing = NeedsAuth
 		}
-		f.report(ctx, Event{Kind: "status", Status: standing, Reason: failure.Message, RetryInMs: wait.Milliseconds(), Error: failure})
-		if !delay.Sleep(ctx, wait) {
+		f.report(ctx, Event{Kind: "status", Status: standing, Reason: failure.Error(), RetryInMs: wait.Milliseconds(), Error: failure})
+		if !backoff.Sleep(ctx, wait) {
 			return
 		}
 	}
@@ -105,7 +105,7 @@ func (f *follower) connectAndFollow(ctx context.Context) (connectedFor time.Dura
 		return 0, err
 	}
 	began := time.Now()
-	report([]Event{{Kind: "status", Status: status.Connected, ProtocolVersion: info.ProtocolVersion, ServerInfo: info.ServerInfo}})
+	report([]Event{{Kind: "status", Status: Connected, ProtocolVersion: info.ProtocolVersion, ServerInfo: info.ServerInfo}})
 	report(changes)
 	err = f.follow(ctx, session, report)
 	return time.Since(began), err
@@ -115,7 +115,7 @@ func (f *follower) follow(ctx context.Context, session *conn.Session, report fun
 	heartbeat := time.NewTicker(heartbeatEvery)
 	defer heartbeat.Stop()
 	for err == nil {
-		delay.Sleep(ctx, listEvery)
+		backoff.Sleep(ctx, listEvery)
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)

@@ -5,13 +5,13 @@ import (
 	"hash/maphash"
 	"slices"
 
+	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/conn"
-	"mcpbus/internal/rawjson"
 )
 
 // list is what a server last listed of one kind. Only digests are kept.
 type list struct {
-	conn.Catalog
+	conn.ListKind
 	// announcedAs is the list whose notification covers this one too.
 	announcedAs string
 	digests     map[string]uint64 // nil until it has been listed
@@ -22,9 +22,9 @@ type list struct {
 
 func newLists() []*list {
 	return []*list{
-		{Catalog: conn.Tools}, {Catalog: conn.Prompts}, {Catalog: conn.Resources},
+		{ListKind: conn.Tools}, {ListKind: conn.Prompts}, {ListKind: conn.Resources},
 		// A skill is made of resources, and the extension has no notification of its own.
-		{Catalog: conn.Templates, announcedAs: "resources"}, {Catalog: conn.Skills, announcedAs: "resources"},
+		{ListKind: conn.Templates, announcedAs: "resources"}, {ListKind: conn.Skills, announcedAs: "resources"},
 	}
 }
 
@@ -58,8 +58,8 @@ func (f *follower) wake() {
 	}
 }
 
-// relist reads the stale lists again, or after connecting all of them, and returns how they changed.
-// That holds with an error too: the lists that were read will not show the change again.
+// relist reads the stale lists again, or all of them after connecting, and returns how they changed. The changes must
+// be reported even with an error, since they will not show again.
 func (f *follower) relist(ctx context.Context, session *conn.Session, all bool) (events []Event, err error) {
 	for _, l := range f.lists {
 		f.mu.Lock()
@@ -69,7 +69,7 @@ func (f *follower) relist(ctx context.Context, session *conn.Session, all bool) 
 		if !stale && !all {
 			continue
 		}
-		items, err := session.List(ctx, l.Catalog)
+		items, err := session.List(ctx, l.ListKind)
 		if conn.RPCCode(err) != 0 {
 			f.Warn("%v", err)
 			continue

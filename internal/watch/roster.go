@@ -7,9 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"mcpbus/internal/delay"
+	"mcpbus/internal/base/backoff"
 	"mcpbus/internal/resolve"
-	"mcpbus/internal/status"
 )
 
 const (
@@ -30,7 +29,7 @@ type Server struct {
 
 // ServerOf returns the server that the gate admitted as target, or refused.
 func ServerOf(record resolve.Record, target *resolve.Target, refusal error) Server {
-	if refused := status.AtGate(record, refusal); refused.Status != "" {
+	if refused := StatusAtGate(record, refusal); refused.Status != "" {
 		return Server{Name: refused.Name, Status: refused.Status, Reason: refused.Reason}
 	}
 	return Server{Name: target.Name(), Target: target}
@@ -102,7 +101,7 @@ func (r *Roster) follow(ctx context.Context, wanted []Server) {
 			return
 		}
 		servers, err := r.Reread()
-		if (err != nil && lastFailure == "" || err == nil && !slices.EqualFunc(wanted, servers, Server.same)) && delay.Sleep(ctx, settleTime) {
+		if (err != nil && lastFailure == "" || err == nil && !slices.EqualFunc(wanted, servers, Server.same)) && backoff.Sleep(ctx, settleTime) {
 			servers, err = r.Reread()
 		}
 		if err == nil {

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/conn"
-	"mcpbus/internal/rawjson"
 )
 
 // subscribe asks for notifications. A server that turns some down is still worth watching.

@@ -8,12 +8,11 @@ import (
 	"sync"
 	"time"
 
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/phrase"
+	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/conn"
-	"mcpbus/internal/fault"
-	"mcpbus/internal/phrase"
-	"mcpbus/internal/rawjson"
 	"mcpbus/internal/resolve"
-	"mcpbus/internal/status"
 )
 
 // backlog is how many events wait for a slow reader. Past it, the servers wait.
@@ -118,7 +117,7 @@ func (w *Watcher) roster(ctx context.Context) *Roster {
 			if successor == nil {
 				w.emit(ctx, Event{Server: server.Name, Kind: "left", Reason: "it is no longer configured"})
 			} else if server.Target != nil && successor.Target != nil {
-				w.emit(ctx, Event{Server: server.Name, Kind: "status", Status: status.Pending, Reason: ErrEdited.Error()})
+				w.emit(ctx, Event{Server: server.Name, Kind: "status", Status: Pending, Reason: ErrEdited.Error()})
 			}
 		},
 		Stayed: func(Server) {},

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"mcpbus/internal/conn"
-	"mcpbus/internal/relay/relaytest"
 	"mcpbus/internal/resolve"
+	"mcpbus/internal/serve/relay/relaytest"
 )
 
 // scene holds the configuration that is read, and a record of what happens.

@@ -85,7 +85,8 @@ func serveHTTP(w http.ResponseWriter, post *http.Request) {
 			panic(http.ErrAbortHandler)
 		}
 	}
-	if r.session = session; r.Method == "initialize" {
+	r.session = session
+	if r.Method == "initialize" {
 		w.Header().Set("Mcp-Session-Id", nextID("session"))
 	} else if r.ID == nil || r.Method == "" {
 		w.WriteHeader(http.StatusAccepted)
@@ -101,7 +102,8 @@ func serveStreamWithGap(w http.ResponseWriter, get *http.Request) {
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	_, _ = io.WriteString(w, "retry: 10\n\n")
-	if _ = http.NewResponseController(w).Flush(); nth == 1 {
+	_ = http.NewResponseController(w).Flush()
+	if nth == 1 {
 		awaitFile(*gapFile)
 	} else {
 		<-get.Context().Done()

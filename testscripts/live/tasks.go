@@ -29,7 +29,8 @@ func (r *request) startTask() {
 	t := &task{id: nextID("task"), session: r.session, question: readJSON(r.Params.Arguments.File), until: r.Params.Arguments.Until}
 	tasksMu.Lock()
 	defer tasksMu.Unlock()
-	if tasks[t.id] = t; *modern {
+	tasks[t.id] = t
+	if *modern {
 		r.reply(`"resultType":"task",` + t.members("working"))
 	} else {
 		r.reply(`"task":{` + t.members("working") + `}`)
@@ -90,7 +91,8 @@ func (r *request) blockForResult(t *task) {
 	for status := t.status(); status == "working" || status == "input_required"; status = t.status() {
 		tasksMu.Unlock()
 		answer := ""
-		if time.Sleep(10 * time.Millisecond); status == "input_required" {
+		time.Sleep(10 * time.Millisecond)
+		if status == "input_required" {
 			answer, _ = r.ask(t.question)
 		}
 		tasksMu.Lock()

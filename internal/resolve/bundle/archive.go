@@ -70,7 +70,8 @@ func checkSize(files []*zip.File, packed uint64) error {
 	}
 	var total uint64
 	for _, f := range files {
-		if total += min(f.UncompressedSize64, maxUnpackedSize+1); total > maxUnpackedSize {
+		total += min(f.UncompressedSize64, maxUnpackedSize+1)
+		if total > maxUnpackedSize {
 			return fmt.Errorf("it unpacks to more than the limit of %d MiB", maxUnpackedSize>>20)
 		}
 	}

@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/state"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/fault"
 )
 
 // Bundle is an archive whose entries and manifest are sound.
@@ -27,7 +27,7 @@ func IsBundle(path string) bool {
 
 // Open reads the bundle at an absolute path, and unpacks it into the cache unless it is there already.
 // Given no cache it writes nothing. A bundle that is refused leaves nothing behind.
-func Open(path string, cache state.Dir) (*Bundle, error) {
+func Open(path string, cache disk.Dir) (*Bundle, error) {
 	// Stat comes first because opening a named pipe would block.
 	info, err := os.Stat(path)
 	if err != nil {
@@ -49,7 +49,7 @@ func Open(path string, cache state.Dir) (*Bundle, error) {
 		err = b.unpack(file, info.Size(), cache, memo)
 	}
 	if _, explained := errors.AsType[*fault.Error](err); err != nil && !explained {
-		err = fault.New(fault.BadFile, "bad_bundle", "cannot use the bundle %s: %w", path, err).
+		err = fault.New(fault.BadFile, fault.CodeBadBundle, "cannot use the bundle %s: %w", path, err).
 			WithHint("get a new copy from its author, or pack it again with 'mcpb pack'")
 	}
 	if err != nil {
@@ -71,7 +71,7 @@ func (b *Bundle) inspect(file *os.File, size int64) (*archive, error) {
 	return a, err
 }
 
-func (b *Bundle) unpack(file *os.File, size int64, cache state.Dir, memo memo) error {
+func (b *Bundle) unpack(file *os.File, size int64, cache disk.Dir, memo memo) error {
 	if digest, ok := memo.recall(); ok && b.reuse(filepath.Join(string(cache), layout, digest)) {
 		return nil
 	}

@@ -25,9 +25,9 @@ import (
 	"github.com/smallstep/pkcs7"
 	"pgregory.net/rapid"
 
-	"mcpbus/internal/fault"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/fault"
 	"mcpbus/internal/resolve/entry"
-	"mcpbus/internal/state"
 )
 
 type item struct {
@@ -56,17 +56,17 @@ func pack(items ...item) []byte {
 	return packed.Bytes()
 }
 
-func save(t *testing.T, content []byte) (path string, cache state.Dir) {
+func save(t *testing.T, content []byte) (path string, cache disk.Dir) {
 	t.Helper()
 	dir := t.TempDir()
 	path = filepath.Join(dir, "b.mcpb")
 	if err := os.WriteFile(path, content, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return path, state.Dir(filepath.Join(dir, "cache"))
+	return path, disk.Dir(filepath.Join(dir, "cache"))
 }
 
-func mustOpen(t *testing.T, path string, cache state.Dir) *Bundle {
+func mustOpen(t *testing.T, path string, cache disk.Dir) *Bundle {
 	t.Helper()
 	b, err := Open(path, cache)
 	if err != nil {

@@ -9,9 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"mcpbus/internal/filestamp"
-	"mcpbus/internal/safefile"
-	"mcpbus/internal/state"
+	"mcpbus/internal/base/disk"
 )
 
 const (
@@ -25,12 +23,12 @@ const (
 )
 
 // DownloadPath returns where the bundle at url is kept once it has been fetched.
-func DownloadPath(cache state.Dir, url string) (string, error) {
+func DownloadPath(cache disk.Dir, url string) (string, error) {
 	return cache.Path(layout, downloadsName, digestOf(url)+".mcpb")
 }
 
 // Downloaded returns the copy of the bundle at url, if there is one. Asking counts as a use.
-func Downloaded(cache state.Dir, url string) (path string, ok bool) {
+func Downloaded(cache disk.Dir, url string) (path string, ok bool) {
 	path, err := DownloadPath(cache, url)
 	return path, err == nil && hold(path)
 }
@@ -42,8 +40,8 @@ type memo struct {
 	settled bool
 }
 
-func newMemo(cache state.Dir, archive string) memo {
-	stamp := filestamp.Of(archive)
+func newMemo(cache disk.Dir, archive string) memo {
+	stamp := disk.StampOf(archive)
 	return memo{filepath.Join(string(cache), layout, memosName, digestOf(archive)), fmt.Sprint(stamp), stamp.Settled()}
 }
 
@@ -55,7 +53,7 @@ func (m memo) recall() (digest string, ok bool) {
 
 func (m memo) remember(digest string) {
 	if m.settled {
-		_ = safefile.WriteCache(m.path, []byte(m.stamp+digest))
+		_ = disk.WriteCache(m.path, []byte(m.stamp+digest))
 	}
 }
 

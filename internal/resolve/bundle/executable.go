@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 
-	"mcpbus/internal/fault"
+	"mcpbus/internal/base/fault"
 )
 
 // PrepareCommand makes a command inside the unpacked bundle executable, as one packed on Windows is

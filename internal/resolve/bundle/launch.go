@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/fspath"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/document"
 	"mcpbus/internal/resolve/entry"
 )
 
@@ -99,5 +99,5 @@ func (b *Bundle) Command(command, platform string) string {
 
 // Holds reports whether a relative path names a file or folder of the unpacked bundle.
 func (b *Bundle) Holds(path string) bool {
-	return b.Dir != "" && filepath.IsLocal(path) && filepath.Clean(path) != "." && fspath.Taken(filepath.Join(b.Dir, path))
+	return b.Dir != "" && filepath.IsLocal(path) && filepath.Clean(path) != "." && disk.NameExists(filepath.Join(b.Dir, path))
 }

@@ -4,11 +4,10 @@ import (
 	"fmt"
 	"slices"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/fault"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/secret"
 	"mcpbus/internal/resolve/entry"
-	"mcpbus/internal/resolve/option"
-	"mcpbus/internal/secret"
 )
 
 // Manifest is what a bundle says of itself. Keys that it doesn't know are ignored.
@@ -17,7 +16,7 @@ type Manifest struct {
 	Name, Version, Description string
 	Type                       string // node, python, binary or uv
 	EntryPoint                 string
-	Options                    []option.Declaration
+	Options                    []entry.Option
 	Platforms                  []string
 	Warnings                   []entry.Problem
 
@@ -49,12 +48,12 @@ func ParseManifest(path string, text []byte) (*Manifest, error) {
 	}
 	m.Platforms, _ = root.Get("compatibility", "platforms").Strings()
 	for _, member := range root.Get("user_config").Members() {
-		m.Options = append(m.Options, option.Declare(member.Name(), member.Value.Raw()))
+		m.Options = append(m.Options, entry.DeclareOption(member.Name(), member.Value.Raw()))
 	}
 	if at, cause := m.validate(root); cause != "" {
 		position := at.Position()
 		position.File = path
-		return nil, fault.New(fault.BadFile, "bad_bundle", "%w", &ManifestError{position, cause}).
+		return nil, fault.New(fault.BadFile, fault.CodeBadBundle, "%w", &ManifestError{position, cause}).
 			WithHint("correct the manifest ('mcpb validate' checks one) and pack the bundle again")
 	}
 	return m, nil

@@ -12,9 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"mcpbus/internal/fspath"
-	"mcpbus/internal/safefile"
-	"mcpbus/internal/state"
+	"mcpbus/internal/base/disk"
 )
 
 const (
@@ -30,7 +28,7 @@ var held sync.Map
 
 // hold reports whether the cache has a folder or download, and keeps it there for as long as this process lives.
 func hold(path string) bool {
-	if !fspath.Taken(path) {
+	if !disk.NameExists(path) {
 		return false
 	}
 	lock := flock.New(path + markSuffix)
@@ -39,7 +37,7 @@ func hold(path string) bool {
 	if earlier, again := held.Swap(path, lock); again {
 		_ = earlier.(*flock.Flock).Close()
 	}
-	return fspath.Taken(path)
+	return disk.NameExists(path)
 }
 
 // inventory returns a digest that changes when anything is stored in a folder, or "" if it can't all be read.
@@ -68,11 +66,11 @@ func removeUnusedFolders(cache string) {
 	removeUnused(cache, func(dir, unpacked string) bool {
 		return unpacked != "" && unpacked == inventory(dir) && os.RemoveAll(partial) == nil && os.Rename(dir, partial) == nil
 	})
-	safefile.RemoveOld(filepath.Join(cache, memosName), keptFor)
+	disk.RemoveOld(filepath.Join(cache, memosName), keptFor)
 }
 
 // RemoveUnusedDownloads removes the downloads that have not been used for long.
-func RemoveUnusedDownloads(cache state.Dir) {
+func RemoveUnusedDownloads(cache disk.Dir) {
 	if dir, err := cache.Path(layout, downloadsName); err == nil {
 		removeUnused(dir, func(path, _ string) bool { return os.Remove(path) == nil })
 	}
@@ -92,7 +90,8 @@ func removeUnused(dir string, remove func(path, mark string) bool) {
 		free, lockErr := lock.TryLock()
 		info, err := os.Stat(mark)
 		removed := (free || lockErr != nil) && err == nil && time.Since(info.ModTime()) > keptFor && remove(path, string(text))
-		if _ = lock.Close(); removed {
+		_ = lock.Close()
+		if removed {
 			_ = os.Remove(mark)
 		}
 	}

@@ -13,8 +13,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/safefile"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/fault"
 )
 
 // unpackOnce makes dir hold the archive. dir appears whole or not at all, so its existence is proof
@@ -23,7 +23,7 @@ func (a *archive) unpackOnce(dir string) error {
 	if hold(dir) {
 		return nil
 	}
-	unlock, err := safefile.Lock(context.Background(), filepath.Join(filepath.Dir(dir), "unpack.lock"))
+	unlock, err := disk.Lock(context.Background(), filepath.Join(filepath.Dir(dir), "unpack.lock"))
 	if err != nil {
 		return err
 	}

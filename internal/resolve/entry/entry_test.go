@@ -9,8 +9,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/resolve/entry"
 )
 

@@ -4,7 +4,7 @@ import (
 	"iter"
 	"strings"
 
-	"mcpbus/internal/secret"
+	"mcpbus/internal/base/secret"
 )
 
 // Lookup returns a variable's value, and whether it is set. In a nil Lookup none is.
@@ -40,7 +40,8 @@ func References(text string) iter.Seq[Reference] {
 				ref.Default = rest[len(":-"):closing]
 			}
 			at += len(ref.Name) + closing + 1
-			if ref.End = at; !yield(ref) {
+			ref.End = at
+			if !yield(ref) {
 				return
 			}
 		}
@@ -126,7 +127,7 @@ func (e Entry) Expand(lookup Lookup) Expansion {
 			value, ok := lookup.value(ref)
 			if !ok {
 				x.Unset = append(x.Unset, Use{ref.Name, field})
-			} else if value != "" && secret.Like(ref.Name) {
+			} else if value != "" && secret.NameMentionsSecret(ref.Name) {
 				x.secrets = append(x.secrets, value)
 			}
 			return value, ok
@@ -139,7 +140,7 @@ func (e Entry) Expand(lookup Lookup) Expansion {
 				switch {
 				case blanked(field, ref):
 					return "", true
-				case value != "" && secret.Like(ref.Name):
+				case value != "" && secret.NameMentionsSecret(ref.Name):
 					return secret.Mask, true
 				}
 				return value, ok

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"mcpbus/internal/document"
+	"mcpbus/internal/base/document"
 )
 
 // Expanded returns the expansion of an entry that was filled in by another host's rules. shown is filled

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"mcpbus/internal/document"
+	"mcpbus/internal/base/document"
 )
 
 func FuzzExpansionAgreesWithARegularExpression(f *testing.F) {

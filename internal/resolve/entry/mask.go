@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"mcpbus/internal/secret"
+	"mcpbus/internal/base/secret"
 )
 
 // Masked returns e without its secrets, and the JSON pointers of the values that it changed.
@@ -17,7 +17,7 @@ func (x Expansion) Masked(known ...string) (masked Entry, pointers []string) {
 	// A variable's secret may be written out in an argument too.
 	known = known[:len(known):len(known)]
 	for name, value := range x.Entry.Env {
-		if len(value) >= telltaleLength && secret.Holds(name) && !HasReference(value) {
+		if len(value) >= telltaleLength && secret.NameIsSecret(name) && !HasReference(value) {
 			known = append(known, value)
 		}
 	}
@@ -51,7 +51,8 @@ func (x Expansion) Masked(known ...string) (masked Entry, pointers []string) {
 	if masked.HeadersHelper != shown.HeadersHelper {
 		pointers = append(pointers, "/headersHelper")
 	}
-	if masked.OAuth.AuthServerMetadataURL = secret.Redact(shown.OAuth.AuthServerMetadataURL); masked.OAuth != shown.OAuth {
+	masked.OAuth.AuthServerMetadataURL = secret.Redact(shown.OAuth.AuthServerMetadataURL)
+	if masked.OAuth != shown.OAuth {
 		pointers = append(pointers, "/oauth/authServerMetadataUrl")
 	}
 	return masked, pointers
@@ -100,15 +101,15 @@ func (x Expansion) Secrets() []string {
 	add(e.HeadersHelper, secret.Find(e.HeadersHelper))
 	for field, text := range e.Texts() {
 		add(text, secret.Find(text))
-		plain := len(text) < telltaleLength && !secret.Like(field.Key) && strings.Trim(strings.ToLower(text), "abcdefghijklmnopqrstuvwxyz") == ""
+		plain := len(text) < telltaleLength && !secret.NameMentionsSecret(field.Key) && strings.Trim(strings.ToLower(text), "abcdefghijklmnopqrstuvwxyz") == ""
 		standIn := strings.HasPrefix(text, "${") && strings.IndexByte(text, '}') == len(text)-1
 		switch {
 		case plain, standIn:
-		case field.Name == "env" && !secret.Harmless(field.Key, text) && (len(text) > 2 || secret.Holds(field.Key)):
+		case field.Name == "env" && !secret.Harmless(field.Key, text) && (len(text) > 2 || secret.NameIsSecret(field.Key)):
 			values = append(values, text)
-		case field.Name == "headers" && !describesContent(field.Key) && (len(text) > 2 || secret.Holds(field.Key)):
+		case field.Name == "headers" && !describesContent(field.Key) && (len(text) > 2 || secret.NameIsSecret(field.Key)):
 			values = append(values, text)
-			if _, credential, ok := strings.Cut(text, " "); ok && secret.Like(field.Key) && !HasReference(credential) {
+			if _, credential, ok := strings.Cut(text, " "); ok && secret.NameMentionsSecret(field.Key) && !HasReference(credential) {
 				values = append(values, credential)
 			}
 		}

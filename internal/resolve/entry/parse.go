@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/rawjson"
-	"mcpbus/internal/secret"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/secret"
 )
 
 // maxProblems is how many warnings one entry gets.
@@ -26,7 +26,7 @@ func ParseMember(member document.Member, options Options) (Entry, []Problem) {
 	e, problems := Parse(member.Value, options)
 	if name := member.Name(); !options.Plugin && Reserved(name) {
 		reserved := Problem{
-			Rule: RuleReservedName, Fatal: true, Position: member.Key.Position(),
+			Rule: RuleReservedName, Fatal: true, Position: member.Key.Position(), Subject: name,
 			Message: fmt.Sprintf("the name %q is reserved by Claude Code", name), Fix: "rename the server",
 		}
 		problems = append([]Problem{reserved}, problems...)
@@ -252,11 +252,13 @@ func (p *parser) readOAuth(object document.Node) {
 			oauth.ClientID = value.Text()
 		case "callbackPort":
 			port, _ := value.Float()
-			if oauth.CallbackPort = int(min(port, math.MaxInt32)); port <= 0 {
+			oauth.CallbackPort = int(min(port, math.MaxInt32))
+			if port <= 0 {
 				p.fail(RuleInvalidEntry, value, "oauth."+name, "oauth.callbackPort is not a number above 0", "give a port, without quotes")
 			}
 		case "scopes":
-			if oauth.Scopes = value.Text(); oauth.Scopes == "" {
+			oauth.Scopes = value.Text()
+			if oauth.Scopes == "" {
 				p.fail(RuleInvalidEntry, value, "oauth."+name, "oauth.scopes is not a string of scopes", `write one string, as in "read write"`)
 			}
 		case "authServerMetadataUrl":

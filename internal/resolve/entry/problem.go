@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"mcpbus/internal/document"
+	"mcpbus/internal/base/document"
 )
 
 // The rules that problems are tagged with. They are stable, since findings carry them.

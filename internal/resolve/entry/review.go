@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"mcpbus/internal/secret"
+	"mcpbus/internal/base/secret"
 )
 
 // Concealed returns the names of the fields in which a mask may cover what runs. Whoever writes an entry can make
@@ -55,7 +55,7 @@ func withSecretDefault(written Entry) map[Field]bool {
 	fields := map[Field]bool{}
 	for field, text := range written.Texts() {
 		for ref := range References(text) {
-			if ref.Default != "" && secret.Like(ref.Name) {
+			if ref.Default != "" && secret.NameMentionsSecret(ref.Name) {
 				fields[field] = true
 			}
 		}
@@ -69,7 +69,7 @@ func isWholeWord(masked Entry, field Field) bool {
 		return field.Name == "command"
 	}
 	index, _ := strconv.Atoi(field.Key)
-	return masked.Args[index] == secret.Mask && (index == 0 || !secret.Holds(masked.Args[index-1]))
+	return masked.Args[index] == secret.Mask && (index == 0 || !secret.NameIsSecret(masked.Args[index-1]))
 }
 
 // withoutSubstitutions returns the spans of a shell script less each $(…) and `…` in them, which is code that

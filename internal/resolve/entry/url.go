@@ -90,7 +90,8 @@ func alreadyCanonical(text string) (URL, bool) {
 
 func parseInFull(text string) (URL, error) {
 	_, rest, _ := strings.Cut(text, ":")
-	if rest = strings.TrimLeft(rest, "/\\\t\r\n"); len(rest) > maxAuthority && !strings.ContainsAny(rest[:maxAuthority], `/?#`) {
+	rest = strings.TrimLeft(rest, "/\\\t\r\n")
+	if len(rest) > maxAuthority && !strings.ContainsAny(rest[:maxAuthority], `/?#`) {
 		return URL{}, errBadURL
 	}
 	parsed, err := urlParser().Parse(text)

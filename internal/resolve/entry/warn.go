@@ -6,9 +6,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/fault"
-	"mcpbus/internal/secret"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/secret"
 )
 
 // foreignKey warns of a key that the host ignores, with the consequence, unless it is only a note.
@@ -153,7 +153,8 @@ func (p *parser) foreignSyntax(field Field, text string) (written, fix string) {
 	}
 	for rest := Replace(text, func(Reference) (string, bool) { return "", true }); ; {
 		before, after, found := strings.Cut(rest, "$")
-		if rest = after; !found {
+		rest = after
+		if !found {
 			return "", ""
 		}
 		inner, braced := strings.CutPrefix(rest, "{")
@@ -161,7 +162,7 @@ func (p *parser) foreignSyntax(field Field, text string) (written, fix string) {
 		tail := inner[len(name):]
 		// Where a secret belongs, what follows a dollar may be the secret itself.
 		shown := name
-		if secret.Holds(field.Key) && !secret.Like(name) && !strings.Contains(name, "_") {
+		if secret.NameIsSecret(field.Key) && !secret.NameMentionsSecret(name) && !strings.Contains(name, "_") {
 			shown = "NAME"
 		}
 		switch {

@@ -27,7 +27,8 @@ func TestAnyValueOfAnEnvFileReadsBack(t *testing.T) {
 func FuzzEnvFiles(f *testing.F) {
 	f.Add("a\"\nC=2 # \\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		if parseEnvFile(text); utf8.ValidString(text) {
+		parseEnvFile(text)
+		if utf8.ValidString(text) {
 			checkReadsBack(t, text, "\n")
 		}
 	})

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"sync"
 
-	"mcpbus/internal/document"
+	"mcpbus/internal/base/document"
 	"mcpbus/internal/resolve/entry"
 )
 
@@ -117,7 +117,8 @@ func (f *File) parseJSON(path string, source []byte) (err error) {
 		if f.Document, err = document.Parse(path, source, document.Strict); err != nil {
 			f.Document, _ = document.Parse(path, source, document.Comments) // the strict error is the one to report
 		}
-		if f.Host = hostByContent(f.Document); f.Host != ClaudeCode {
+		f.Host = hostByContent(f.Document)
+		if f.Host != ClaudeCode {
 			return nil
 		}
 	default:

@@ -10,8 +10,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/resolve/entry"
 	"mcpbus/internal/resolve/hosts"
 )

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/fault"
-	"mcpbus/internal/fspath"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/secret"
 	"mcpbus/internal/resolve/entry"
-	"mcpbus/internal/secret"
 )
 
 // Environment is what fills in a server's variables.
@@ -73,7 +73,8 @@ func (s *Server) Expand(env Environment) Launch {
 	})
 	shown := written.Map(func(field entry.Field, _ string) string { return masked[field] })
 	filled.OAuth.ClientID, shown.OAuth.ClientID = l.fill(entry.Field{Name: "oauth"}, written.OAuth.ClientID)
-	if l.launch.Dir = env.Dir; filled.Type == entry.Stdio {
+	l.launch.Dir = env.Dir
+	if filled.Type == entry.Stdio {
 		if s.sandboxed {
 			l.refuse(entry.Field{Name: "sandboxEnabled"}, "needs_sandbox", "it is to run in a sandbox, and mcpbus has none",
 				"start it from VS Code, or give its command after -- to run it unconfined")
@@ -116,7 +117,8 @@ func (l *launcher) fill(field entry.Field, text string) (filled, shown string) {
 	var masked []string
 	filled = l.replace(field, text, func(v variable) string {
 		value, sensitive := l.value(field, v)
-		if masked = append(masked, value); sensitive && value != "" {
+		masked = append(masked, value)
+		if sensitive && value != "" {
 			l.secrets, masked[len(masked)-1] = append(l.secrets, value), secret.Mask
 		}
 		return value
@@ -131,7 +133,7 @@ func (l *launcher) value(field entry.Field, v variable) (value string, sensitive
 	switch v.source {
 	case fromEnvironment:
 		if value, set := l.env.Lookup(v.name); set {
-			return value, secret.Like(v.name)
+			return value, secret.NameMentionsSecret(v.name)
 		}
 		return l.whenUnset(field, v), false
 	case fromEditor:
@@ -181,7 +183,7 @@ func (l *launcher) editorValue(name string) string {
 
 func (l *launcher) input(field entry.Field, v variable) (value string, sensitive bool) {
 	declared := l.settings.inputs[v.name]
-	sensitive = declared.Get("password").IsTrue() || secret.Like(v.name)
+	sensitive = declared.Get("password").IsTrue() || secret.NameMentionsSecret(v.name)
 	if l.env.Inputs != nil {
 		if value, given := l.env.Inputs(v.name); given {
 			return value, sensitive
@@ -197,7 +199,7 @@ func (l *launcher) input(field entry.Field, v variable) (value string, sensitive
 
 // fileText returns the trimmed text of a file, whose path starts at the home folder or beside the host's file.
 func (l *launcher) fileText(field entry.Field, v variable) string {
-	path := fspath.From(filepath.Dir(l.settings.Document.Path), v.name)
+	path := disk.Resolve(filepath.Dir(l.settings.Document.Path), v.name)
 	if below, atHome := strings.CutPrefix(v.name, "~/"); atHome {
 		path = filepath.Join(l.env.Home, below)
 	}
@@ -227,7 +229,8 @@ func (l *launcher) position(field entry.Field) document.Position {
 
 // refuse is warn for what also keeps the server from starting.
 func (l *launcher) refuse(field entry.Field, code, message, fix string) {
-	if l.warn(field, message, fix); l.launch.Err == nil {
+	l.warn(field, message, fix)
+	if l.launch.Err == nil {
 		failure := fault.New(fault.BadFile, code, "%s: server %q: %s", l.position(field), l.Name, message).WithHint("%s", fix)
 		failure.Server, l.launch.Err = l.Name, failure
 	}
@@ -236,7 +239,7 @@ func (l *launcher) refuse(field entry.Field, code, message, fix string) {
 // path fills in a path, which starts at the workspace unless it is absolute.
 func (l *launcher) path(name string, written document.Node) string {
 	path, _ := l.fill(entry.Field{Name: name}, written.Text())
-	return fspath.From(l.workspace, path)
+	return disk.Resolve(l.workspace, path)
 }
 
 func (l *launcher) readEnvFile() map[string]string {

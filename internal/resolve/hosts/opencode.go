@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"mcpbus/internal/document"
+	"mcpbus/internal/base/document"
 	"mcpbus/internal/resolve/entry"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"mcpbus/internal/document"
+	"mcpbus/internal/base/document"
 	"mcpbus/internal/resolve/entry"
 )
 
@@ -207,7 +207,8 @@ func (t *translator) putOAuth(clientID document.Member, scopes document.Node) {
 	at := t.Member.Value.Position()
 	t.out.Key(at, "oauth")
 	t.out.Open(at, '{')
-	if t.put("clientId", clientID); len(names) > 0 {
+	t.put("clientId", clientID)
+	if len(names) > 0 {
 		t.putText("scopes", scopes, strings.Join(names, " "))
 	}
 	t.out.Close('}')

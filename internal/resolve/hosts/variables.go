@@ -72,7 +72,8 @@ func (s *Server) classify(field entry.Field, written string) variable {
 	prefix, rest, prefixed := strings.Cut(v.name, ":")
 	switch {
 	case host == Gemini, generated && field.Name == "headers":
-		if v.source, v.name = fromEnvironment, prefix; prefixed {
+		v.source, v.name = fromEnvironment, prefix
+		if prefixed {
 			v.fallback = new(strings.TrimPrefix(rest, "-"))
 		}
 	case host != VSCode && host != Cursor && host != OpenCode:

@@ -1,8 +1,8 @@
 package language
 
 import (
-	"mcpbus/internal/rawjson"
-	"mcpbus/internal/secret"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/secret"
 )
 
 // Masked returns d without the secrets of its options and settings.
@@ -15,42 +15,22 @@ func (d Definition) Secrets() (values []string) {
 }
 
 func (d Definition) hiding(found func(string)) Definition {
-	d.InitializationOptions, d.Settings = hide("", d.InitializationOptions, 0, found), hide("", d.Settings, 0, found)
+	d.InitializationOptions, d.Settings = hide(d.InitializationOptions, found), hide(d.Settings, found)
 	return d
 }
 
-func hide(key string, value rawjson.Value, depth int, found func(string)) rawjson.Value {
-	const deepest = 32 // each level reads all that is below it
-	if depth > deepest {
-		return rawjson.Quote(secret.Mask)
-	}
-	switch value.Kind() {
-	case '{':
-		object := rawjson.Value("{")
-		for name, member := range rawjson.Members(value) {
-			if len(object) > 1 {
-				object = append(object, ',')
-			}
-			object = append(append(append(object, name...), ':'), hide(rawjson.String(name), member, depth+1, found)...)
+func hide(value rawjson.Value, found func(string)) rawjson.Value {
+	return rawjson.MapScalars(value, func(s rawjson.Scalar) string {
+		if s.IsName || s.IsNumber {
+			return s.Text
 		}
-		return append(object, '}')
-	case '[':
-		var elements []rawjson.Value
-		for element := range rawjson.Elements(value) {
-			elements = append(elements, hide(key, element, depth+1, found))
-		}
-		return rawjson.Array(elements)
-	case '"':
-		text := rawjson.String(value)
-		spans := secret.Find(text)
-		if text != "" && secret.Holds(key) {
-			spans = []secret.Span{{End: len(text)}}
+		spans := secret.Find(s.Text)
+		if s.Text != "" && secret.NameIsSecret(s.Name()) {
+			spans = []secret.Span{{End: len(s.Text)}}
 		}
 		for _, span := range spans {
-			found(text[span.Start:span.End])
+			found(s.Text[span.Start:span.End])
 		}
-		return rawjson.Quote(secret.Hide(text, spans))
-	default:
-		return value
-	}
+		return secret.Hide(s.Text, spans)
+	})
 }

@@ -4,8 +4,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/fspath"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/document"
 )
 
 // marketplace is a catalog of plugins. If state is set, none of them loads.
@@ -79,7 +79,7 @@ func (h *Host) OpenCatalog(dir string) ([]*Plugin, error) {
 	var all []*Plugin
 	for _, listing := range m.catalog.Get("plugins").Elements() {
 		root := m.folderOf(listing)
-		if !listing.Get("mcpServers").Exists() || root != "" && fspath.Exists(filepath.Join(root, ManifestPath)) {
+		if !listing.Get("mcpServers").Exists() || root != "" && disk.Exists(filepath.Join(root, ManifestPath)) {
 			continue
 		}
 		p := h.newPlugin(listing.Get("name").Text(), m.catalog.Get("name").Text())

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"mcpbus/internal/document"
+	"mcpbus/internal/base/document"
 	"mcpbus/internal/resolve/bundle"
 	"mcpbus/internal/resolve/entry"
 )
@@ -114,13 +114,14 @@ func readServerMap(path, wrapper string) (servers document.Node, err error) {
 	if err != nil {
 		return document.Node{}, err
 	}
-	if servers = doc.Root(); servers.Get(wrapper).Exists() {
+	servers = doc.Root()
+	if servers.Get(wrapper).Exists() {
 		servers = servers.Get(wrapper)
 	}
 	start := document.Position{File: path, Line: 1, Column: 1}
 	switch {
 	case doc.BOM:
-		err = (&document.SyntaxError{Position: start, Cause: "Claude Code does not read a plugin's file that starts with a byte-order mark", Fix: "save it as UTF-8 without one"}).Fault()
+		err = (&document.SyntaxError{Position: start, Cause: causeByteOrderMark, Fix: "save it as UTF-8 without one"}).Fault()
 	case servers.Exists() && servers.Kind() != document.Object:
 		err = (&document.SyntaxError{Position: servers.Position(), Cause: fmt.Sprintf("the servers are %s, not an object", servers.Kind()), Fix: `write {"NAME": {…}}`}).Fault()
 	}

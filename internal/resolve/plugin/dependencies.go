@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/mod/semver"
 
-	"mcpbus/internal/document"
+	"mcpbus/internal/base/document"
 	"mcpbus/internal/resolve/entry"
 )
 
@@ -95,7 +95,8 @@ func satisfies(version, ranges string) bool {
 		operator := ""
 		for word := range strings.FieldsSeq(alternative) {
 			bound := strings.TrimLeft(word, "<>=~^")
-			if operator += word[:len(word)-len(bound)]; bound != "" {
+			operator += word[:len(word)-len(bound)]
+			if bound != "" {
 				met, operator = met && compares(version, operator, bound), ""
 			}
 		}

@@ -7,11 +7,10 @@ import (
 	"strconv"
 	"strings"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/fault"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/fault"
 	"mcpbus/internal/resolve/bundle"
 	"mcpbus/internal/resolve/entry"
-	"mcpbus/internal/resolve/option"
 )
 
 // filler fills in the placeholders of one server, and notes on it what stands in the way.
@@ -19,18 +18,18 @@ type filler struct {
 	plugin   *Plugin
 	server   *Server
 	bundle   *bundle.Bundle
-	declared map[string]option.Declaration // the server's own, which outrank the plugin's
-	values   map[string]option.Value
+	declared map[string]entry.Option // the server's own, which outrank the plugin's
+	values   map[string]entry.OptionValue
 	unset    []string    // required options without a value
 	field    entry.Field // being filled
 }
 
-func (p *Plugin) newFiller(s *Server, own []option.Declaration) *filler {
-	return &filler{plugin: p, server: s, declared: byKey(own), values: map[string]option.Value{}}
+func (p *Plugin) newFiller(s *Server, own []entry.Option) *filler {
+	return &filler{plugin: p, server: s, declared: byKey(own), values: map[string]entry.OptionValue{}}
 }
 
-func byKey(declared []option.Declaration) map[string]option.Declaration {
-	indexed := make(map[string]option.Declaration, len(declared))
+func byKey(declared []entry.Option) map[string]entry.Option {
+	indexed := make(map[string]entry.Option, len(declared))
 	for _, d := range declared {
 		indexed[d.Key] = d
 	}
@@ -103,8 +102,8 @@ func (f *filler) unsetReason() string {
 
 func (f *filler) fill(field entry.Field, text string) string {
 	f.field = field
-	return option.Replace(text, func(name string) (string, bool) {
-		key, isOption := strings.CutPrefix(name, option.Prefix)
+	return entry.ReplacePlaceholders(text, func(name string) (string, bool) {
+		key, isOption := strings.CutPrefix(name, entry.OptionPrefix)
 		if !isOption {
 			return f.variable(name)
 		}
@@ -144,8 +143,8 @@ func (f *filler) variable(name string) (string, bool) {
 // fillHelper fills in paths but no option, since a shell would run whatever its value holds.
 func (f *filler) fillHelper() {
 	s := f.server
-	s.Entry.HeadersHelper = option.Replace(s.Written.HeadersHelper, f.variable)
-	if len(option.Keys(s.Written.HeadersHelper)) == 0 {
+	s.Entry.HeadersHelper = entry.ReplacePlaceholders(s.Written.HeadersHelper, f.variable)
+	if len(entry.OptionKeys(s.Written.HeadersHelper)) == 0 {
 		return
 	}
 	const message, fix = "headersHelper uses ${user_config.…}, which is never put in a shell command, so the connection fails", "have the script read the value from a file"
@@ -168,7 +167,7 @@ func (f *filler) fillBundle(b *bundle.Bundle) {
 			return f.fill(field, text)
 		}
 		f.field = field
-		if keys := option.Keys(text); len(keys) == 1 && text == "${"+option.Prefix+keys[0]+"}" {
+		if keys := entry.OptionKeys(text); len(keys) == 1 && text == "${"+entry.OptionPrefix+keys[0]+"}" {
 			if value, ok := f.value(keys[0]); ok && value.List {
 				args = append(args, value.Items...)
 				return text
@@ -187,7 +186,7 @@ func (f *filler) fillBundle(b *bundle.Bundle) {
 		s.Invalid = err.Error()
 	} else if s.cannot = b.PrepareCommand(s.Entry.Command); s.cannot != nil {
 		f.field = entry.Field{Name: "command"}
-		f.report(RuleBundle, false, "", s.cannot.Error(), fault.From(s.cannot).Hint)
+		f.report(RuleBundle, false, "", s.cannot.Error(), fault.From(s.cannot).Hint())
 	}
 }
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"sync"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/fspath"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/fault"
 	"mcpbus/internal/resolve/bundle"
 )
 
@@ -58,7 +58,8 @@ func (h *Host) find(word string, isPath bool, installed func() []*Plugin) (*Plug
 	var names []string
 	var matches []*Plugin
 	for _, p := range installed() {
-		if names = append(names, p.Name); p.answersTo(word) {
+		names = append(names, p.Name)
+		if p.answersTo(word) {
 			matches = append(matches, p)
 		}
 	}
@@ -66,7 +67,7 @@ func (h *Host) find(word string, isPath bool, installed func() []*Plugin) (*Plug
 		matches = slices.DeleteFunc(matches, func(p *Plugin) bool { return !p.loads() })
 	}
 	switch {
-	case len(matches) == 0 && word != "" && fspath.Exists(filepath.Join(h.WorkDir, word)):
+	case len(matches) == 0 && word != "" && disk.Exists(filepath.Join(h.WorkDir, word)):
 		return h.sideload(word)
 	case len(matches) == 0:
 		return nil, fault.New(fault.Usage, "unknown_plugin", "no plugin named %q is installed, and there is no such folder", word).

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/fspath"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/document"
 	"mcpbus/internal/resolve/entry"
 )
 
@@ -123,7 +123,8 @@ func (r *registry) locate(p *Plugin) *Plugin {
 	if m.state != "" {
 		return p.unload(m.state, m.reason)
 	}
-	if p.catalogEntry = m.listed[p.listedAs]; !p.catalogEntry.Exists() {
+	p.catalogEntry = m.listed[p.listedAs]
+	if !p.catalogEntry.Exists() {
 		return p.unload(Missing, "it is not listed in "+m.catalog.Document().Path)
 	}
 	if folder := m.folderOf(p.catalogEntry); m.inPlace && folder != "" {
@@ -177,7 +178,7 @@ func (h *Host) inSkillsFolder(dir string, ofProject bool, switches toggles) (all
 	folders, _ := os.ReadDir(dir)
 	for _, folder := range folders {
 		root := filepath.Join(dir, folder.Name())
-		if !fspath.Exists(filepath.Join(root, ManifestPath)) {
+		if !disk.Exists(filepath.Join(root, ManifestPath)) {
 			continue
 		}
 		p := h.newPlugin(folder.Name(), skillsFolder)

@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"mcpbus/internal/document"
+	"mcpbus/internal/base/document"
 	"mcpbus/internal/resolve/entry"
 	"mcpbus/internal/resolve/language"
 )

@@ -11,13 +11,13 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/fault"
-	"mcpbus/internal/fspath"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/secret"
 	"mcpbus/internal/resolve/bundle"
 	"mcpbus/internal/resolve/entry"
 	"mcpbus/internal/resolve/settings"
-	"mcpbus/internal/secret"
 )
 
 // Load returns every plugin in the host's order: those at the given paths, the installed ones, and those
@@ -77,7 +77,7 @@ func (p *Plugin) loads() bool { return p.State == Enabled || p.State == Invalid 
 func (p *Plugin) readInstalled() {
 	p.readManifest()
 	p.readDefinitions()
-	if len(p.Documents) == 0 && !fspath.Exists(p.Root) {
+	if len(p.Documents) == 0 && !disk.Exists(p.Root) {
 		p.unload(Missing, fmt.Sprintf("its folder %s is gone", p.Root))
 	}
 }
@@ -125,7 +125,7 @@ func (h *Host) sideload(path string) (*Plugin, error) {
 		return nil, fault.New(fault.BadFile, "invalid_plugin", "%s is not the URL of a .mcpb or .dxt bundle", secret.Redact(path)).
 			WithHint("download the plugin, and name its folder")
 	}
-	path, _ = filepath.Abs(fspath.From(h.WorkDir, path))
+	path, _ = filepath.Abs(disk.Resolve(h.WorkDir, path))
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
@@ -151,15 +151,15 @@ func (h *Host) sideload(path string) (*Plugin, error) {
 
 func hasComponents(dir string) bool {
 	return slices.ContainsFunc([]string{ManifestPath, ".mcp.json", ".lsp.json", "SKILL.md", "skills", "commands", "agents", "hooks"},
-		func(name string) bool { return fspath.Exists(filepath.Join(dir, name)) })
+		func(name string) bool { return disk.Exists(filepath.Join(dir, name)) })
 }
 
 func notAPlugin(dir string) error {
 	hint := "name the folder that holds .claude-plugin"
 	switch {
-	case fspath.Exists(filepath.Join(dir, CatalogPath)):
+	case disk.Exists(filepath.Join(dir, CatalogPath)):
 		hint = "it is a marketplace: name the folder of one of its plugins"
-	case fspath.Exists(filepath.Join(dir, "manifest.json")):
+	case disk.Exists(filepath.Join(dir, "manifest.json")):
 		hint = "if it is the source of a bundle, pack it with 'mcpb pack' and name the .mcpb file"
 	}
 	return fault.New(fault.BadFile, "invalid_plugin", "%s is not a plugin: it has neither %s nor .mcp.json", dir, ManifestPath).WithHint("%s", hint)
@@ -184,7 +184,8 @@ func (h *Host) sideloadBundle(path string) (*Plugin, error) {
 		return nil, cmp.Or[error](p.Err, fault.New(fault.BadFile, "unreadable_file", "the bundle %s is gone", path))
 	}
 	p.identify(p.definitions[0].key)
-	if p.DataDir = ""; len(p.Bundles) > 0 {
+	p.DataDir = ""
+	if len(p.Bundles) > 0 {
 		p.Version, p.Description = p.Bundles[0].Manifest.Version, p.Bundles[0].Manifest.Description
 	}
 	return p, nil

@@ -9,11 +9,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/fault"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/fault"
 	"mcpbus/internal/resolve/bundle"
 	"mcpbus/internal/resolve/entry"
-	"mcpbus/internal/resolve/option"
 )
 
 // readManifest reads plugin.json or, where there is none, takes the catalog's entry for it.
@@ -82,7 +81,7 @@ func (p *Plugin) readField(name string, value document.Node) {
 		p.declared = byKey(p.options)
 	case "channels":
 		p.require(document.Array, name, value)
-		p.channels = map[string][]option.Declaration{}
+		p.channels = map[string][]entry.Option{}
 		for _, channel := range value.Elements() {
 			server := channel.Get("server").Text()
 			if server == "" {
@@ -129,7 +128,7 @@ func isRemoteBundle(address string) bool {
 	return err == nil && bundle.IsBundle(parsed.Path)
 }
 
-func (p *Plugin) readOptions(object document.Node) (declared []option.Declaration) {
+func (p *Plugin) readOptions(object document.Node) (declared []entry.Option) {
 	if object.Exists() {
 		p.require(document.Object, "userConfig", object)
 	}
@@ -137,10 +136,10 @@ func (p *Plugin) readOptions(object document.Node) (declared []option.Declaratio
 		key := member.Name()
 		if !entry.PlainName(key) || strings.Contains(key, "-") || key[0] <= '9' {
 			p.refuse(member.Key, key, fmt.Sprintf("the key of option %q is not an identifier", key), "use letters, digits and _, and no digit first")
-		} else if flaw := option.Validate(member.Value.Raw()); flaw != "" {
+		} else if flaw := entry.ValidateOption(member.Value.Raw()); flaw != "" {
 			p.refuse(member.Value, key, fmt.Sprintf("option %q %s", key, flaw), "correct its declaration")
 		}
-		declared = append(declared, option.Declare(key, member.Value.Raw()))
+		declared = append(declared, entry.DeclareOption(key, member.Value.Raw()))
 	}
 	return declared
 }
@@ -162,17 +161,25 @@ func (p *Plugin) voidAt(at document.Position, subject, message, fix string) {
 	p.fail(fault.New(fault.BadFile, "invalid_plugin", "%s: %s", at, message).WithHint("%s", fix))
 }
 
+// SubjectByteOrderMark is the subject of the problem of a file that is sound but for its byte-order mark.
+const SubjectByteOrderMark = "byte-order mark"
+
+const causeByteOrderMark = "Claude Code does not read a plugin's file that starts with a byte-order mark"
+
 // ProblemOf gives the error of reading a file or a bundle as a problem.
 func ProblemOf(path string, err error) entry.Problem {
 	failure := fault.From(err)
 	problem := entry.Problem{
-		Rule: entry.RuleUnreadable, Fatal: true, Position: document.Position{File: path}, Message: failure.Message, Fix: failure.Hint,
+		Rule: entry.RuleUnreadable, Fatal: true, Position: document.Position{File: path}, Message: failure.Error(), Fix: failure.Hint(),
 	}
-	if failure.Code == "bad_bundle" {
+	if failure.Code == fault.CodeBadBundle {
 		problem.Rule = RuleBundle
 	}
 	if syntax, ok := errors.AsType[*document.SyntaxError](err); ok {
 		problem.Rule, problem.Position, problem.Message = entry.RuleSyntax, syntax.Position, syntax.Cause
+		if syntax.Cause == causeByteOrderMark {
+			problem.Subject = SubjectByteOrderMark
+		}
 	}
 	if manifest, ok := errors.AsType[*bundle.ManifestError](err); ok {
 		problem.Position, problem.Message = manifest.Position, manifest.Cause

@@ -9,15 +9,14 @@ import (
 	"slices"
 	"strings"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/fault"
-	"mcpbus/internal/fspath"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/fault"
 	"mcpbus/internal/resolve/entry"
-	"mcpbus/internal/resolve/option"
 )
 
 // Options returns what the plugin, its channels and its bundles declare.
-func (p *Plugin) Options() []option.Declaration {
+func (p *Plugin) Options() []entry.Option {
 	all := slices.Clone(p.options)
 	for _, server := range slices.Sorted(maps.Keys(p.channels)) {
 		all = append(all, p.channels[server]...)
@@ -38,7 +37,7 @@ func (p *Plugin) optionKeys() (keys []string) {
 // takes reports whether the plugin declares an option or refers to it.
 func (p *Plugin) takes(key string) bool {
 	return slices.Contains(p.optionKeys(), key) || slices.ContainsFunc(p.definitions, func(d definition) bool {
-		return slices.Contains(option.Keys(string(d.node.Raw())), key)
+		return slices.Contains(entry.OptionKeys(string(d.node.Raw())), key)
 	})
 }
 
@@ -146,7 +145,7 @@ func (p *Plugin) Advice() (problems []entry.Problem) {
 
 func keySet(text string) map[string]bool {
 	keys := map[string]bool{}
-	for _, key := range option.Keys(text) {
+	for _, key := range entry.OptionKeys(text) {
 		keys[key] = true
 	}
 	return keys
@@ -156,7 +155,7 @@ func keySet(text string) map[string]bool {
 // every option in its environment and may read any, so a plugin with hooks is taken to use all.
 func (p *Plugin) usedOptions() func(key string) bool {
 	const mostFiles, mostBytes = 5000, 1 << 20
-	unknown := p.manifest.Get("hooks").Exists() || fspath.Exists(filepath.Join(p.Root, "hooks"))
+	unknown := p.manifest.Get("hooks").Exists() || disk.Exists(filepath.Join(p.Root, "hooks"))
 	keys := keySet(string(p.manifest.Raw()))
 	for _, doc := range p.Documents {
 		maps.Copy(keys, keySet(string(doc.Source)))

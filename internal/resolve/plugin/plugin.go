@@ -6,13 +6,12 @@ import (
 	"os"
 	"sync"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/fault"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/fault"
 	"mcpbus/internal/resolve/bundle"
 	"mcpbus/internal/resolve/entry"
-	"mcpbus/internal/resolve/option"
 	"mcpbus/internal/resolve/settings"
-	"mcpbus/internal/state"
 )
 
 // The rules of the problems that only plugins have.
@@ -36,7 +35,7 @@ const (
 )
 
 // Option is a value from --set or --set-env. Its key may start with a plugin's name and a colon.
-type Option = option.Given
+type Option = entry.GivenOption
 
 // Host is all that decides which plugins load, and how. The zero Host knows of no installed plugin and
 // writes nothing. Its methods may be called concurrently.
@@ -50,7 +49,7 @@ type Host struct {
 	Settings   settings.Files
 	Options    []Option
 	LookupEnv  func(string) (string, bool) // for the --set-env of an earlier stage; the process's if nil
-	Cache      state.Dir                   // where bundles are unpacked; with none they are only read
+	Cache      disk.Dir                    // where bundles are unpacked; with none they are only read
 
 	members sync.Map // of the objects that member has looked into, by their node
 
@@ -87,7 +86,8 @@ type Plugin struct {
 	Downloads    []string // the URLs of its bundles, which may hold credentials
 	Dependencies []Dependency
 	// Err is why the manifest, or a file or bundle that it names, could not be used.
-	Err error
+	Err        error
+	ErrProblem entry.Problem // the one of Problems that says the same
 
 	host         *Host
 	listedAs     string        // the name in ID, which the manifest's may differ from
@@ -95,9 +95,9 @@ type Plugin struct {
 	catalogEntry document.Node
 	untrusted    bool // only the folder's lack of trust keeps it from loading
 	standalone   bool // a bundle, not a plugin
-	options      []option.Declaration
-	declared     map[string]option.Declaration   // options, by key
-	channels     map[string][]option.Declaration // by server
+	options      []entry.Option
+	declared     map[string]entry.Option   // options, by key
+	channels     map[string][]entry.Option // by server
 	definitions  []definition
 	given        []Option // those of the host that are meant for this plugin, by bare key
 }
@@ -160,9 +160,10 @@ func (p *Plugin) unload(state State, reason string) *Plugin {
 	return p
 }
 
+// fail keeps the error behind the problem that was added last, unless there is an earlier one.
 func (p *Plugin) fail(err error) {
 	if p.Err == nil {
-		p.Err = err
+		p.Err, p.ErrProblem = err, p.Problems[len(p.Problems)-1]
 	}
 }
 

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/fault"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/fault"
 	"mcpbus/internal/resolve/settings"
-	"mcpbus/internal/state"
 )
 
 // files maps paths to contents, in which @ROOT@ is the folder that holds them all.
@@ -40,9 +40,10 @@ func layOut(tb testing.TB, more files) (h *Host, root string) {
 		"user":        `{"enabledPlugins":{"p@m":true}}`,
 	}
 	maps.Copy(all, more)
-	h = &Host{Home: root + "/me", ConfigDir: root + "/home", WorkDir: root + "/work", Project: root + "/work", Cache: state.Dir(root + "/ours")}
+	h = &Host{Home: root + "/me", ConfigDir: root + "/home", WorkDir: root + "/work", Project: root + "/work", Cache: disk.Dir(root + "/ours")}
 	for path, content := range all {
-		if all[path] = strings.ReplaceAll(content, "@ROOT@", root); content == "" {
+		all[path] = strings.ReplaceAll(content, "@ROOT@", root)
+		if content == "" {
 			continue
 		}
 		_ = os.MkdirAll(filepath.Dir(filepath.Join(root, path)), 0o700)

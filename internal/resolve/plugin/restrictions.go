@@ -7,8 +7,8 @@ import (
 	"regexp"
 	"strings"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/resolve/settings"
 )
 

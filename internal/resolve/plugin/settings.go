@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"path/filepath"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/resolve/settings"
 )
 

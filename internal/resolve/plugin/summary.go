@@ -3,28 +3,28 @@ package plugin
 import (
 	"slices"
 
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/resolve/bundle"
-	"mcpbus/internal/resolve/option"
+	"mcpbus/internal/resolve/entry"
 )
 
 // Summary is what is printed of a plugin. It holds no option's value.
 type Summary struct {
-	ID              string               `json:"id"`
-	Name            string               `json:"name"`
-	Version         string               `json:"version,omitempty"`
-	Description     string               `json:"description,omitempty"`
-	Marketplace     string               `json:"marketplace"`
-	Enabled         bool                 `json:"enabled"`
-	State           State                `json:"state"`
-	Reason          string               `json:"reason,omitempty"`
-	Root            string               `json:"root,omitempty"`
-	DataDir         string               `json:"dataDir,omitempty"`
-	Servers         []string             `json:"servers"`
-	LanguageServers []string             `json:"languageServers"`
-	Options         []option.Declaration `json:"options"`
-	Bundles         []BundleSummary      `json:"bundles,omitempty"`
-	Warnings        []string             `json:"warnings"`
+	ID              string          `json:"id"`
+	Name            string          `json:"name"`
+	Version         string          `json:"version,omitempty"`
+	Description     string          `json:"description,omitempty"`
+	Marketplace     string          `json:"marketplace"`
+	Enabled         bool            `json:"enabled"`
+	State           State           `json:"state"`
+	Reason          string          `json:"reason,omitempty"`
+	Root            string          `json:"root,omitempty"`
+	DataDir         string          `json:"dataDir,omitempty"`
+	Servers         []string        `json:"servers"`
+	LanguageServers []string        `json:"languageServers"`
+	Options         []entry.Option  `json:"options"`
+	Bundles         []BundleSummary `json:"bundles,omitempty"`
+	Warnings        []string        `json:"warnings"`
 }
 
 // BundleSummary is what is printed of a bundle.

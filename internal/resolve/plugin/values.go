@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"mcpbus/internal/fault"
-	"mcpbus/internal/resolve/option"
-	"mcpbus/internal/secret"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/secret"
+	"mcpbus/internal/resolve/entry"
 )
 
-func (f *filler) declaration(key string) (option.Declaration, bool) {
+func (f *filler) declaration(key string) (entry.Option, bool) {
 	d, declared := f.declared[key]
 	if !declared {
 		d, declared = f.plugin.declared[key]
@@ -23,7 +23,7 @@ func (f *filler) declaration(key string) (option.Declaration, bool) {
 }
 
 // value returns an option's value, or false if the lack of one drops the server.
-func (f *filler) value(key string) (option.Value, bool) {
+func (f *filler) value(key string) (entry.OptionValue, bool) {
 	if value, seen := f.values[key]; seen {
 		return value, value.List || value.Items != nil
 	}
@@ -33,33 +33,34 @@ func (f *filler) value(key string) (option.Value, bool) {
 	case !set && !declared:
 		f.reportUndeclared(key)
 	case d.Required && (!set || f.bundle != nil && value.Blank()):
-		value, f.unset = option.Value{}, append(f.unset, key)
+		value, f.unset = entry.OptionValue{}, append(f.unset, key)
 	case !set && d.Multiple:
-		value = option.Value{List: true}
+		value = entry.OptionValue{List: true}
 	case !set:
-		value = option.Value{Items: []string{""}}
+		value = entry.OptionValue{Items: []string{""}}
 	}
 	f.values[key] = value
 	return f.value(key)
 }
 
 // lookUp asks the command line, then the settings of the server, then those of the plugin, then the default.
-func (f *filler) lookUp(d option.Declaration) (option.Value, bool) {
+func (f *filler) lookUp(d entry.Option) (entry.OptionValue, bool) {
 	p := f.plugin
 	value, given := d.Pick(p.given)
 	set := given
 	if _, isChannel := p.channels[f.server.Key]; !set && (isChannel || f.bundle != nil) {
-		value, set = option.FromJSON(p.host.configured(p.ID, "mcpServers", f.server.Key, d.Key))
+		value, set = entry.OptionFromJSON(p.host.configured(p.ID, "mcpServers", f.server.Key, d.Key))
 	}
 	if !set {
-		value, set = option.FromJSON(p.host.configured(p.ID, "options", d.Key))
+		value, set = entry.OptionFromJSON(p.host.configured(p.ID, "options", d.Key))
 	}
 	if !set {
-		if value, set = option.FromJSON(d.Default); !set {
-			return option.Value{}, false
+		value, set = entry.OptionFromJSON(d.Default)
+		if !set {
+			return entry.OptionValue{}, false
 		}
 		for i, item := range value.Items {
-			value.Items[i] = option.Replace(item, f.variable)
+			value.Items[i] = entry.ReplacePlaceholders(item, f.variable)
 		}
 	}
 	// A bundle starts in a folder of its own, where a path that the user typed would mean something else.
@@ -71,7 +72,7 @@ func (f *filler) lookUp(d option.Declaration) (option.Value, bool) {
 		}
 	}
 	value.List = value.List || d.Multiple
-	value.Secret = value.Secret || d.Sensitive || secret.Holds(d.Key) && cmp.Or(d.Type, "string") == "string" ||
+	value.Secret = value.Secret || d.Sensitive || secret.NameIsSecret(d.Key) && cmp.Or(d.Type, "string") == "string" ||
 		slices.ContainsFunc(value.Items, func(item string) bool { return secret.Find(item) != nil })
 	if value.Secret {
 		f.server.Secrets = append(f.server.Secrets, slices.DeleteFunc(slices.Clone(value.Items), func(item string) bool { return item == "" })...)
@@ -83,7 +84,7 @@ func (f *filler) lookUp(d option.Declaration) (option.Value, bool) {
 }
 
 // recordGiven puts in the origin what a later stage needs to come to the same value.
-func (f *filler) recordGiven(key string, value option.Value) {
+func (f *filler) recordGiven(key string, value entry.OptionValue) {
 	origin := &f.server.Origin
 	given := slices.DeleteFunc(slices.Clone(f.plugin.given), func(g Option) bool { return g.Key != key })
 	given = given[len(given)-len(value.Items):]
@@ -92,7 +93,8 @@ func (f *filler) recordGiven(key string, value option.Value) {
 		return
 	}
 	for i, g := range given {
-		if g.Value = ""; g.FromEnv == "" {
+		g.Value = ""
+		if g.FromEnv == "" {
 			g.Value = value.Items[i]
 		}
 		origin.Options = append(origin.Options, g)
@@ -101,7 +103,7 @@ func (f *filler) recordGiven(key string, value option.Value) {
 
 func (f *filler) reportUndeclared(key string) {
 	if name, _, ok := strings.Cut(key, ":-"); ok {
-		f.report(RuleUndeclared, true, option.Prefix+name, fmt.Sprintf("%s gives ${user_config.%s} a default with :-, which options don't take", f.field, name),
+		f.report(RuleUndeclared, true, entry.OptionPrefix+name, fmt.Sprintf("%s gives ${user_config.%s} a default with :-, which options don't take", f.field, name),
 			`put it in the option's "default"`)
 		return
 	}
@@ -113,5 +115,5 @@ func (f *filler) reportUndeclared(key string) {
 			fix = fmt.Sprintf("did you mean %q?", nearest)
 		}
 	}
-	f.report(RuleUndeclared, true, option.Prefix+key, fmt.Sprintf("%s uses ${user_config.%s}, which is not declared", f.field, key), fix)
+	f.report(RuleUndeclared, true, entry.OptionPrefix+key, fmt.Sprintf("%s uses ${user_config.%s}, which is not declared", f.field, key), fix)
 }

@@ -3,8 +3,8 @@ package policy
 import (
 	"slices"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/glob"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/glob"
 )
 
 // Exception excuses some findings of one rule of config check.

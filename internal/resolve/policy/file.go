@@ -6,18 +6,18 @@ import (
 	"slices"
 	"strings"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/fault"
-	"mcpbus/internal/finding"
-	"mcpbus/internal/glob"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/finding"
+	"mcpbus/internal/base/glob"
 	"mcpbus/internal/resolve/entry"
 )
 
 // Off is the severity of a rule whose findings are dropped.
 const Off finding.Severity = "off"
 
-// File is a policy file. Unlike a settings file it is refused whole for any slip, since a rule that is
-// quietly ignored protects nobody.
+// File is a policy file. Unlike a settings file it is refused whole for any mistake, since a rule that is quietly
+// ignored protects nobody.
 type File struct {
 	Document   *document.Document
 	Severities []Severity
@@ -53,7 +53,7 @@ func ReadFile(path string) (*File, error) {
 	return parseFile(doc)
 }
 
-// Invalid returns the error for a slip in a policy file.
+// Invalid returns the error for a mistake in a policy file.
 func Invalid(at document.Position, format string, args ...any) *fault.Error {
 	return fault.New(fault.BadFile, "invalid_policy", "%s: %s", at, fmt.Sprintf(format, args...))
 }

@@ -103,7 +103,8 @@ func (p *Policy) judgeFilled(server Server) Verdict {
 func (p *Policy) JudgeWritten(server Server, environments []map[string]string, defaults ...entry.Entry) Verdict {
 	written := newSubject(&server, server.Entry)
 	denied, allowed := []*subject{written}, []*subject{written}
-	if written.open = written.hasVariable(); written.open {
+	written.open = written.hasVariable()
+	if written.open {
 		for _, e := range defaults {
 			denied = append(denied, newSubject(&server, e.Expand(nil).Entry))
 		}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"mcpbus/internal/document"
+	"mcpbus/internal/base/document"
 	"mcpbus/internal/resolve/entry"
 )
 
@@ -15,8 +15,8 @@ func (p *Policy) Warnings() []entry.Problem {
 	problems := slices.Clone(p.problems)
 	for _, l := range p.allLists() {
 		for _, r := range slices.Concat(l.allow.rules, l.deny.rules) {
-			if cause, fix := r.futility(); cause != "" {
-				found := problem(RuleNeverMatches, r.node, fix, "%s can never match: %s", r.label(), cause)
+			if cause, fix := r.whyNeverMatches(); cause != "" {
+				found := problem(RuleNeverMatches, r.node, fix, r.label(), "can never match: %s", cause)
 				found.Fatal = r.list == DenyKey
 				problems = append(problems, found)
 			}
@@ -25,8 +25,8 @@ func (p *Policy) Warnings() []entry.Problem {
 	return problems
 }
 
-// futility says why no real server can match the rule.
-func (r *rule) futility() (cause, fix string) {
+// whyNeverMatches says why no real server can match the rule.
+func (r *rule) whyNeverMatches() (cause, fix string) {
 	text := r.written[0]
 	switch {
 	case r.kind == byName && strings.Contains(text, "*"):
@@ -68,7 +68,7 @@ func (p *Policy) Lint() []entry.Problem {
 	}
 	switch {
 	case p.locked() && p.managed.allowFiles == nil:
-		problems = append(problems, problem(RuleLoose, p.lock, "add "+AllowKey+" beside it", "%s discards other allowlists and there is no managed one, so every server is allowed", LockKey))
+		problems = append(problems, problem(RuleLoose, p.lock, "add "+AllowKey+" beside it", LockKey, "discards other allowlists and there is no managed one, so every server is allowed"))
 	case !p.locked() && p.managed.allowFiles != nil:
 		problems = append(problems, entry.Problem{
 			Rule: RuleLoose, Position: document.Position{File: p.managed.allowFiles[0], Line: 1, Column: 1},
@@ -81,14 +81,14 @@ func (p *Policy) Lint() []entry.Problem {
 func (r *rule) looseness(namesIdle bool) (entry.Problem, bool) {
 	switch host := r.url.host; {
 	case r.kind == byName && namesIdle:
-		return problem(RuleNeverMatches, r.node, "allow its command or URL instead", "%s can never match: beside rules for commands and for URLs, names count for nothing", r.label()), true
+		return problem(RuleNeverMatches, r.node, "allow its command or URL instead", r.label(), "can never match: beside rules for commands and for URLs, names count for nothing"), true
 	case r.kind == byName:
-		return problem(RuleNameOnly, r.node, "allow its serverCommand or serverUrl instead", "%s allows by name alone, and anyone can give a server that name", r.label()), true
+		return problem(RuleNameOnly, r.node, "allow its serverCommand or serverUrl instead", r.label(), "allows by name alone, and anyone can give a server that name"), true
 	case len(r.pkg.names) > 1:
-		return problem(RuleLoose, r.node, "put npm:, pypi: or image: before the name", "%s allows that name in every registry, where it may have different owners", r.label()), true
+		return problem(RuleLoose, r.node, "put npm:, pypi: or image: before the name", r.label(), "allows that name in every registry, where it may have different owners"), true
 	case host.HasWildcard() && host.String() != "*":
 		if tail := host[len(host)-1]; strings.Count(tail, ".") < 2 {
-			return problem(RuleLoose, r.node, "write the domain in full after *., as in https://*.example.com/*", "%s has a wildcard that runs into other people's domains", r.label()), true
+			return problem(RuleLoose, r.node, "write the domain in full after *., as in https://*.example.com/*", r.label(), "has a wildcard that runs into other people's domains"), true
 		}
 	}
 	return entry.Problem{}, false
@@ -96,7 +96,7 @@ func (r *rule) looseness(namesIdle bool) (entry.Problem, bool) {
 
 // gap finds a denied host that can still be reached. A rule for every host is about its scheme or port.
 func (r *rule) gap() (entry.Problem, bool) {
-	if cause, _ := r.futility(); cause != "" || r.url.host == nil || r.url.host.String() == "*" {
+	if cause, _ := r.whyNeverMatches(); cause != "" || r.url.host == nil || r.url.host.String() == "*" {
 		return entry.Problem{}, false
 	}
 	var missed []string
@@ -107,5 +107,5 @@ func (r *rule) gap() (entry.Problem, bool) {
 		missed = append(missed, "port")
 	}
 	fix := fmt.Sprintf("start it with *://%s:* to cover them all", r.url.host)
-	return problem(RuleDenyGap, r.node, fix, "%s misses the same host on another %s", r.label(), strings.Join(missed, " or ")), missed != nil
+	return problem(RuleDenyGap, r.node, fix, r.label(), "misses the same host on another %s", strings.Join(missed, " or ")), missed != nil
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"mcpbus/internal/glob"
+	"mcpbus/internal/base/glob"
 	"mcpbus/internal/resolve/entry"
 	"mcpbus/internal/resolve/launcher"
 )

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"mcpbus/internal/glob"
+	"mcpbus/internal/base/glob"
 	"mcpbus/internal/resolve/launcher"
 )
 
@@ -20,7 +20,8 @@ type packagePattern struct {
 func parsePackagePattern(text string) (p packagePattern, flaw string) {
 	registries := []launcher.Registry{launcher.NPM, launcher.PyPI, launcher.Image}
 	prefix, rest, prefixed := strings.Cut(text, ":")
-	if prefix = strings.ToLower(prefix); !prefixed {
+	prefix = strings.ToLower(prefix)
+	if !prefixed {
 		prefix = ""
 	}
 	switch {
@@ -61,7 +62,8 @@ func parsePackagePattern(text string) (p packagePattern, flaw string) {
 	}
 	p.names = map[launcher.Registry]glob.Pattern{}
 	for _, registry := range registries {
-		if p.names[registry] = glob.New(launcher.CanonicalName(registry, name)); name == "*" {
+		p.names[registry] = glob.New(launcher.CanonicalName(registry, name))
+		if name == "*" {
 			p.names[registry] = glob.New(name)
 		}
 	}

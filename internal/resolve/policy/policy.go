@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"mcpbus/internal/document"
+	"mcpbus/internal/base/document"
 	"mcpbus/internal/resolve/entry"
 	"mcpbus/internal/resolve/launcher"
 )
@@ -99,12 +99,12 @@ func (p *Policy) hostLists() lists {
 
 func (p *Policy) readList(list document.Node, key string) (rules []rule) {
 	if list.Exists() && list.Kind() != document.Array {
-		p.problems = append(p.problems, problem(RuleMalformed, list, "write an array of rules", "%s is %s, not an array, so it lists nothing", key, list.Kind()))
+		p.problems = append(p.problems, problem(RuleMalformed, list, "write an array of rules", key, "is %s, not an array, so it lists nothing", list.Kind()))
 	}
 	for index, node := range list.Elements() {
 		r, flaw := parseRule(key, index, node, false)
 		if flaw != "" {
-			p.problems = append(p.problems, problem(RuleMalformed, node, ruleShapes, "%s is ignored: %s", r.label(), flaw))
+			p.problems = append(p.problems, problem(RuleMalformed, node, ruleShapes, r.label(), "is ignored: %s", flaw))
 			continue
 		}
 		r.compile(p.variables)
@@ -115,8 +115,9 @@ func (p *Policy) readList(list document.Node, key string) (rules []rule) {
 
 const ruleShapes = `write one of {"serverName": "name"}, {"serverCommand": ["program", "argument"]} and {"serverUrl": "https://host/*"}`
 
-func problem(rule string, at document.Node, fix, format string, args ...any) entry.Problem {
-	return entry.Problem{Rule: rule, Position: at.Position(), Message: fmt.Sprintf(format, args...), Fix: fix}
+// problem makes a statement about a subject, such as a rule's label.
+func problem(rule string, at document.Node, fix, subject, statement string, args ...any) entry.Problem {
+	return entry.Problem{Rule: rule, Position: at.Position(), Subject: subject, Message: subject + " " + fmt.Sprintf(statement, args...), Fix: fix}
 }
 
 // AddFile adds a policy file, which a server must pass on its own.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/fault"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/fault"
 	"mcpbus/internal/resolve/entry"
 )
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"mcpbus/internal/document"
+	"mcpbus/internal/base/document"
 	"mcpbus/internal/resolve/entry"
 )
 
@@ -56,7 +56,8 @@ func parseRule(list string, index int, node document.Node, strict bool) (r rule,
 		return r, "it has no serverName, serverCommand or serverUrl"
 	case byCommand:
 		var pure bool
-		if r.written, pure = r.node.Strings(); !pure || len(r.written) == 0 {
+		r.written, pure = r.node.Strings()
+		if !pure || len(r.written) == 0 {
 			return r, "serverCommand is not an array of one or more strings"
 		}
 		return r, ""

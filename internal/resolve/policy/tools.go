@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/glob"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/glob"
 	"mcpbus/internal/resolve/entry"
 )
 

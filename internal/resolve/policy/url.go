@@ -3,7 +3,7 @@ package policy
 import (
 	"strings"
 
-	"mcpbus/internal/glob"
+	"mcpbus/internal/base/glob"
 	"mcpbus/internal/resolve/entry"
 )
 

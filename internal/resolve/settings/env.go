@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"mcpbus/internal/document"
+	"mcpbus/internal/base/document"
 )
 
 // Env is a set of environment variables. On Windows their names have no case.

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/fault"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/fault"
 	"mcpbus/internal/resolve/entry"
 )
 
@@ -100,7 +100,7 @@ func ReadManaged(dir string) ([]*document.Document, error) {
 
 func unusablePolicy(err error) error {
 	failure := fault.From(err)
-	return failure.WithHint("%s; until the managed settings can be read, no server is started", failure.Hint)
+	return failure.AppendHint("until the managed settings can be read, no server is started")
 }
 
 // readObject reads a file that must be an object, unless it is missing or empty.
@@ -126,7 +126,7 @@ func Skipped(path string, err error) entry.Problem {
 	}
 	return entry.Problem{
 		Rule: entry.RuleUnreadable, Fatal: true, Position: document.Position{File: path},
-		Message: strings.TrimPrefix(failure.Message, path+" ") + ", so it is skipped", Fix: failure.Hint,
+		Message: failure.Message + ", so it is skipped", Fix: failure.Hint(),
 	}
 }
 

@@ -8,8 +8,8 @@ import (
 	"runtime"
 	"strings"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/fspath"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/document"
 )
 
 // Places are the folders that decide which files the host reads. Those of a user are empty without a home.
@@ -30,12 +30,12 @@ func Locate(workDir, managedDir string, env Env) Places {
 	}
 	p.Project = cmp.Or(repository(p.WorkDir), p.WorkDir)
 	if dir := env.Get("CLAUDE_CONFIG_DIR"); dir != "" {
-		p.ConfigDir = fspath.From(p.WorkDir, dir)
+		p.ConfigDir = disk.Resolve(p.WorkDir, dir)
 		p.StateFile = filepath.Join(p.ConfigDir, ".claude.json")
 	} else if p.Home != "" {
 		p.ConfigDir, p.StateFile = filepath.Join(p.Home, ".claude"), filepath.Join(p.Home, ".claude.json")
 	}
-	if legacy := filepath.Join(p.ConfigDir, ".config.json"); p.ConfigDir != "" && fspath.Exists(legacy) {
+	if legacy := filepath.Join(p.ConfigDir, ".config.json"); p.ConfigDir != "" && disk.Exists(legacy) {
 		p.StateFile = legacy
 	}
 	return p
@@ -43,7 +43,7 @@ func Locate(workDir, managedDir string, env Env) Places {
 
 // repository returns the main checkout of the repository that dir is in, or "".
 func repository(dir string) string {
-	for folder := range fspath.Ancestors(dir) {
+	for folder := range disk.Ancestors(dir) {
 		if info, err := os.Stat(filepath.Join(folder, ".git")); err == nil {
 			if info.IsDir() {
 				return folder
@@ -79,7 +79,7 @@ func linkedPath(file, prefix string) string {
 	if err != nil || !ok {
 		return ""
 	}
-	return realPath(fspath.From(filepath.Dir(file), strings.TrimSpace(path)))
+	return realPath(disk.Resolve(filepath.Dir(file), strings.TrimSpace(path)))
 }
 
 // atHome reports whether dir, whose symlinks are resolved, is the home folder.

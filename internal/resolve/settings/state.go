@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/rawjson"
+	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/resolve/entry"
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
-	"mcpbus/internal/document"
-	"mcpbus/internal/fspath"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/document"
 	"mcpbus/internal/resolve/settings"
 )
 
@@ -27,7 +27,7 @@ func TestAWindowsFolderIsFoundInAnySpelling(t *testing.T) {
 
 func TestAncestorsIncludeTheRoot(t *testing.T) {
 	root := string(filepath.Separator)
-	if got := slices.Collect(fspath.Ancestors(filepath.Join(root, "a"))); !slices.Equal(got, []string{filepath.Join(root, "a"), root}) {
+	if got := slices.Collect(disk.Ancestors(filepath.Join(root, "a"))); !slices.Equal(got, []string{filepath.Join(root, "a"), root}) {
 		t.Error(got)
 	}
 }

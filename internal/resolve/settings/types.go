@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
-	"mcpbus/internal/document"
+	"mcpbus/internal/base/document"
 	"mcpbus/internal/resolve/entry"
 )
 
@@ -13,10 +13,10 @@ func Voids(doc *document.Document) (entry.Problem, bool) {
 	const consequence = "the whole file"
 	root := doc.Root()
 	if root.Exists() && root.Kind() != document.Object {
-		return (&slip{"the file", root, document.Object}).problem(consequence), true
+		return (&typeError{"the file", root, document.Object}).problem(consequence), true
 	}
 	for _, member := range root.Members() {
-		if found := slipIn(member.Name(), member.Value); found != nil {
+		if found := typeErrorIn(member.Name(), member.Value); found != nil {
 			return found.problem(consequence), true
 		}
 	}
@@ -26,14 +26,14 @@ func Voids(doc *document.Document) (entry.Problem, bool) {
 // lostKeys returns the wrongly typed approvals, plugin switches and tool rules of a managed file, where a key loses only itself.
 func lostKeys(doc *document.Document) (problems []entry.Problem) {
 	for _, key := range [...]string{"enabledMcpjsonServers", "disabledMcpjsonServers", "enableAllProjectMcpServers", "enabledPlugins"} {
-		if found := slipIn(key, doc.Root().Get(key)); found != nil {
+		if found := typeErrorIn(key, doc.Root().Get(key)); found != nil {
 			problem := found.problem(key)
 			problem.Fatal = key != "enabledMcpjsonServers" // without it, fewer servers run
 			problems = append(problems, problem)
 		}
 	}
-	if found := slipIn("permissions", doc.Root().Get("permissions")); found != nil {
-		denial := slipIn("permissions.deny", doc.Root().Get("permissions", "deny"))
+	if found := typeErrorIn("permissions", doc.Root().Get("permissions")); found != nil {
+		denial := typeErrorIn("permissions.deny", doc.Root().Get("permissions", "deny"))
 		problem := cmp.Or(denial, found).problem("it")
 		problem.Fatal = denial != nil || found.what == "permissions"
 		problems = append(problems, problem)
@@ -43,48 +43,48 @@ func lostKeys(doc *document.Document) (problems []entry.Problem) {
 
 // Typed returns the value of a key in a settings file, or an absent value if it is wrongly typed.
 func Typed(root document.Node, key string) document.Node {
-	if value := root.Get(key); slipIn(key, value) == nil {
+	if value := root.Get(key); typeErrorIn(key, value) == nil {
 		return value
 	}
 	return document.Node{}
 }
 
-// slip is a value that has another type than the host demands.
-type slip struct {
+// typeError is a value of another type than the host requires.
+type typeError struct {
 	what  string
 	value document.Node
 	want  document.Kind
 }
 
-func (s *slip) problem(ignored string) entry.Problem {
+func (s *typeError) problem(ignored string) entry.Problem {
 	return entry.Problem{
-		Rule: entry.RuleSettings, Fatal: true, Position: s.value.Position(), Fix: "make it " + string(s.want),
+		Rule: entry.RuleSettings, Fatal: true, Position: s.value.Position(), Subject: s.what, Fix: "make it " + string(s.want),
 		Message: fmt.Sprintf("%s is %s, not %s, so Claude Code ignores %s", s.what, s.value.Kind(), s.want, ignored),
 	}
 }
 
-// slipIn returns the first slip in the value of a top-level key, or nil.
-func slipIn(key string, value document.Node) *slip {
+// typeErrorIn returns the first wrongly typed value under a top-level key, or nil.
+func typeErrorIn(key string, value document.Node) *typeError {
 	approvals := key == "enabledMcpjsonServers" || key == "disabledMcpjsonServers"
 	if want := kindOf(key); want != "" && value.Exists() && value.Kind() != want && (!approvals || value.Kind() != document.String) {
-		return &slip{key, value, want}
+		return &typeError{key, value, want}
 	}
 	switch {
 	case approvals:
 		for i, element := range value.Elements() {
 			if element.Kind() != document.String {
-				return &slip{fmt.Sprintf("%s[%d]", key, i), element, document.String}
+				return &typeError{fmt.Sprintf("%s[%d]", key, i), element, document.String}
 			}
 		}
 	case key == "enabledPlugins":
 		for _, plugin := range value.Members() {
 			if plugin.Value.Kind() != document.Bool {
-				return &slip{fmt.Sprintf("%s[%q]", key, plugin.Name()), plugin.Value, document.Bool}
+				return &typeError{fmt.Sprintf("%s[%q]", key, plugin.Name()), plugin.Value, document.Bool}
 			}
 		}
 	case key == "permissions":
 		for _, member := range value.Members() {
-			if found := slipIn(key+"."+member.Name(), member.Value); found != nil {
+			if found := typeErrorIn(key+"."+member.Name(), member.Value); found != nil {
 				return found
 			}
 		}

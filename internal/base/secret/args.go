@@ -1,0 +1,80 @@
+package secret
+
+import (
+	"slices"
+	"strings"
+)
+
+// FindInArgs returns the credentials in each argument of a command line. Beyond what Find sees, those
+// are the whole value of a secret-named flag, and of a header or login that is given to a program.
+func FindInArgs(args []string) [][]Span {
+	all := make([][]Span, len(args))
+	for i, arg := range args {
+		previous := ""
+		if i > 0 && strings.HasPrefix(args[i-1], "-") && !strings.Contains(args[i-1], "=") {
+			previous = args[i-1]
+		}
+		all[i] = Find(arg)
+		if namesIdentifier(previous) {
+			all[i] = slices.DeleteFunc(all[i], func(span Span) bool { return span.Random && span.Start == 0 })
+		}
+		name, value := secretTail(previous, arg)
+		// Some proxies take a header as two words.
+		if i > 1 && isHeaderFlag(args[i-2]) && isWord(args[i-1]) && NameIsSecret(args[i-1]) && !strings.HasPrefix(arg, "--") {
+			name, value = args[i-1], arg
+		}
+		if value == "" || isStandIn(value) {
+			continue
+		}
+		span := Span{Start: len(arg) - len(value), End: len(arg), Kind: "the value of " + name}
+		for _, found := range all[i] {
+			if found.Shaped {
+				span.Kind, span.Shaped = found.Kind, true
+			}
+			span.Start = min(span.Start, found.Start)
+		}
+		all[i] = []Span{span}
+	}
+	return all
+}
+
+// secretTail returns the end of an argument that is a secret as a whole, and the name that makes it one.
+func secretTail(flag, arg string) (name, value string) {
+	if isFlag := strings.HasPrefix(arg, "--") || len(arg) == 2 && arg[0] == '-'; isFlag {
+		flag = ""
+	}
+	if NameIsSecret(flag) {
+		return flag, arg
+	}
+	if name, value, ok := strings.Cut(arg, "="); ok && isWord(name) {
+		// In sh -c 'TOKEN=x exec server', what follows the value is the program.
+		if (flag == "-c" || flag == "-lc" || flag == "-ec") && name == strings.ToUpper(name) {
+			return "", ""
+		}
+		if NameIsSecret(name) {
+			return name, value
+		}
+		flag, arg = name, value
+	}
+	name, value, _ = strings.Cut(arg, ":")
+	value = strings.TrimLeft(value, " ")
+	if strings.HasPrefix(value, "//") {
+		return "", ""
+	}
+	const longHeader = 20
+	switch {
+	case isHeaderFlag(flag):
+		if isWord(name) && (NameMentionsSecret(name) || len(value) >= longHeader) {
+			return name, value
+		}
+	case flag == "-u", flag == "--user":
+		if !isNumber(value) {
+			return flag, value
+		}
+	}
+	return "", ""
+}
+
+func isHeaderFlag(flag string) bool { return flag == "-H" || flag == "--header" || flag == "--headers" }
+
+func isWord(text string) bool { return text != "" && runEnd(text, 0, isWordByte) == len(text) }

@@ -1,0 +1,106 @@
+package secret
+
+import (
+	"cmp"
+	"encoding/base64"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// headLength is how much of a value's start the index files it under.
+const headLength = 4
+
+// index finds any number of values in one pass over a text.
+type index struct {
+	short   int
+	tiny    []string         // shorter than a head
+	starts  [1 << 12]bool    // by the hash of a head, to pass over most of a text without a lookup
+	lengths map[string][]int // of the forms with that head
+	forms   map[string]bool
+}
+
+func newIndex(short int, values []string) *index {
+	x := &index{short: cmp.Or(short, shortValue), lengths: map[string][]int{}, forms: map[string]bool{}}
+	for _, value := range values {
+		x.add(value)
+	}
+	return x
+}
+
+func hashHead(text string) uint32 {
+	return (uint32(text[0]) | uint32(text[1])<<8 | uint32(text[2])<<16 | uint32(text[3])<<24) * 2654435761 >> 20
+}
+
+func (x *index) add(value string) {
+	for _, form := range formsOf(value) {
+		if x.forms[form] || strings.TrimSpace(form) == "" {
+			continue
+		}
+		x.forms[form] = true
+		if len(form) < headLength {
+			x.tiny = append(x.tiny, form)
+		} else if head := form[:headLength]; !slices.Contains(x.lengths[head], len(form)) {
+			x.starts[hashHead(head)], x.lengths[head] = true, append(x.lengths[head], len(form))
+		}
+	}
+}
+
+// formsOf returns what stands for a value once escapes are undone: itself, its lines, and its base64.
+func formsOf(value string) []string {
+	forms := []string{value, strings.TrimSpace(value), strings.ReplaceAll(value, " ", "+"), url.QueryEscape(value)}
+	if decoded, err := url.PathUnescape(value); err == nil {
+		forms = append(forms, decoded)
+	}
+	for line := range strings.Lines(value) {
+		line = strings.TrimSpace(line)
+		if len(line) >= shortValue {
+			forms = append(forms, line)
+		}
+	}
+	// Inside a longer text, as in a Basic header, base64's groups of three may start at any of a value's first bytes.
+	const shortestEncoded = 8
+	for skip := 0; skip < 3 && len(value) >= shortestEncoded; skip++ {
+		rest := []byte(value[skip:])
+		for _, encoding := range [...]*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
+			encoded := encoding.EncodeToString(rest)
+			forms = append(forms, encoded, encoded[:len(rest)*4/3])
+		}
+	}
+	return forms
+}
+
+func (x *index) find(text string) (spans []Span) {
+	found := func(start, end int) {
+		last := len(spans) - 1
+		switch {
+		case end-start < x.short && (start > 0 && isAlphanumeric(text[start-1]) || end < len(text) && isAlphanumeric(text[end])):
+		case last >= 0 && spans[last].Start <= start && start < spans[last].End: // as xxxxxx does in a run of x
+			spans[last].End = max(spans[last].End, end)
+		default:
+			spans = append(spans, Span{Start: start, End: end, Kind: "a known secret"})
+		}
+	}
+	for at := 0; at+headLength <= len(text); at++ {
+		head := text[at : at+headLength]
+		if !x.starts[hashHead(head)] {
+			continue
+		}
+		for _, length := range x.lengths[head] {
+			if at+length <= len(text) && x.forms[text[at:at+length]] {
+				found(at, at+length)
+			}
+		}
+	}
+	for _, form := range x.tiny {
+		for at := 0; ; {
+			next := strings.Index(text[at:], form)
+			if next < 0 {
+				break
+			}
+			at += next + len(form)
+			found(at-len(form), at)
+		}
+	}
+	return spans
+}

@@ -1,8 +1,0 @@
-//go:build unix
-
-package safefile
-
-import "os"
-
-// Open opens for reading a file that another process may be replacing.
-func Open(path string) (*os.File, error) { return os.Open(path) }
