@@ -65,22 +65,22 @@ func openExcerpter(path string) excerpter {
 	var known []string
 	for t := range texts(parsed.Document.Root()) {
 		spans := t.credentials()
-		if (t.isHeader() || t.isVariable() && !secret.Harmless(t.key, t.value) || t.key == "default") && !onlyRefers(t.value) {
-			spans = append(spans, secret.Span{End: len(t.value)})
+		if (t.isHeader() || t.isVariable() && !secret.Harmless(t.Name(), t.Text) || t.Name() == "default") && !onlyRefers(t.Text) {
+			spans = append(spans, secret.Span{End: len(t.Text)})
 		}
 		for _, span := range spans {
-			if value := t.value[span.Start:span.End]; span.Kind != "" && len(value) >= 8 && len(known) < maxKnown && !onlyRefers(value) {
+			if value := t.Text[span.Start:span.End]; span.Kind != "" && len(value) >= 8 && len(known) < maxKnown && !onlyRefers(value) {
 				known = append(known, value)
 			}
 		}
-		shown := t.value
-		if !onlyRefers(t.value) {
-			shown = secret.Hide(t.value, spans)
+		shown := t.Text
+		if !onlyRefers(t.Text) {
+			shown = secret.Hide(t.Text, spans)
 		}
-		if earlier, seen := e.shown[t.value]; seen && earlier != shown {
+		if earlier, seen := e.shown[t.Text]; seen && earlier != shown {
 			shown = secret.Mask
 		}
-		e.shown[t.value] = shown
+		e.shown[t.Text] = shown
 	}
 	e.known = secret.NewRedactor(known...)
 	return e

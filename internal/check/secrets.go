@@ -27,15 +27,15 @@ func (r *report) findSecrets(root document.Node, servers []*server) {
 			continue
 		}
 		name, configures := "", t.isVariable()
-		if at := sort.Search(len(servers), func(i int) bool { return servers[i].written.Offset() > t.offset }) - 1; at >= 0 {
-			if s := servers[at]; t.offset < s.written.Offset()+len(s.written.Raw()) {
-				name, configures = s.name, t.key != "description" && !strings.Contains(t.key, "comment") && !strings.Contains(t.key, "note")
+		if at := sort.Search(len(servers), func(i int) bool { return servers[i].written.Offset() > t.Start }) - 1; at >= 0 {
+			if s := servers[at]; t.Start < s.written.Offset()+len(s.written.Raw()) {
+				name, configures = s.name, t.Name() != "description" && !strings.Contains(t.Name(), "comment") && !strings.Contains(t.Name(), "note")
 			}
 		}
 		var worst finding.Severity
 		kind := ""
 		for _, span := range spans {
-			if severity := gravity(t.key, t.value, span); (span.Shaped || configures) && severity.Rank() > worst.Rank() {
+			if severity := gravity(t.Name(), t.Text, span); (span.Shaped || configures) && severity.Rank() > worst.Rank() {
 				worst, kind = severity, span.Kind
 			}
 		}
@@ -45,15 +45,15 @@ func (r *report) findSecrets(root document.Node, servers []*server) {
 		if strings.HasPrefix(kind, "the value of") {
 			kind = "a credential"
 		}
-		field := secret.Redact(t.key)
+		field := secret.Redact(t.Name())
 		if t.isVariable() || t.isHeader() {
-			field = t.parent + "." + field
+			field = t.Parent() + "." + field
 		}
 		message, fix := fmt.Sprintf("%s holds %s", cmp.Or(field, "the file"), kind), revoke
 		if worst != finding.Error {
 			message, fix = fmt.Sprintf("%s holds what may be %s", cmp.Or(field, "the file"), kind), "if it is real, write ${VARIABLE} in its place"
 		}
-		r.add(name, entry.Problem{Rule: ruleSecret, Position: doc.PositionAt(t.offset), Subject: field, Message: message, Fix: fix}).Severity = worst
+		r.add(name, entry.Problem{Rule: ruleSecret, Position: doc.PositionAt(t.Start), Subject: field, Message: message, Fix: fix}).Severity = worst
 	}
 	if doc != nil {
 		r.findTokens(doc.Path, doc.Source)

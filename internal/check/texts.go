@@ -11,30 +11,23 @@ import (
 	"mcpbus/internal/resolve/entry"
 )
 
-// text is a string that is a value somewhere in a document.
-type text struct {
-	value    string
-	offset   int
-	key      string // its own, or its array's
-	parent   string // the key of the object that holds that key
-	inArray  bool
-	previous string // the element before it
-}
+// text is a string that is a value somewhere in a document. Its Start is an offset in the document.
+type text struct{ rawjson.Scalar }
 
-func (t text) isHeader() bool { return t.parent == "headers" || t.parent == "http_headers" }
+func (t text) isHeader() bool { return t.Parent() == "headers" || t.Parent() == "http_headers" }
 
-func (t text) isVariable() bool { return t.parent == "env" || t.parent == "environment" }
+func (t text) isVariable() bool { return t.Parent() == "env" || t.Parent() == "environment" }
 
 // credentials returns the places in the text that hold a credential, or stand where one would.
 func (t text) credentials() []secret.Span {
-	spans := secret.Find(t.value)
-	if t.inArray {
-		spans = secret.FindInArgs([]string{t.previous, t.value})[1]
-	} else if len(spans) == 0 && t.parent != "env_http_headers" && secret.NameIsSecret(t.key) {
-		spans = []secret.Span{{End: len(t.value), Kind: "a credential"}}
+	spans := secret.Find(t.Text)
+	if t.InArray {
+		spans = secret.FindInArgs([]string{t.Previous, t.Text})[1]
+	} else if len(spans) == 0 && t.Parent() != "env_http_headers" && secret.NameIsSecret(t.Name()) {
+		spans = []secret.Span{{End: len(t.Text), Kind: "a credential"}}
 	}
 	var defaults []secret.Span
-	for ref := range entry.References(t.value) {
+	for ref := range entry.References(t.Text) {
 		next := sort.Search(len(spans), func(i int) bool { return spans[i].End > ref.Start })
 		if standsForOne := next < len(spans) && spans[next].Start <= ref.Start; ref.Default != "" && (standsForOne || secret.NameIsSecret(ref.Name)) {
 			defaults = append(defaults, secret.Span{Start: ref.End - 1 - len(ref.Default), End: ref.End - 1, Kind: "a credential as a default"})
@@ -43,14 +36,15 @@ func (t text) credentials() []secret.Span {
 	if spans == nil {
 		return defaults
 	}
-	return slices.Concat(secret.Tokens(t.value), spans, defaults)
+	return slices.Concat(secret.Tokens(t.Text), spans, defaults)
 }
 
 // texts yields every string value under root.
 func texts(root document.Node) iter.Seq[text] {
 	return func(yield func(text) bool) {
 		for s := range rawjson.Scalars(root.Raw()) {
-			if !s.IsName && !s.IsNumber && !yield(text{s.Text, root.Offset() + s.Start, s.Name(), s.Parent(), s.InArray, s.Previous}) {
+			s.Start += root.Offset()
+			if !s.IsName && !s.IsNumber && !yield(text{s}) {
 				return
 			}
 		}

@@ -88,7 +88,6 @@ func Start(spec Spec) (*Child, error) {
 	child.Stdout = child.stdout
 	child.tail = drain(child.stderr, spec.OnStderr, spec.Secrets)
 	go func() {
-		awaitExit(command.Process)
 		_ = command.Wait() // the state says all
 		child.status = statusOf(command.ProcessState)
 		close(child.exited)

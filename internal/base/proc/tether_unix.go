@@ -59,6 +59,5 @@ func (t *tether) release() {
 		return
 	}
 	_ = syscall.Kill(-t.pid(), syscall.SIGKILL)
-	awaitExit(t.shell.Process)
 	_ = t.shell.Wait()
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"io"
-	"runtime"
 	"slices"
 	"sync"
 
@@ -106,7 +105,6 @@ func (o *Outbox) Idle() bool {
 }
 
 func (o *Outbox) write() {
-	runtime.Gosched() // for the other senders that are ready
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for len(o.queued) > 0 && o.failure == nil {

@@ -10,7 +10,7 @@ func TestLargeResultsKeepTheirPlaceAndStayOneLine(t *testing.T) {
 	var got, want bytes.Buffer
 	outbox, large := NewOutbox(&got), `"`+strings.Repeat("x", outboxHighWater)+`"`
 	for i, result := range []string{"1", large, large, "2", "[\r\n" + large + "]", large} {
-		if err := outbox.SendResult(t.Context(), Number(int64(i)), []byte(result)); err != nil {
+		if err := outbox.SendResult(t.Context(), Number(int64(i)), []byte(result), nil); err != nil {
 			t.Fatal(err)
 		}
 		want.Write(append(Result(Number(int64(i)), []byte(result)), '\n'))

@@ -288,35 +288,3 @@ func TestStdinIsReadOnce(t *testing.T) {
 		}
 	}
 }
-
-func TestAnOutlineIsJudgedAsTheWholeValueIs(t *testing.T) {
-	long := strings.Repeat("(", worthOutlining)
-	var schemaOf, valueOf func(t *rapid.T, depth int) string
-	schemaOf = func(t *rapid.T, depth int) string {
-		keywords := []string{`"type":"object"`, `"required":["a"]`, `"maxLength":5`, `"minItems":1`, `"format":"regex"`, `"$schema":"http://json-schema.org/draft-07/schema#"`}
-		if depth > 0 {
-			keywords = append(keywords, `"properties":{"a":`+schemaOf(t, depth-1)+`}`, `"additionalProperties":`+schemaOf(t, depth-1), `"items":`+schemaOf(t, depth-1))
-		}
-		if rapid.IntRange(0, 9).Draw(t, "false") == 9 {
-			return "false"
-		}
-		return "{" + strings.Join(rapid.SliceOfNDistinct(rapid.SampledFrom(keywords), 0, 3, rapid.ID).Draw(t, "keywords"), ",") + "}"
-	}
-	valueOf = func(t *rapid.T, depth int) string {
-		if depth == 0 {
-			return rapid.SampledFrom([]string{`"` + long + `"`, `"a"`}).Draw(t, "text")
-		}
-		return fmt.Sprintf(rapid.SampledFrom([]string{`%s`, `[%s]`, `["a",%s,{}]`, `{"a":%s}`, `{"b":%s}`, `{"a":%s,"b":%[1]s}`}).Draw(t, "form"), valueOf(t, depth-1))
-	}
-	rapid.Check(t, func(t *rapid.T) {
-		schema, value := rawjson.Value(schemaOf(t, 2)), rawjson.Value(valueOf(t, 2))
-		v, err := Compile(schema)
-		if err != nil {
-			t.Fatal(err)
-		}
-		compiled := v.root.compile(schema)
-		if whole, outlined := compiled.Validate(rawjson.Decode(value, nil)), compiled.Validate(outline(compiled, schema, value)); (whole == nil) != (outlined == nil) {
-			t.Fatalf("whole: %.100v; outline: %.100v", whole, outlined)
-		}
-	})
-}

@@ -118,7 +118,7 @@ func (s shape) admits(value rawjson.Value) bool {
 func (r *reader) apply(schema, value rawjson.Value) (_ *jsonschema.ValidationError, unchecked error) {
 	compiled := r.compileOrAny(schema)
 	r.doubted = nil
-	failure, _ := errors.AsType[*jsonschema.ValidationError](compiled.Validate(outline(compiled, schema, value)))
+	failure, _ := errors.AsType[*jsonschema.ValidationError](compiled.Validate(rawjson.Decode(value, nil)))
 	if failure != nil && r.doubted != nil && r.matchMayRefuse {
 		return nil, fmt.Errorf("the pattern %q is left to the server", r.doubted.source)
 	}

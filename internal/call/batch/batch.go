@@ -5,11 +5,11 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"mcpbus/internal/base/fault"
 	"mcpbus/internal/base/rawjson"
@@ -65,7 +65,9 @@ func (b Batch) Run(ctx context.Context, input io.Reader) error {
 	}
 	flusher.Go(func() {
 		for range r.dirty {
-			runtime.Gosched() // for the next request, which the server can then work on, and for other reports that are ready
+			if len(jobs) > 0 {
+				time.Sleep(time.Millisecond) // more reports are coming, and can share the write
+			}
 			r.mu.Lock()
 			r.fail(r.Flush())
 			r.mu.Unlock()

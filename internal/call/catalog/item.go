@@ -3,6 +3,7 @@ package catalog
 
 import (
 	"bytes"
+	"slices"
 
 	"mcpbus/internal/base/bulk"
 	"mcpbus/internal/base/rawjson"
@@ -39,7 +40,8 @@ func Array(listings []Listing) rawjson.Value {
 func (l Listing) Label(item rawjson.Value) rawjson.Value { return l.appendLabelled(nil, item) }
 
 func (l Listing) appendLabelled(dst []byte, item rawjson.Value) []byte {
-	name := rawjson.GetString(item, "name")
+	members := rawjson.Pick(item, "name", "server", "qualifiedName", "denied", "ask")
+	name := rawjson.String(members[0])
 	var qualified, denied, ask rawjson.Value
 	if l.Kind.Key == "name" {
 		qualified = rawjson.Quote(resolve.QualifiedName(l.Target.Name(), name))
@@ -51,7 +53,17 @@ func (l Listing) appendLabelled(dst []byte, item rawjson.Value) []byte {
 			ask = rawjson.Quote(rule)
 		}
 	}
+	ours := []rawjson.Field{
+		{Name: "server", Value: rawjson.Quote(l.Target.Name())},
+		{Name: "qualifiedName", Value: qualified}, {Name: "denied", Value: denied}, {Name: "ask", Value: ask},
+	}
 	// A field without a value removes the server's own member of that name.
-	return rawjson.AppendWith(dst, item, rawjson.Field{Name: "server", Value: rawjson.Quote(l.Target.Name())},
-		rawjson.Field{Name: "qualifiedName", Value: qualified}, rawjson.Field{Name: "denied", Value: denied}, rawjson.Field{Name: "ask", Value: ask})
+	if name == "" || slices.ContainsFunc(members[1:], func(own rawjson.Value) bool { return own != nil }) {
+		return rawjson.AppendWith(dst, item, ours...)
+	}
+	dst = append(dst, item[:len(item)-1]...)
+	at := len(dst)
+	dst = rawjson.AppendWith(dst, nil, ours...)
+	dst[at] = ',' // in place of the second object's opening brace
+	return dst
 }

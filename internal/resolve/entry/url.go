@@ -62,14 +62,6 @@ func isForbiddenInDomain(r rune) bool {
 // maxAuthority bounds the text before the path, on which the parser's time grows with the square.
 const maxAuthority = 4096
 
-// ParseURL reads an absolute URL.
-func ParseURL(text string) (URL, error) {
-	if u, ok := alreadyCanonical(text); ok {
-		return u, nil
-	}
-	return parseInFull(text)
-}
-
 // Address returns the URL of a remote entry, and whether its transport can dial it.
 func (e Entry) Address() (URL, bool) {
 	u, err := ParseURL(e.URL)
@@ -77,18 +69,8 @@ func (e Entry) Address() (URL, bool) {
 	return u, err == nil && (socket || u.Scheme == "http" || u.Scheme == "https")
 }
 
-// alreadyCanonical reads the usual URL, which the standard leaves as it is, at a small part of the parser's cost.
-func alreadyCanonical(text string) (URL, bool) {
-	const letters = "abcdefghijklmnopqrstuvwxyz"
-	rest, secure := strings.CutPrefix(text, "https://")
-	host, path, hasPath := strings.Cut(rest, "/")
-	last := host[strings.LastIndexByte(host, '.')+1:]
-	plain := secure && hasPath && last != "" && strings.Trim(last, letters) == "" && strings.Trim(host, letters+"0123456789.-") == "" &&
-		strings.Trim(path, letters+"ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/_-") == ""
-	return URL{Scheme: "https", Host: host, Path: rest[len(host):], Href: text}, plain && len(host) < maxAuthority
-}
-
-func parseInFull(text string) (URL, error) {
+// ParseURL reads an absolute URL.
+func ParseURL(text string) (URL, error) {
 	_, rest, _ := strings.Cut(text, ":")
 	rest = strings.TrimLeft(rest, "/\\\t\r\n")
 	if len(rest) > maxAuthority && !strings.ContainsAny(rest[:maxAuthority], `/?#`) {

@@ -8,12 +8,9 @@ import (
 	"pgregory.net/rapid"
 )
 
-// checkURL requires that the short cut agrees with the parser, and that Go asks for the very path that was judged.
+// checkURL requires that Go asks for the very path that was judged.
 func checkURL(t rapid.TB, text string) {
-	judged, err := parseInFull(text)
-	if quick, ok := alreadyCanonical(text); ok && quick != judged {
-		t.Fatalf("got %+v, but the parser gives %+v, %v", quick, judged, err)
-	}
+	judged, err := ParseURL(text)
 	if dialled, err := url.Parse(judged.Href); err == nil && judged.Scheme == "https" && strings.TrimSuffix(dialled.RequestURI(), "?") != strings.TrimSuffix(judged.Path+judged.Query, "?") {
 		t.Fatalf("%s is judged as %s%s, but Go asks for %s", text, judged.Path, judged.Query, dialled.RequestURI())
 	}
