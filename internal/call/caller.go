@@ -99,16 +99,13 @@ func (c *Caller) Send(ctx context.Context, tool *Tool, request conn.Request) (ra
 
 // Forward is Send for a relay, which passes questions on and has its own way to send a request.
 // A task that nobody waits for any longer is cancelled, as a request would be.
-func (c *Caller) Forward(ctx context.Context, tool *Tool, request conn.Request, send Sender) (rawjson.Value, error) {
+func (c *Caller) Forward(ctx context.Context, tool *Tool, request conn.Request, send conn.Sender) (rawjson.Value, error) {
 	result, task, err := start(ctx, c.session, request, tool.TaskSupport == "required", send)
 	if task == nil {
 		return result, err
 	}
 	return awaitTask(ctx, c.session, task, request)
 }
-
-// Sender sends one request.
-type Sender = func(context.Context, conn.Request) (rawjson.Value, error)
 
 // Detach starts a call as a task and returns that without waiting. A modern server may give the result instead.
 func (c *Caller) Detach(ctx context.Context, tool *Tool, request conn.Request) (result, task rawjson.Value, err error) {

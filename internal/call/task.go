@@ -74,7 +74,7 @@ func detach(ctx context.Context, session *conn.Session, tool *Tool, request conn
 func takesTasks(info conn.Info) bool { return info.Declares("tasks", "requests", "tools", "call") }
 
 // start sends a call. In the legacy era the client asks for a task; in the modern one the server decides.
-func start(ctx context.Context, session *conn.Session, request conn.Request, ask bool, send Sender) (result, task rawjson.Value, err error) {
+func start(ctx context.Context, session *conn.Session, request conn.Request, ask bool, send conn.Sender) (result, task rawjson.Value, err error) {
 	if ask {
 		info, err := session.Info(ctx)
 		if err != nil {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"strconv"
-	"sync"
 
 	"mcpbus/internal/base/document"
 	"mcpbus/internal/resolve/entry"
@@ -18,11 +17,10 @@ type named struct {
 
 // findCollisions compares each .mcp.json with those above it, which load beside it.
 func (r *report) findCollisions(reports []*report) {
-	// Few files have another below them, so a file's prefixes are worked out on first use.
-	byFolder := make(map[string]func() map[string]string, len(reports))
+	byFolder := make(map[string]map[string]string, len(reports))
 	for _, other := range reports {
 		if len(other.names) > 0 {
-			byFolder[filepath.Dir(other.names[0].position.File)] = sync.OnceValue(other.prefixes)
+			byFolder[filepath.Dir(other.names[0].position.File)] = other.prefixes()
 		}
 	}
 	for _, other := range reports {
@@ -38,7 +36,7 @@ func (r *report) findCollisions(reports []*report) {
 		}
 		for _, n := range other.names {
 			for _, dir := range folders {
-				if above, taken := byFolder[dir]()[entry.Normalize(n.name)]; taken && above != n.name {
+				if above, taken := byFolder[dir][entry.Normalize(n.name)]; taken && above != n.name {
 					r.collision(n, above, r.display(filepath.Join(dir, ".mcp.json")))
 					break
 				}

@@ -36,6 +36,9 @@ type Request struct {
 	OnNotification func(wire.Message)
 }
 
+// Sender sends one request, as Session.Do does.
+type Sender = func(context.Context, Request) (rawjson.Value, error)
+
 // maxRounds bounds how often a server may come back for more input on one request.
 const maxRounds = 32
 

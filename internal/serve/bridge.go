@@ -163,7 +163,7 @@ func (g *gateway) readForBridge(ctx context.Context, call *relay.Call, args rawj
 	call.Method = "resources/read"
 	m.prepare(call, rawjson.Field{Name: "name"}, rawjson.Field{Name: "arguments"}, rawjson.Field{Name: "uri", Value: rawjson.Quote(strings.TrimPrefix(uri, m.aliasPrefix()))})
 	var contents rawjson.Value
-	_, err = m.upstream.ForwardBy(ctx, call, func(ctx context.Context, request conn.Request, _ relay.Sender) (rawjson.Value, error) {
+	_, err = m.upstream.ForwardBy(ctx, call, func(ctx context.Context, request conn.Request, _ conn.Sender) (rawjson.Value, error) {
 		result, err := m.upstream.Session.Do(ctx, request)
 		contents = g.Store.SaveBlobs(result)
 		return nil, err

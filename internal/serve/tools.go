@@ -149,7 +149,7 @@ func (g *gateway) callTool(ctx context.Context, call *relay.Call) (rawjson.Value
 	defer release()
 	call.ReadOnly = it.tool.ReadOnly
 	m.prepare(call, rawjson.Field{Name: "name", Value: rawjson.Quote(it.own)}, rawjson.Field{Name: "task"})
-	result, err := m.upstream.ForwardBy(ctx, call, func(ctx context.Context, request conn.Request, usual relay.Sender) (rawjson.Value, error) {
+	result, err := m.upstream.ForwardBy(ctx, call, func(ctx context.Context, request conn.Request, usual conn.Sender) (rawjson.Value, error) {
 		result, err := m.caller.Forward(ctx, it.tool, request, usual)
 		return call.Complete(result), err
 	})

@@ -122,7 +122,7 @@ func (r *Recorder) Channel(server string, secrets *secret.Redactor, showSecrets 
 	return c
 }
 
-// write adds a line, whose last members are in the pieces. It is spelled by hand because every call pays for it.
+// write adds a line, whose last members are in the pieces.
 func (c *Channel) write(direction, kind string, pieces ...[]byte) {
 	r := c.recorder
 	r.mu.Lock()

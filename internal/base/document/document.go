@@ -42,7 +42,7 @@ type Document struct {
 
 	json    []byte
 	root    Node
-	indexes sync.Map // the keyOffsets of large objects, by offset: of the outer ones from the start, of others once asked for
+	indexes sync.Map // the keyOffsets of large objects that have been asked for, by offset
 
 	converted bool
 	marks     []Mark // if converted

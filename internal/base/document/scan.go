@@ -9,77 +9,32 @@ import (
 	"mcpbus/internal/base/rawjson"
 )
 
-// indexDepth reaches the projects of ~/.claude.json, which hold nearly all of its megabytes.
-const indexDepth = 2
-
-type scanner struct {
-	*jsontext.Decoder
-	doc  *Document
-	base int // the offset at which the decoder started
-}
-
-// scan validates the text and indexes its outer objects, in one pass.
+// scan validates the text, and finds its root.
 func (d *Document) scan() error {
-	s := scanner{doc: d}
+	base := 0
 	if d.BOM {
-		s.base = len(byteOrderMark)
+		base = len(byteOrderMark)
 	}
-	if skipSpace(d.json, s.base) == len(d.json) {
+	if skipSpace(d.json, base) == len(d.json) {
 		return nil
 	}
 	if at := d.tooWideAt(); at >= 0 {
 		return (&SyntaxError{d.PositionAt(at), "an object or array has more parts than the limit of 1,000,000", "check that it is a configuration file"}).Fault()
 	}
-	s.Decoder = jsontext.NewDecoder(bytes.NewBuffer(d.json[s.base:]), rawjson.Lenient)
-	root, err := s.value(indexDepth)
-	if err != nil {
-		at := s.offset()
-		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-			at = s.base + int(syntax.ByteOffset)
-		}
-		return d.syntaxError(at, err)
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(d.json[base:]), rawjson.Lenient)
+	root, err := decoder.ReadValue()
+	end := base + int(decoder.InputOffset())
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		end = base + int(syntax.ByteOffset)
 	}
-	if at := skipSpace(d.json, s.offset()); at < len(d.json) {
+	if err != nil {
+		return d.syntaxError(end, err)
+	}
+	if at := skipSpace(d.json, end); at < len(d.json) {
 		return d.syntaxError(at, errTrailingText)
 	}
-	d.root = root
+	d.root = Node{d, end - len(root), end}
 	return nil
-}
-
-func (s *scanner) offset() int { return s.base + int(s.InputOffset()) }
-
-func (s *scanner) value(depth int) (Node, error) {
-	if depth == 0 || s.PeekKind() != '{' {
-		text, err := s.ReadValue()
-		return Node{s.doc, s.offset() - len(text), s.offset()}, err
-	}
-	if _, err := s.ReadToken(); err != nil {
-		return Node{}, err
-	}
-	start := s.offset() - 1
-	keys, err := s.members(depth - 1)
-	if err == nil {
-		_, err = s.ReadToken()
-	}
-	if s.offset()-start >= largeObject {
-		s.doc.indexes.Store(start, keys)
-	}
-	return Node{s.doc, start, s.offset()}, err
-}
-
-// members reads up to the end of the open object.
-func (s *scanner) members(depth int) (keys keyOffsets, err error) {
-	for s.PeekKind() != '}' {
-		key, err := s.value(0)
-		if err == nil {
-			_, err = s.value(depth)
-		}
-		if err != nil {
-			return nil, err
-		}
-		keys = append(keys, uint32(key.start))
-	}
-	return keys, nil
 }
 
 // tooWideAt returns the offset of the comma that takes a container past maxWidth, or -1.

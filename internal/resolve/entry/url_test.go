@@ -10,7 +10,7 @@ import (
 
 // checkURL requires that Go asks for the very path that was judged.
 func checkURL(t rapid.TB, text string) {
-	judged, err := ParseURL(text)
+	judged, _ := ParseURL(text)
 	if dialled, err := url.Parse(judged.Href); err == nil && judged.Scheme == "https" && strings.TrimSuffix(dialled.RequestURI(), "?") != strings.TrimSuffix(judged.Path+judged.Query, "?") {
 		t.Fatalf("%s is judged as %s%s, but Go asks for %s", text, judged.Path, judged.Query, dialled.RequestURI())
 	}

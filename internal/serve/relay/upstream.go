@@ -75,18 +75,15 @@ func (u *Upstream) Join(p *Peer) (leave func()) {
 	}
 }
 
-// Sender sends a request to the server.
-type Sender func(context.Context, conn.Request) (rawjson.Value, error)
-
 // Forward sends a call to the server, and returns the result for the call's peer.
 func (u *Upstream) Forward(ctx context.Context, call *Call) (rawjson.Value, error) {
-	return u.ForwardBy(ctx, call, func(ctx context.Context, request conn.Request, usual Sender) (rawjson.Value, error) {
+	return u.ForwardBy(ctx, call, func(ctx context.Context, request conn.Request, usual conn.Sender) (rawjson.Value, error) {
 		return usual(ctx, request)
 	})
 }
 
 // ForwardBy is Forward for a caller that has more to do than to send the request in the usual way.
-func (u *Upstream) ForwardBy(ctx context.Context, call *Call, send func(ctx context.Context, request conn.Request, usual Sender) (rawjson.Value, error)) (rawjson.Value, error) {
+func (u *Upstream) ForwardBy(ctx context.Context, call *Call, send func(ctx context.Context, request conn.Request, usual conn.Sender) (rawjson.Value, error)) (rawjson.Value, error) {
 	info, err := u.Session.Info(ctx)
 	if err != nil {
 		return nil, err
