@@ -66,8 +66,10 @@ linters:
         - (io.ReadCloser).Close
         - (net.Conn).Close
         - (net.Listener).Close
-        # It returns its receiver.
+        # They return their receiver.
         - (*mcpbus/internal/base/fault.Error).WithHint
+        - (*mcpbus/internal/base/fault.Error).PrependHint
+        - (*mcpbus/internal/base/fault.Error).AppendHint
     errorlint:
       errorf: false # %v is a choice: it keeps a cause out of errors.Is
     gocritic:

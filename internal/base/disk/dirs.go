@@ -1,3 +1,5 @@
+// Package disk is the file system as mcpbus needs it: its own folders, questions about paths, and writes that a kill,
+// a full disk or a second writer cannot damage.
 package disk
 
 import (
