@@ -20,6 +20,7 @@ type connectFlags struct {
 	timeout, connectTimeout duration
 	retries                 int
 	maxMessageSize          byteCount
+	protocolVersion         protocolVersion
 	sdkFD                   int
 	verbose                 bool
 	network                 networkFlags
@@ -28,6 +29,18 @@ type connectFlags struct {
 	shared      *pflag.FlagSet // declared once, for every command that connects
 	controlOnce sync.Once
 	control     *conn.Control
+}
+
+// protocolVersion is a flag that names a published version of the protocol.
+type protocolVersion string
+
+func (v *protocolVersion) Type() string { return "version" }
+
+func (v *protocolVersion) String() string { return string(*v) }
+
+func (v *protocolVersion) Set(text string) error {
+	*v = protocolVersion(text)
+	return conn.CheckVersion(text)
 }
 
 // addServerFlags gives c everything that choosing a server and connecting to it takes.
@@ -42,6 +55,7 @@ func (a *app) addServerFlags(c *cobra.Command) {
 		f.shared.Var(&f.timeout, "timeout", "give up on a request after `D` (default: the entry's timeout, else MCP_TOOL_TIMEOUT for a tool, else 5m without progress)")
 		f.shared.IntVar(&f.retries, "retry", 0, "try again up to `N` times what provably didn't run: a failed connection, a 429")
 		f.shared.Var(&f.maxMessageSize, "max-message-size", "refuse a message over `SIZE`")
+		f.shared.Var(&f.protocolVersion, "protocol-version", "speak as a client of version `V`, such as 2025-06-18 (default: the newest that the server speaks)")
 		f.shared.IntVar(&f.sdkFD, "sdk-fd", 0, "reach the servers of --sdk-server over file descriptor `N`")
 		f.shared.BoolVarP(&f.verbose, "verbose", "v", false, "show the server's stderr and logs as they come")
 		a.questions.declare(f.shared)
@@ -57,6 +71,7 @@ func (a *app) sessionOptions(target *resolve.Target) (conn.Options, error) {
 		Timeout:         time.Duration(f.timeout),
 		Retries:         f.retries,
 		MaxMessageBytes: int(f.maxMessageSize),
+		ProtocolVersion: string(f.protocolVersion),
 		Cache:           a.dirs.Cache,
 		Interrupt:       a.interrupt,
 		Command:         func(command string, words ...string) string { return a.commandLine(target, command, words...) },

@@ -18,8 +18,9 @@ import (
 
 // The codes that only this package tests for.
 const (
-	codeBadFraming = "bad_framing"
-	codeTooLarge   = "message_too_large"
+	codeBadFraming         = "bad_framing"
+	codeUnsupportedVersion = "unsupported_version"
+	codeTooLarge           = "message_too_large"
 )
 
 // How much of a server's own text an error shows.

@@ -26,6 +26,9 @@ func isHandshake(method string) bool {
 // handshake negotiates the protocol version. What it learned is valid with an error too, and tells the next link what
 // to try.
 func (l *link) handshake(ctx context.Context, known protocolCache) (learned protocolCache, err error) {
+	if version := l.session.options.ProtocolVersion; version != "" {
+		return protocolCache{}, l.handshakeAs(ctx, version)
+	}
 	legacy := protocolCache{Legacy: true}
 	if known.Legacy || l.transport.traits().legacyOnly {
 		return legacy, l.initialize(ctx, mcp.LATEST_LEGACY_PROTOCOL_VERSION)
@@ -110,7 +113,7 @@ func (l *link) followProbe(ctx context.Context, probe reply) (protocolCache, err
 }
 
 func noCommonVersion(offered rawjson.Value) *fault.Error {
-	return fault.New(fault.Unreachable, "unsupported_version", "it speaks only the protocol versions %s", excerpt(string(offered))).
+	return fault.New(fault.Unreachable, codeUnsupportedVersion, "it speaks only the protocol versions %s", excerpt(string(offered))).
 		WithHint("mcpbus speaks %v; update whichever is older", mcp.ValidProtocolVersions)
 }
 
@@ -151,7 +154,7 @@ func (l *link) initialize(ctx context.Context, version string, refused ...string
 		rawjson.Field{Name: "clientInfo", Value: Implementation()})}, "", nil)
 	if err != nil {
 		refused = append(refused, version)
-		if other := otherVersion(err, refused); other != "" {
+		if other := s.otherVersion(err, refused); other != "" {
 			return l.initialize(ctx, other, refused...)
 		}
 		offered := rawjson.Get(fault.From(err).RPC, "data", "supported")
@@ -163,7 +166,11 @@ func (l *link) initialize(ctx context.Context, version string, refused ...string
 	if len(refused) > 0 {
 		s.warnf("version_refused", "refused the protocol version %s; going on with %s", refused[0], version)
 	}
-	if agreed := rawjson.GetString(result, "protocolVersion"); slices.Contains(mcp.ValidProtocolVersions, agreed) && !mcp.IsModernProtocol(agreed) {
+	agreed := rawjson.GetString(result, "protocolVersion")
+	if err := s.acceptVersion(agreed); err != nil {
+		return err
+	}
+	if slices.Contains(mcp.ValidProtocolVersions, agreed) && !mcp.IsModernProtocol(agreed) {
 		version = agreed
 	} else {
 		s.warnf("unknown_version", "answered initialize with the unknown protocol version %q; going on with %s", excerpt(agreed), version)
@@ -172,7 +179,7 @@ func (l *link) initialize(ctx context.Context, version string, refused ...string
 	if err := l.notify(ctx, "notifications/initialized", nil); err != nil {
 		// Some servers agree to any version, and then refuse the header that names it.
 		refused = append(refused, version)
-		if other := otherVersion(err, refused); other != "" {
+		if other := s.otherVersion(err, refused); other != "" {
 			return l.initialize(ctx, other, refused...)
 		}
 		// One that refuses only the notification usually serves all the same.
@@ -187,8 +194,8 @@ func (l *link) initialize(ctx context.Context, version string, refused ...string
 
 // otherVersion returns the newest legacy version that a refusal names, apart from those refused, or "".
 // Servers list theirs under several names in the error's data, in its message, or in a body of plain text.
-func otherVersion(err error, refused []string) string {
-	if !mayBeOtherEra(err) {
+func (s *Session) otherVersion(err error, refused []string) string {
+	if !mayBeOtherEra(err) || s.options.ProtocolVersion != "" {
 		return ""
 	}
 	said := []byte(fault.From(err).RPC)

@@ -29,6 +29,8 @@ type Options struct {
 	MaxMessageBytes int
 	Cache           disk.Dir // where each server's era is remembered
 	Reprobe         bool     // ignore what is remembered
+	// ProtocolVersion, if set, is the only version to ask for. Nothing is then remembered of the server's era.
+	ProtocolVersion string
 	// Interrupt, if not nil, ends when the user will no longer wait for a server to exit.
 	Interrupt context.Context
 

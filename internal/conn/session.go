@@ -46,6 +46,9 @@ func New(target *resolve.Target, options Options) *Session {
 	if len(options.Capabilities) == 0 {
 		options.Capabilities = rawjson.Value("{}")
 	}
+	if options.ProtocolVersion != "" {
+		options.Cache = ""
+	}
 	return &Session{
 		target: target, entry: target.Entry(), options: options,
 		connecting: make(chan struct{}, 1), links: map[*link]bool{},
