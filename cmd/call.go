@@ -8,6 +8,7 @@ import (
 	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/call"
 	"mcpbus/internal/conn"
+	"mcpbus/internal/format"
 	"mcpbus/internal/resolve"
 )
 
@@ -18,6 +19,7 @@ type caller struct {
 	data       bool
 	noValidate bool
 	detach     bool
+	dryRun     bool
 	batch      batchFlags
 	locked     lockedFlags
 
@@ -44,7 +46,8 @@ If the call runs as a task, it is waited for. If the server asks something, you 
 a script answers with --answer, --accept-defaults or --on-elicit, or else gets exit code 9.
 
 With --batch, each line of stdin is an object of arguments, or {"tool", "arguments"} if TOOL is left
-out. Each line of output is {"line", "ok", "result"} or {"line", "ok", "error"}, in input order.`,
+out; such a line may also have "server" and "id". Each line of output is {"line", "ok", "result"} or
+{"line", "ok", "error", "input"}, in input order.`,
 		Example: `  mcpbus call add a=2 b=3 -- mcpbus demo
   mcpbus call github search_issues query=is:open perPage=5 --jq '.content[0].text'
   mcpbus call db query sql='select 1' --data --config .mcp.json
@@ -55,6 +58,7 @@ out. Each line of output is {"line", "ok", "result"} or {"line", "ok", "error"},
 	r.addDataFlag(c)
 	c.Flags().BoolVar(&r.detach, "detach", false, "start the call as a task and print its handle, for 'mcpbus task'")
 	c.Flags().BoolVar(&r.noValidate, "no-validate", false, "check neither the arguments nor the result against a schema, and call a tool that isn't listed")
+	c.Flags().BoolVar(&r.dryRun, "dry-run", false, "find the tool, check the arguments and print the request, but call nothing")
 	r.batch.declare(c)
 	r.locked.declare(c)
 	a.addServerFlags(c)
@@ -76,6 +80,9 @@ func (r *caller) run(c *cobra.Command, args []string) error {
 	}
 	if r.selection.ReadsStdin() && r.batch.on {
 		return usageError("stdin cannot hold both the configuration and the arguments").WithHint("give the configuration as --config <(...)")
+	}
+	if r.batch.on && len(args) == 0 { // each line names its server
+		return r.runBatch(ctx, nil, nil)
 	}
 	target, words, err := r.serverAndTool(c, args)
 	if err != nil {
@@ -107,6 +114,9 @@ func (r *caller) run(c *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	if r.dryRun {
+		return r.printer.Print(unsentRequest(r.tools, request), format.View{})
+	}
 	if r.detach {
 		return r.runDetached(ctx, tool, request)
 	}
@@ -118,6 +128,14 @@ func (r *caller) run(c *cobra.Command, args []string) error {
 		return err
 	}
 	return r.printChecked(ctx, tool, result)
+}
+
+// unsentRequest is what --dry-run prints for a call.
+func unsentRequest(tools *call.Caller, request conn.Request) rawjson.Value {
+	return rawjson.Object(
+		rawjson.Field{Name: "server", Value: rawjson.Quote(tools.Session().Target().Name())},
+		rawjson.Field{Name: "method", Value: rawjson.Quote(request.Method)},
+		rawjson.Field{Name: "params", Value: request.Params})
 }
 
 // runDetached starts the call as a task, and prints its handle.

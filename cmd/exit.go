@@ -54,6 +54,9 @@ func (a *app) exit(ctx context.Context, c *cobra.Command, args []string, err err
 	if lost := a.watched.lost.Load(); lost != nil {
 		err = lost
 	}
+	if err == nil && a.printer != nil {
+		err = a.printer.Verdict()
+	}
 	if err == nil {
 		return 0
 	}

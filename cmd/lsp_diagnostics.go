@@ -40,6 +40,7 @@ is an error (exit 8).`,
 		report := lsp.Report(answer.Diagnostics)
 		report.FailOn = finding.Severity(failOn)
 		if finding.Renders(a.output.format) && a.output.jq == "" {
+			a.printer.Judge(rawjson.MustMarshal(answer.Diagnostics))
 			err = a.printFindings(report)
 		} else {
 			err = a.printer.Print(finding.InertJSON(rawjson.MustMarshal(answer.Diagnostics)), format.View{Columns: placeColumns(

@@ -22,6 +22,8 @@ const (
 type outputFlags struct {
 	format    string
 	jq        string
+	expect    []string
+	variables []string
 	pretty    bool
 	maxTokens int
 }
@@ -35,6 +37,8 @@ func (a *app) addOutputFlags(c *cobra.Command, furtherFormats ...string) {
 	}
 	c.Flags().StringVarP(&a.output.format, "output", "o", "json", "print as `"+names+"`")
 	c.Flags().StringVar(&a.output.jq, "jq", "", "filter the output with a jq `EXPR`; strings print bare")
+	c.Flags().StringArrayVar(&a.output.expect, "expect", nil, "exit 1 if the jq `FILTER` gives false, null or nothing (repeatable)")
+	c.Flags().StringArrayVar(&a.output.variables, "var", nil, "give filters $NAME, as `NAME=TEXT` or NAME:=JSON (repeatable)")
 	c.Flags().BoolVar(&a.output.pretty, "pretty", false, "indent JSON on a pipe too")
 	if furtherFormats != nil {
 		_ = c.Flags().SetAnnotation("output", furtherFormatsKey, furtherFormats)
@@ -48,7 +52,10 @@ func (a *app) addLimitFlag(c *cobra.Command) {
 }
 
 func (a *app) openPrinter(c *cobra.Command) (err error) {
-	options := format.Options{Format: a.output.format, JQ: a.output.jq, Pretty: a.output.pretty, Store: a.store(), Context: c.Context()}
+	options := format.Options{Format: a.output.format, JQ: a.output.jq, Expect: a.output.expect, Pretty: a.output.pretty, Store: a.store(), Context: c.Context()}
+	if options.Variables, err = format.ParseVariables(a.output.variables); err != nil {
+		return err
+	}
 	if flag := c.Flags().Lookup("output"); flag != nil {
 		options.Further = flag.Annotations[furtherFormatsKey]
 	}

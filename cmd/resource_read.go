@@ -43,6 +43,7 @@ A blob is saved to a file, and "blobSavedTo" and "size" stand in its place.`,
 			case err != nil:
 				return err
 			case outputFile != "":
+				a.printer.Judge(result)
 				return a.printer.WriteContent(result, outputFile)
 			case !inline:
 				result = a.store().SaveBlobs(result)

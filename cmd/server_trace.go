@@ -37,7 +37,7 @@ answered, and what else the server wrote. Steps come in the order in which they 
 						err = c.Context().Err()
 					}
 					value := rawjson.Value("{}") // the text is made from the step itself
-					if a.output.format != "text" || a.output.jq != "" {
+					if a.output.format != "text" || a.output.jq != "" || a.output.expect != nil {
 						value = rawjson.MustMarshal(step)
 					}
 					if !yield(value, err) {

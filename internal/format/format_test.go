@@ -175,7 +175,7 @@ func filterAgreesWithGojq(t *rapid.T) {
 		text, _ := gojq.Marshal(output)
 		want = append(want, string(text))
 	}
-	f, _ := compileFilter(expression)
+	f, _ := CompileFilter("--jq", expression, nil)
 	if f.run(t.Context(), rawjson.Value(value), func(o output) error {
 		held, _ := holderFor(nil).hold(o)
 		text, _ := gojq.Marshal(rawjson.Decode(held, nil))

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"os"
@@ -12,22 +13,28 @@ import (
 	"mcpbus/internal/base/rawjson"
 )
 
-// CodeFilterFailed is the code of an error of --jq on a value.
+// CodeFilterFailed is the code of an error of a filter on a value.
 const CodeFilterFailed = "jq_failed"
 
-// filter is a compiled --jq expression. The constant path that it starts with is followed on the JSON text,
-// so that only what the path leads to is decoded for gojq.
-type filter struct {
+// Filter is a compiled jq expression, safe for concurrent use. The constant path that it starts with is followed
+// on the JSON text, so that only what the path leads to is decoded for gojq.
+type Filter struct {
+	label, expression string
+	query             *gojq.Query
+	variables         Variables
+	names             []string // of the variables, in the order in which gojq takes them
+
 	whole *gojq.Code
 	path  []step
 	rest  *gojq.Code // what follows the path, or nil
 	keys  ranks      // of the last object that the expression makes, as it writes them
 }
 
-func compileFilter(expression string) (*filter, error) {
+// CompileFilter compiles an expression. The label, such as "--jq", starts the message of each of its errors.
+func CompileFilter(label, expression string, variables Variables) (*Filter, error) {
 	query, err := gojq.Parse(expression)
 	if err != nil {
-		refused := fault.New(fault.Usage, "bad_jq", "--jq: %w", err).WithHint("see https://jqlang.org/manual/")
+		refused := fault.New(fault.Usage, "bad_jq", "%s: %w", label, err).WithHint("see https://jqlang.org/manual/")
 		if syntax, ok := errors.AsType[*gojq.ParseError](err); ok {
 			at := min(max(syntax.Offset-len(syntax.Token), 0), len(expression))
 			line := expression[strings.LastIndexByte(expression[:at], '\n')+1 : at]
@@ -38,19 +45,37 @@ func compileFilter(expression string) (*filter, error) {
 		return nil, refused
 	}
 	path, rest := splitPath(query)
-	f := &filter{path: path, keys: finalKeys(query)}
-	f.whole, err = gojq.Compile(query, gojq.WithEnvironLoader(os.Environ))
+	f := &Filter{label: label, expression: expression, query: query, variables: variables, path: path, keys: finalKeys(query)}
+	for name := range variables {
+		f.names = append(f.names, "$"+name)
+	}
+	options := []gojq.CompilerOption{gojq.WithEnvironLoader(os.Environ), gojq.WithVariables(f.names)}
+	f.whole, err = gojq.Compile(query, options...)
 	if err == nil && rest != nil {
-		f.rest, err = gojq.Compile(rest, gojq.WithEnvironLoader(os.Environ))
+		f.rest, err = gojq.Compile(rest, options...)
 	}
 	if err != nil {
-		return nil, fault.New(fault.Usage, "bad_jq", "--jq: %w", err).WithHint("see https://jqlang.org/manual/")
+		return nil, fault.New(fault.Usage, "bad_jq", "%s: %w", label, err).WithHint("see https://jqlang.org/manual/")
 	}
 	return f, nil
 }
 
+// Outputs returns what the filter gives for valid JSON, with exact digits. After an error, it returns those that came before.
+func (f *Filter) Outputs(ctx context.Context, input rawjson.Value) (outputs []rawjson.Value, err error) {
+	held := holderFor(input)
+	err = f.run(ctx, input, func(o output) error {
+		text, err := held.hold(o)
+		if err == nil {
+			outputs = append(outputs, text)
+		}
+		return err
+	})
+	return outputs, err
+}
+
 // run calls emit with each output.
-func (f *filter) run(ctx context.Context, input rawjson.Value, emit func(output) error) error {
+func (f *Filter) run(ctx context.Context, input rawjson.Value, emit func(output) error) error {
+	input = bytes.TrimSpace(input)
 	code := f.rest
 	switch part := follow(f.path, input); {
 	case part == nil:
@@ -61,7 +86,11 @@ func (f *filter) run(ctx context.Context, input rawjson.Value, emit func(output)
 		input = part
 	}
 	e := &encoder{input: input, keys: f.keys}
-	for values := code.RunWithContext(ctx, rawjson.Decode(input, e.add)); ; {
+	bound := make([]any, len(f.names))
+	for i, name := range f.names {
+		bound[i] = rawjson.Decode(f.variables[name[1:]], e.add)
+	}
+	for values := code.RunWithContext(ctx, rawjson.Decode(input, e.add), bound...); ; {
 		value, more := values.Next()
 		if !more {
 			return nil
@@ -73,7 +102,7 @@ func (f *filter) run(ctx context.Context, input rawjson.Value, emit func(output)
 			if ctx.Err() != nil {
 				return ctx.Err()
 			}
-			return fault.New(fault.Usage, CodeFilterFailed, "--jq: %w", err).
+			return fault.New(fault.Usage, CodeFilterFailed, "%s: %w", f.label, err).
 				WithHint("the command itself ran; a filter that ends in ? skips values of the wrong type")
 		}
 		if err := emit(e.output(value)); err != nil {

@@ -23,13 +23,15 @@ const Names = "json|jsonl|yaml|table|text"
 
 // Options choose how values are printed.
 type Options struct {
-	Format   string   // one of Names or of Further
-	Further  []string // formats that the command writes itself, through PrintText
-	JQ       string
-	Pretty   bool // indent
-	Terminal bool // indent, and neutralise control characters
-	Color    bool
-	Width    int // of the terminal, for tables; 0 for no limit
+	Format    string   // one of Names or of Further
+	Further   []string // formats that the command writes itself, through PrintText
+	JQ        string
+	Expect    []string  // filters that each printed value must meet
+	Variables Variables // for JQ and Expect
+	Pretty    bool      // indent
+	Terminal  bool      // indent, and neutralise control characters
+	Color     bool
+	Width     int // of the terminal, for tables; 0 for no limit
 
 	MaxTokens int // what Print writes at most, saving longer output in Store; 0 for no limit
 	Store     Store
@@ -49,8 +51,12 @@ type View struct {
 type Printer struct {
 	out       *bufio.Writer
 	options   Options
-	filter    *filter
+	filter    *Filter
 	documents int // YAML documents so far
+
+	expectations Expectations
+	judged       bool
+	unmet        error
 
 	warnedOfBytes bool
 }
@@ -65,19 +71,21 @@ func NewPrinter(out io.Writer, options Options) (*Printer, error) {
 		return nil, fault.New(fault.Usage, "usage", "-o takes %s, not %q", strings.Join(known, ", "), options.Format).Suggest(options.Format, known)
 	}
 	p := &Printer{out: bufio.NewWriterSize(out, chunkSize), options: options}
-	if options.JQ == "" {
-		return p, nil
+	var err error
+	p.expectations, err = CompileExpectations("--expect", options.Expect, options.Variables)
+	if err != nil || options.JQ == "" {
+		return p, err
 	}
 	if slices.Contains(options.Further, options.Format) {
 		return nil, fault.New(fault.Usage, "usage", "--jq cannot filter -o %s", options.Format).WithHint("leave out one of the two")
 	}
-	var err error
-	p.filter, err = compileFilter(options.JQ)
+	p.filter, err = CompileFilter("--jq", options.JQ, options.Variables)
 	return p, err
 }
 
-// Print writes a command's whole result, which must be valid JSON.
+// Print writes a command's whole result, which must be valid JSON, and judges it.
 func (p *Printer) Print(value rawjson.Value, view View) error {
+	defer p.Judge(value)
 	value = bytes.TrimSpace(p.printable(value, view))
 	if p.filter == nil {
 		return p.limited(func(p *Printer) error { return p.write(value, view, false) })
@@ -86,15 +94,7 @@ func (p *Printer) Print(value rawjson.Value, view View) error {
 		err := p.filter.run(p.options.Context, value, func(o output) error { return p.writeOutput(o, value, false) })
 		return cmp.Or(err, p.Flush())
 	}
-	var outputs []rawjson.Value
-	held := holderFor(value)
-	err := p.filter.run(p.options.Context, value, func(o output) error {
-		text, err := held.hold(o)
-		if err == nil {
-			outputs = append(outputs, text)
-		}
-		return err
-	})
+	outputs, err := p.filter.Outputs(p.options.Context, value)
 	if p.options.Format == "table" && len(outputs) > 1 && !slices.ContainsFunc(outputs, func(v rawjson.Value) bool { return v[0] != '{' }) {
 		outputs = []rawjson.Value{rawjson.Array(outputs)}
 	}
@@ -109,6 +109,29 @@ func (p *Printer) Print(value rawjson.Value, view View) error {
 		}
 		return nil
 	}), err)
+}
+
+// Judge checks a result against --expect, for Verdict. Only a command that doesn't Print its result needs to call it.
+func (p *Printer) Judge(value rawjson.Value) {
+	p.judged = true
+	if p.unmet == nil {
+		p.unmet = p.expectations.Check(p.options.Context, value)
+	}
+}
+
+// Verdict returns the error of --expect, once the command has ended. A check that never ran has not passed.
+func (p *Printer) Verdict() error {
+	if !p.judged && p.expectations != nil {
+		return fault.New(fault.Negative, CodeExpectationFailed, "expected %s, but there was no result", p.expectations[0].expression)
+	}
+	return p.unmet
+}
+
+// TakeExpectations hands --expect to a command that judges values itself. The printer then judges none.
+func (p *Printer) TakeExpectations() Expectations {
+	taken := p.expectations
+	p.expectations = nil
+	return taken
 }
 
 // selects reports whether a filter's output is its input or some of its rows, so that the same view suits it.
@@ -142,12 +165,19 @@ func (p *Printer) printable(value rawjson.Value, view View) rawjson.Value {
 }
 
 // PrintItem writes one value of a stream: a line of JSON, a YAML document or its text. --jq runs on each.
-// It may stay in a buffer until Flush.
+// It may stay in a buffer until Flush. A stream may have no end, so a value that fails --expect is an error at once.
 func (p *Printer) PrintItem(value rawjson.Value, view View) error {
-	return p.PrintItemContext(p.options.Context, value, view)
+	if err := p.PrintItemContext(p.options.Context, value, view); err != nil {
+		return err
+	}
+	p.Judge(value)
+	if p.unmet != nil {
+		return cmp.Or(p.Flush(), p.unmet)
+	}
+	return nil
 }
 
-// PrintItemContext is PrintItem with a context of its own to end the filter.
+// PrintItemContext is PrintItem with a context of its own to end the filter. It judges nothing.
 func (p *Printer) PrintItemContext(ctx context.Context, value rawjson.Value, view View) error {
 	value = p.printable(value, view)
 	if p.filter == nil {

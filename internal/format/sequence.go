@@ -7,18 +7,20 @@ import (
 	"mcpbus/internal/base/rawjson"
 )
 
-// PrintSequence prints an array whose elements arrive one by one, without holding it unless there is a filter.
+// PrintSequence prints an array whose elements arrive one by one, without holding it unless a filter or --expect needs it.
 // The view's Text is for one element, and stands in for a table too. An error ends the array, which stays valid.
 func (p *Printer) PrintSequence(elements iter.Seq2[rawjson.Value, error], view View) (err error) {
 	var all []rawjson.Value
 	count := 0
 	for element, failure := range elements {
 		element = p.printable(element, view)
+		if failure == nil && (p.filter != nil || p.expectations != nil) {
+			all = append(all, element)
+		}
 		switch format := p.options.Format; {
 		case failure != nil:
 			err = failure
 		case p.filter != nil:
-			all = append(all, element)
 		case format == "json":
 			p.writeElement(element, count == 0)
 			_, err = p.out.Write(nil)
@@ -40,6 +42,9 @@ func (p *Printer) PrintSequence(elements iter.Seq2[rawjson.Value, error], view V
 		_, _ = p.out.WriteString("\n]\n")
 	case format == "json":
 		_, _ = p.out.WriteString("]\n")
+	}
+	if err == nil {
+		p.Judge(rawjson.Array(all))
 	}
 	return cmp.Or(p.Flush(), err)
 }
