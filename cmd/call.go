@@ -17,12 +17,15 @@ type caller struct {
 	*app
 	given      argumentFlags
 	data       bool
+	outputFile string
+	saveDir    string
 	noValidate bool
 	detach     bool
 	dryRun     bool
 	batch      batchFlags
 	locked     lockedFlags
 
+	saved   format.Store // in saveDir
 	session *conn.Session
 	tools   *call.Caller
 }
@@ -38,8 +41,8 @@ KEY=VALUE is typed by the tool's schema: pin=007 stays a string, n=7 is a number
 repeated key or '["a","b"]' fills an array. KEY:=JSON is literal JSON. A required argument that has a
 default is filled in. Nothing is sent if the arguments fail the schema, or it doesn't declare a KEY.
 
-A result with isError exits 1, and its text goes to stderr. With --data, --jq, -o text or -o table
-nothing goes to stdout; otherwise the result is printed whole.
+A result with isError exits 1, and its text goes to stderr. With --data, --jq, -O, --save or
+-o text|table|csv nothing goes to stdout; otherwise the result is printed whole.
 One that breaks the tool's outputSchema is printed with a warning.
 
 If the call runs as a task, it is waited for. If the server asks something, you are asked on a terminal;
@@ -49,13 +52,13 @@ With --batch, each line of stdin is an object of arguments, or {"tool", "argumen
 out; such a line may also have "server" and "id". Each line of output is {"line", "ok", "result"} or
 {"line", "ok", "error", "input"}, in input order.`,
 		Example: `  mcpbus call add a=2 b=3 -- mcpbus demo
+  mcpbus call add a=2 b=3 --expect '.structuredContent.sum == 5' -- mcpbus demo
   mcpbus call github search_issues query=is:open perPage=5 --jq '.content[0].text'
   mcpbus call db query sql='select 1' --data --config .mcp.json
   jq -c '{path: .}' files.jsonl | mcpbus call fs read_text_file --batch --parallel 8`,
 		RunE: r.run,
 	}
 	r.given.declare(c)
-	r.addDataFlag(c)
 	c.Flags().BoolVar(&r.detach, "detach", false, "start the call as a task and print its handle, for 'mcpbus task'")
 	c.Flags().BoolVar(&r.noValidate, "no-validate", false, "check neither the arguments nor the result against a schema, and call a tool that isn't listed")
 	c.Flags().BoolVar(&r.dryRun, "dry-run", false, "find the tool, check the arguments and print the request, but call nothing")
@@ -64,18 +67,22 @@ out; such a line may also have "server" and "id". Each line of output is {"line"
 	a.addServerFlags(c)
 	a.addOutputFlags(c)
 	a.addLimitFlag(c)
+	r.addResultFlags(c)
 	c.MarkFlagsMutuallyExclusive("detach", "batch")
 	c.MarkFlagsMutuallyExclusive("detach", "data")
+	for _, name := range []string{"output-file", "save"} {
+		c.MarkFlagsMutuallyExclusive(name, "batch")
+		c.MarkFlagsMutuallyExclusive(name, "detach")
+	}
 	return c
-}
-
-func (r *caller) addDataFlag(c *cobra.Command) {
-	c.Flags().BoolVar(&r.data, "data", false, "print only the payload: structuredContent, or else the text parsed as JSON")
 }
 
 func (r *caller) run(c *cobra.Command, args []string) error {
 	ctx := c.Context()
 	if err := r.batch.check(c); err != nil {
+		return err
+	}
+	if err := r.checkStreamFormat(c, false); err != nil && r.batch.on {
 		return err
 	}
 	if r.selection.ReadsStdin() && r.batch.on {
@@ -116,6 +123,9 @@ func (r *caller) run(c *cobra.Command, args []string) error {
 	}
 	if r.dryRun {
 		return r.printer.Print(unsentRequest(r.tools, request), format.View{})
+	}
+	if err := r.prepareDestination(); err != nil {
+		return err
 	}
 	if r.detach {
 		return r.runDetached(ctx, tool, request)

@@ -3,23 +3,51 @@ package cmd
 import (
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"mcpbus/internal/base/fault"
 	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/call"
 	"mcpbus/internal/format"
 )
 
+// addResultFlags gives c the flags that say what of a tool's result goes where. It must follow addOutputFlags.
+func (r *caller) addResultFlags(c *cobra.Command) {
+	c.Flags().BoolVar(&r.data, "data", false, "print only the payload: structuredContent, or else the text parsed as JSON")
+	addOutputFileFlag(c, &r.outputFile, "the result's one image, audio or blob, or else its text,")
+	c.Flags().Var((*pathFlag)(&r.saveDir), "save", "save each image, audio and blob in `DIR`, and print the result with their paths")
+	c.MarkFlagsMutuallyExclusive("output-file", "save", "data")
+}
+
+// prepareDestination comes before the call, so that none is made for a result that has nowhere to go.
+func (r *caller) prepareDestination() (err error) {
+	switch {
+	case r.outputFile != "":
+		err = format.CheckDestination(r.outputFile)
+	case r.saveDir != "":
+		r.saved, err = r.store().In(r.saveDir)
+	}
+	return err
+}
+
 // printResult prints what a tool or a task gave. The label names it, if it failed.
 func (r *caller) printResult(label string, result rawjson.Value) (err error) {
-	if call.IsError(result) {
-		return r.toolFailed(label, result)
-	}
 	view := format.ToolResultView(r.store())
-	if r.data {
-		if result, err = r.store().Payload(result); err != nil {
-			return err
-		}
+	switch {
+	case call.IsError(result):
+		return r.toolFailed(label, result)
+	case r.outputFile != "":
+		r.printer.Judge(result)
+		return r.printer.WriteToolContent(result, r.outputFile)
+	case r.saveDir != "":
+		result, err = r.saved.SaveAttachments(result)
+		view = format.ToolResultView(r.saved)
+	case r.data:
+		result, err = r.store().Payload(result)
 		view = format.View{}
+	}
+	if err != nil {
+		return err
 	}
 	return r.printer.Print(result, view)
 }
@@ -29,7 +57,7 @@ func (r *caller) toolFailed(label string, result rawjson.Value) error {
 	failure := fault.New(fault.Negative, "tool_error", "%s failed", label).WithOutcome(fault.Failed)
 	failure.Server = r.session.Target().Name()
 	text := format.ResultText(result)
-	if r.data || !r.printer.PrintsWhole() {
+	if r.data || r.outputFile != "" || r.saveDir != "" || !r.printer.PrintsWhole() {
 		failure.Result = result
 	} else if err := r.printer.Print(result, format.View{}); err != nil {
 		return err

@@ -2,7 +2,9 @@ package cmd
 
 import (
 	"cmp"
+	"errors"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -25,6 +27,7 @@ type outputFlags struct {
 	expect    []string
 	variables []string
 	pretty    bool
+	rawCells  bool
 	maxTokens int
 }
 
@@ -40,6 +43,7 @@ func (a *app) addOutputFlags(c *cobra.Command, furtherFormats ...string) {
 	c.Flags().StringArrayVar(&a.output.expect, "expect", nil, "exit 1 if the jq `FILTER` gives false, null or nothing (repeatable)")
 	c.Flags().StringArrayVar(&a.output.variables, "var", nil, "give filters $NAME, as `NAME=TEXT` or NAME:=JSON (repeatable)")
 	c.Flags().BoolVar(&a.output.pretty, "pretty", false, "indent JSON on a pipe too")
+	c.Flags().BoolVar(&a.output.rawCells, "raw-cells", false, "with -o csv, put no ' before text that a spreadsheet would run as a formula")
 	if furtherFormats != nil {
 		_ = c.Flags().SetAnnotation("output", furtherFormatsKey, furtherFormats)
 	}
@@ -52,7 +56,13 @@ func (a *app) addLimitFlag(c *cobra.Command) {
 }
 
 func (a *app) openPrinter(c *cobra.Command) (err error) {
-	options := format.Options{Format: a.output.format, JQ: a.output.jq, Expect: a.output.expect, Pretty: a.output.pretty, Store: a.store(), Context: c.Context()}
+	if err := a.chooseFormat(c); err != nil {
+		return err
+	}
+	options := format.Options{
+		Format: a.output.format, JQ: a.output.jq, Expect: a.output.expect, Pretty: a.output.pretty, RawCells: a.output.rawCells,
+		Store: a.store(), Context: c.Context(),
+	}
 	if options.Variables, err = format.ParseVariables(a.output.variables); err != nil {
 		return err
 	}
@@ -69,6 +79,54 @@ func (a *app) openPrinter(c *cobra.Command) (err error) {
 	a.output.maxTokens = options.MaxTokens
 	a.printer, err = format.NewPrinter(a.Out, options)
 	return err
+}
+
+// chooseFormat applies MCPBUS_OUTPUT, which is only for a terminal, so that no script depends on it.
+func (a *app) chooseFormat(c *cobra.Command) error {
+	flag, preferred := c.Flags().Lookup("output"), os.Getenv("MCPBUS_OUTPUT")
+	if flag != nil && !flag.Changed && !a.output.pretty && preferred != "" && isTerminal(a.Out) {
+		if !slices.Contains(strings.Split(format.Names, "|"), preferred) {
+			return usageError("MCPBUS_OUTPUT takes %s, not %q", format.Names, preferred).WithHint("change it, or give -o")
+		}
+		a.output.format = preferred
+	}
+	if a.output.rawCells && a.output.format != "csv" {
+		return usageError("--raw-cells needs -o csv")
+	}
+	return nil
+}
+
+// checkStreamFormat refuses an -o that values can't be printed in one by one. MCPBUS_OUTPUT is only a preference, and gives way.
+func (a *app) checkStreamFormat(c *cobra.Command, hasText bool) error {
+	textless := a.output.format == "text" && !hasText && a.output.jq == ""
+	if c.Flags().Changed("output") && (a.printer.Tabular() || textless) {
+		return usageError("-o %s cannot print these lines as they come", a.output.format).
+			WithHint("use -o jsonl or -o yaml, or make each line with --jq, such as '[.a, .b] | @tsv'")
+	}
+	return nil
+}
+
+// addOutputFileFlag gives c -O, which writes bytes and so goes with no format or filter. It must follow addOutputFlags.
+func addOutputFileFlag(c *cobra.Command, path *string, what string) {
+	c.Flags().VarP((*pathFlag)(path), "output-file", "O", "write "+what+" to `FILE`, or for - to stdout")
+	for _, name := range []string{"output", "jq", "pretty"} {
+		c.MarkFlagsMutuallyExclusive("output-file", name)
+	}
+}
+
+// pathFlag refuses an empty path, as from an unset variable, which would pass for no flag at all.
+type pathFlag string
+
+func (p *pathFlag) Type() string { return "string" }
+
+func (p *pathFlag) String() string { return string(*p) }
+
+func (p *pathFlag) Set(text string) error {
+	if text == "" {
+		return errors.New("give a path")
+	}
+	*p = pathFlag(text)
+	return nil
 }
 
 func wantsColor() bool { return os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" }

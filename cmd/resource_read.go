@@ -52,11 +52,10 @@ A blob is saved to a file, and "blobSavedTo" and "size" stand in its place.`,
 		},
 	}
 	c.Flags().BoolVar(&inline, "inline", false, "keep a blob in the result, as base64")
-	c.Flags().StringVarP(&outputFile, "output-file", "O", "", "write the resource's bytes to `FILE`, or for - to stdout")
 	a.addServerFlags(c)
 	a.addOutputFlags(c)
 	a.addLimitFlag(c)
+	addOutputFileFlag(c, &outputFile, "the resource's bytes")
 	c.MarkFlagsMutuallyExclusive("output-file", "inline")
-	c.MarkFlagsMutuallyExclusive("output-file", "jq")
 	return c
 }

@@ -30,6 +30,9 @@ answered, and what else the server wrote. Steps come in the order in which they 
 			view := format.View{Text: func(w io.Writer, _ rawjson.Value) error {
 				_, err := io.WriteString(w, step.String()+"\n")
 				return err
+			}, Columns: []format.Column{
+				column("AT MS", "atMs"), column("SERVER", "server"), column("DIRECTION", "direction"), column("KIND", "kind"), column("METHOD", "method"),
+				column("SUBJECT", "subject"), column("OUTCOME", "outcome"), column("MS", "durationMs"), column("TEXT", "text"),
 			}}
 			return a.printer.PrintSequence(func(yield func(rawjson.Value, error) bool) {
 				for step, err = range trace.Timeline(source) {

@@ -28,13 +28,17 @@ func newServerWatch(a *app) *cobra.Command {
 resource_updated, list_changed (with what was added, removed and changed), notification, left and config_error.
 
 A server that goes away is pending while it is tried again. Edits to the configuration are followed, so
-servers join and leave. It runs until it is interrupted, or until whatever reads its output ends.`,
+servers join and leave. It runs until it is interrupted, or until whatever reads its output ends.
+With --expect, the first event that fails it ends the watch.`,
 		Example: `  mcpbus server watch -o text
   mcpbus server watch files --resource file:///notes.txt
   mcpbus server watch --jq 'select(.event == "list_changed" and .list == "tools")'`,
 		RunE: func(c *cobra.Command, args []string) error {
 			if !slices.Contains(strings.Fields(conn.LogLevels), level) {
 				return usageError("--log-level takes one of %s, not %q", conn.LogLevels, level)
+			}
+			if err := a.checkStreamFormat(c, true); err != nil {
+				return err
 			}
 			servers, err := a.firstWatched(c, args)
 			if err != nil {

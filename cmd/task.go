@@ -39,6 +39,9 @@ call would, with the same exit codes.
 If the wait is interrupted or times out, the task goes on. 'mcpbus task cancel' stops it.`,
 		Example: `  mcpbus task wait lab "$id" --timeout 1h -o text`,
 	}, func(ctx context.Context, session *conn.Session, id string) error {
+		if err := r.prepareDestination(); err != nil {
+			return err
+		}
 		show, done := a.progress()
 		result, err := call.WaitForTask(ctx, session, id, a.questions.asker.WithHandler(session.Target().Name(), conn.Request{OnProgress: show}))
 		done()
@@ -51,7 +54,7 @@ If the wait is interrupted or times out, the task goes on. 'mcpbus task cancel' 
 		r.session = session
 		return r.printResult("task "+string(rawjson.Quote(id)), result)
 	}, listening) // the others must not take a question that is for a wait
-	r.addDataFlag(c)
+	r.addResultFlags(c)
 	return c
 }
 

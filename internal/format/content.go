@@ -19,6 +19,10 @@ func (p *Printer) WriteContent(result rawjson.Value, path string) error {
 	if err != nil {
 		return err
 	}
+	return p.writeFile(content, path)
+}
+
+func (p *Printer) writeFile(content io.Reader, path string) error {
 	copyTo := func(w io.Writer) error { _, err := io.Copy(w, content); return err }
 	if path == "-" {
 		return p.PrintText(copyTo)
@@ -48,15 +52,20 @@ func ContentReader(result rawjson.Value) (io.Reader, error) {
 	case content[0].Kind() == '"':
 		return blobReader(content[0]), nil
 	case content[1].Kind() == '"':
-		text := unquote(content[1])
-		return &pieceReader{next: func() ([]byte, error) {
-			if len(text.rest) == 0 {
-				return nil, io.EOF
-			}
-			return text.next(), nil
-		}}, nil
+		return textReader(content[1]), nil
 	}
 	return nil, fault.New(fault.Negative, "no_content", "the resource has neither text nor a blob").WithHint("read it without -O to see what it has")
+}
+
+// textReader decodes a JSON string as it is read.
+func textReader(quoted rawjson.Value) io.Reader {
+	text := unquote(quoted)
+	return &pieceReader{next: func() ([]byte, error) {
+		if len(text.rest) == 0 {
+			return nil, io.EOF
+		}
+		return text.next(), nil
+	}}
 }
 
 // pieceReader reads what next makes.

@@ -119,9 +119,5 @@ func shown(value rawjson.Value) string {
 	if len(value) > maxShown {
 		return fmt.Sprintf("%d bytes of JSON", len(value))
 	}
-	var text []byte
-	for stretch := range rawjson.Compact(value) {
-		text = append(text, stretch...)
-	}
-	return string(asUTF8(text))
+	return string(asUTF8(compacted(value)))
 }

@@ -38,6 +38,14 @@ func writeCompact(w *bufio.Writer, value rawjson.Value) {
 	}
 }
 
+// compacted returns a copy of value without the spaces between its tokens.
+func compacted(value rawjson.Value) (text rawjson.Value) {
+	for stretch := range rawjson.Compact(value) {
+		text = append(text, stretch...)
+	}
+	return text
+}
+
 func writeIndent(w *bufio.Writer, depth int) { writeSpaces(w, 2*depth) }
 
 func writeSpaces(w *bufio.Writer, width int) {

@@ -101,10 +101,10 @@ func (p *Printer) limited(render func(*Printer) error) error {
 		return cmp.Or(render(p), p.Flush())
 	}
 	spill := &overflow{store: p.options.Store, extension: "." + p.options.Format, maxTokens: p.options.MaxTokens}
-	if !p.PrintsWhole() {
+	if !p.PrintsWhole() && p.options.Format != "csv" {
 		spill.extension = ".txt"
 	}
-	piped := &Printer{out: bufio.NewWriterSize(spill, chunkSize), options: Options{Format: p.options.Format, Pretty: p.options.Pretty}}
+	piped := &Printer{out: bufio.NewWriterSize(spill, chunkSize), options: Options{Format: p.options.Format, Pretty: p.options.Pretty, RawCells: p.options.RawCells}}
 	err := cmp.Or(render(piped), piped.Flush())
 	switch standIn := spill.close(); {
 	case standIn != nil:

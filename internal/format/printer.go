@@ -19,7 +19,7 @@ import (
 )
 
 // Names lists the formats that every command has, for help and completion.
-const Names = "json|jsonl|yaml|table|text"
+const Names = "json|jsonl|yaml|table|csv|text"
 
 // Options choose how values are printed.
 type Options struct {
@@ -28,6 +28,7 @@ type Options struct {
 	JQ        string
 	Expect    []string  // filters that each printed value must meet
 	Variables Variables // for JQ and Expect
+	RawCells  bool      // leave text in CSV that a spreadsheet would run as it is
 	Pretty    bool      // indent
 	Terminal  bool      // indent, and neutralise control characters
 	Color     bool
@@ -87,6 +88,9 @@ func NewPrinter(out io.Writer, options Options) (*Printer, error) {
 func (p *Printer) Print(value rawjson.Value, view View) error {
 	defer p.Judge(value)
 	value = bytes.TrimSpace(p.printable(value, view))
+	if p.filter == nil && p.options.Format == "csv" {
+		return p.printCSV([]rawjson.Value{value})
+	}
 	if p.filter == nil {
 		return p.limited(func(p *Printer) error { return p.write(value, view, false) })
 	}
@@ -95,6 +99,9 @@ func (p *Printer) Print(value rawjson.Value, view View) error {
 		return cmp.Or(err, p.Flush())
 	}
 	outputs, err := p.filter.Outputs(p.options.Context, value)
+	if p.options.Format == "csv" {
+		return cmp.Or(p.printCSV(outputs), err)
+	}
 	if p.options.Format == "table" && len(outputs) > 1 && !slices.ContainsFunc(outputs, func(v rawjson.Value) bool { return v[0] != '{' }) {
 		outputs = []rawjson.Value{rawjson.Array(outputs)}
 	}
@@ -138,7 +145,7 @@ func (p *Printer) TakeExpectations() Expectations {
 func selects(output, input rawjson.Value) bool {
 	for first := range rawjson.Elements(output) {
 		for row := range rawjson.Elements(input) {
-			if bytes.Equal(first, row) || bytes.Equal(first, slices.Concat(slices.Collect(rawjson.Compact(row))...)) {
+			if bytes.Equal(first, row) || bytes.Equal(first, compacted(row)) {
 				return true
 			}
 		}
@@ -150,7 +157,10 @@ func selects(output, input rawjson.Value) bool {
 // PrintsWhole reports whether Print gives a value with all its fields, for a program to read.
 func (p *Printer) PrintsWhole() bool { return p.filter == nil && !p.forPeople() }
 
-func (p *Printer) forPeople() bool { return p.options.Format == "text" || p.options.Format == "table" }
+func (p *Printer) forPeople() bool { return p.options.Format == "text" || p.Tabular() }
+
+// Tabular reports whether the format has columns, which are known only once every row is.
+func (p *Printer) Tabular() bool { return p.options.Format == "table" || p.options.Format == "csv" }
 
 // printable returns a value in UTF-8, which JSON must be. Only for a view's bare text do other bytes stay.
 func (p *Printer) printable(value rawjson.Value, view View) rawjson.Value {
@@ -252,6 +262,9 @@ func (p *Printer) write(value rawjson.Value, view View, item bool) error {
 			_, _ = p.out.WriteString("---\n")
 		}
 		writeYAML(p.out, value)
+	case format == "csv" && !item:
+		_, err := p.writeCSV([]rawjson.Value{value})
+		return err
 	case view.Text != nil && (format == "text" || item):
 		return p.writeText(func(w io.Writer) error { return view.Text(w, value) })
 	case value[0] != '{' && value[0] != '[':

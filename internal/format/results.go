@@ -108,6 +108,9 @@ func (s Store) writeResource(w io.Writer, content rawjson.Value) error {
 }
 
 func (s Store) writeBinary(w io.Writer, kind string, block, encoded rawjson.Value) error {
+	if path := rawjson.GetString(block, "blobSavedTo"); encoded == nil && path != "" && s.userDir != "" {
+		return writeSaved(w, kind, block, string(rawjson.Get(block, "size")), path)
+	}
 	if encoded.Kind() != '"' {
 		return writeJSONLine(w, block)
 	}
@@ -199,14 +202,10 @@ func (s Store) saveBlocks(blocks []rawjson.Value) error {
 	if len(blocks) == 0 {
 		return nil
 	}
-	file, err := s.create("blocks", ".json")
+	path, err := s.saveJSON("blocks", rawjson.Array(blocks))
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(asUTF8(rawjson.Array(blocks)))
-	if err := finish(file, err); err != nil {
-		return err
-	}
-	s.Warn("beside its structuredContent, the result has %s other than text, saved in %s", phrase.Count(len(blocks), "block"), file.Name())
+	s.Warn("beside its structuredContent, the result has %s other than text, saved in %s", phrase.Count(len(blocks), "block"), path)
 	return nil
 }

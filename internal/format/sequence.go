@@ -7,20 +7,20 @@ import (
 	"mcpbus/internal/base/rawjson"
 )
 
-// PrintSequence prints an array whose elements arrive one by one, without holding it unless a filter or --expect needs it.
-// The view's Text is for one element, and stands in for a table too. An error ends the array, which stays valid.
+// PrintSequence prints an array whose elements arrive one by one, without holding it unless a filter, a table or --expect needs it.
+// The view's Text is for one element. An error ends the array, which stays valid.
 func (p *Printer) PrintSequence(elements iter.Seq2[rawjson.Value, error], view View) (err error) {
 	var all []rawjson.Value
-	count := 0
+	count, held := 0, p.filter != nil || p.Tabular()
 	for element, failure := range elements {
 		element = p.printable(element, view)
-		if failure == nil && (p.filter != nil || p.expectations != nil) {
+		if failure == nil && (held || p.expectations != nil) {
 			all = append(all, element)
 		}
 		switch format := p.options.Format; {
 		case failure != nil:
 			err = failure
-		case p.filter != nil:
+		case held:
 		case format == "json":
 			p.writeElement(element, count == 0)
 			_, err = p.out.Write(nil)
@@ -36,6 +36,8 @@ func (p *Printer) PrintSequence(elements iter.Seq2[rawjson.Value, error], view V
 	}
 	switch format := p.options.Format; {
 	case err != nil && (count == 0 || p.filter != nil):
+	case p.Tabular():
+		return cmp.Or(p.Print(rawjson.Array(all), View{Columns: view.Columns}), err)
 	case p.filter != nil || count == 0 && (format == "json" || format == "yaml"):
 		return p.Print(rawjson.Array(all), View{})
 	case format == "json" && p.indents():

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"bytes"
 	"cmp"
 	"io"
 	"os"
@@ -20,6 +21,8 @@ type Store struct {
 	Cache disk.Dir
 	// Warn is told when something could not be saved, and is therefore printed.
 	Warn func(format string, args ...any)
+
+	userDir string // used in place of the cache
 }
 
 func (s Store) warn(format string, args ...any) {
@@ -30,6 +33,9 @@ func (s Store) warn(format string, args ...any) {
 
 // create opens a new file. No part of its name comes from a server.
 func (s Store) create(prefix, extension string) (*os.File, error) {
+	if s.userDir != "" {
+		return os.CreateTemp(s.userDir, prefix+"-*"+extension)
+	}
 	dir, err := s.Cache.Path("results")
 	if err != nil {
 		return nil, err
@@ -60,31 +66,56 @@ func (s Store) saveBlob(encoded rawjson.Value, mimeType string) (path string, si
 }
 
 // SaveBlobs returns the result of resources/read with each blob in a file, and blobSavedTo and size
-// in its place. A blob that cannot be saved stays as it is. Scripts act on blobSavedTo, so no server may set it.
+// in its place. A blob that cannot be saved stays as it is.
 func (s Store) SaveBlobs(result rawjson.Value) rawjson.Value {
 	var contents []rawjson.Value
 	changed := false
 	for content := range rawjson.Elements(rawjson.Get(result, "contents")) {
-		members := rawjson.Pick(content, "blobSavedTo", "blob", "mimeType")
-		if members[0] != nil {
-			s.warn("the server's own blobSavedTo is left out; --inline shows the result as it came")
-			changed, content = true, rebuilt(content, rawjson.Field{Name: "blobSavedTo"})
+		saved, err := s.saveMember(content, "blob")
+		if err != nil {
+			s.warn("cannot save a blob, so it is printed: %v", err)
 		}
-		if blob := members[1]; blob.Kind() == '"' {
-			if path, size, err := s.saveBlob(blob, rawjson.String(members[2])); err != nil {
-				s.warn("cannot save a blob, so it is printed: %v", err)
-			} else {
-				changed, content = true, rebuilt(content, rawjson.Field{Name: "blob"},
-					rawjson.Field{Name: "blobSavedTo", Value: rawjson.Quote(path)},
-					rawjson.Field{Name: "size", Value: strconv.AppendInt(nil, size, 10)})
-			}
-		}
-		contents = append(contents, content)
+		changed = changed || !bytes.Equal(saved, content)
+		contents = append(contents, saved)
 	}
 	if !changed {
 		return result
 	}
 	return rebuilt(result, rawjson.Field{Name: "contents", Value: rawjson.Array(contents)})
+}
+
+// saveMember returns an object with blobSavedTo and size in place of a member that is base64. After an error, it still has the member.
+func (s Store) saveMember(object rawjson.Value, name string) (rawjson.Value, error) {
+	object = s.withoutSavedTo(object)
+	members := rawjson.Pick(object, name, "mimeType")
+	if members[0].Kind() != '"' {
+		return object, nil
+	}
+	path, size, err := s.saveBlob(members[0], rawjson.String(members[1]))
+	if err != nil {
+		return object, err
+	}
+	return rebuilt(object, rawjson.Field{Name: name},
+		rawjson.Field{Name: "blobSavedTo", Value: rawjson.Quote(path)},
+		rawjson.Field{Name: "size", Value: strconv.AppendInt(nil, size, 10)}), nil
+}
+
+// withoutSavedTo leaves out a server's own blobSavedTo, since scripts act on that path.
+func (s Store) withoutSavedTo(object rawjson.Value) rawjson.Value {
+	if rawjson.Get(object, "blobSavedTo") == nil {
+		return object
+	}
+	s.warn("the server's own blobSavedTo is left out")
+	return rebuilt(object, rawjson.Field{Name: "blobSavedTo"})
+}
+
+func (s Store) saveJSON(prefix string, value rawjson.Value) (path string, err error) {
+	file, err := s.create(prefix, ".json")
+	if err != nil {
+		return "", err
+	}
+	_, err = file.Write(asUTF8(value))
+	return file.Name(), finish(file, err)
 }
 
 // rebuilt is rawjson.With for an object that shrinks, where room for all of the old one would be wasted.

@@ -9,7 +9,6 @@ import (
 
 	"golang.org/x/text/width"
 
-	"mcpbus/internal/base/fault"
 	"mcpbus/internal/base/phrase"
 	"mcpbus/internal/base/rawjson"
 )
@@ -53,10 +52,12 @@ func tableOf(value rawjson.Value, columns []Column) (*table, error) {
 		return t, nil
 	}
 	if columns == nil {
-		columns = columnsOf(rows)
+		columns = columnsOf(rows, maxColumns)
+		for i := range columns {
+			columns[i].Heading = strings.ToUpper(columns[i].Heading)
+		}
 		if len(columns) > maxColumns {
-			return nil, fault.New(fault.Usage, "too_many_columns", "the table would have more than %d columns", maxColumns).
-				WithHint("pick some with --jq 'map({a, b})', or use -o json")
+			return nil, tooManyColumns(maxColumns)
 		}
 	}
 	for _, column := range columns {
@@ -69,17 +70,17 @@ func tableOf(value rawjson.Value, columns []Column) (*table, error) {
 	return t, nil
 }
 
-// columnsOf makes a column for each member name, or a single one if some row is no object.
-func columnsOf(rows []rawjson.Value) (columns []Column) {
+// columnsOf makes a column for each member name, or a single one if some row is no object. It stops one past the limit.
+func columnsOf(rows []rawjson.Value, limit int) (columns []Column) {
 	seen := map[string]bool{}
 	for _, row := range rows {
 		if row.Kind() != '{' {
-			return []Column{{Heading: "VALUE"}}
+			return []Column{{Heading: "value"}}
 		}
 		for name := range rawjson.Members(row) {
-			if !seen[string(rawjson.Text(name))] && len(columns) <= maxColumns {
+			if !seen[string(rawjson.Text(name))] && len(columns) <= limit {
 				seen[rawjson.String(name)] = true
-				columns = append(columns, Column{Heading: strings.ToUpper(rawjson.String(name)), Path: []string{rawjson.String(name)}})
+				columns = append(columns, Column{Heading: rawjson.String(name), Path: []string{rawjson.String(name)}})
 			}
 		}
 	}
