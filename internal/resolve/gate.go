@@ -56,7 +56,7 @@ type Gate struct {
 	state    settings.State
 	stateErr error
 	env      settings.Env
-	lost     []entry.Problem // the slips in settings that may hide a rule against a server or a tool
+	lost     slips
 	policy   *policy.Policy
 	options  []entry.GivenOption
 	timeouts timeouts
@@ -76,7 +76,7 @@ func Open(in Input) (*Gate, error) {
 	if g.files, g.Problems, err = settings.Read(g.places); err != nil {
 		return nil, err
 	}
-	g.lost = lostRules(g.files, g.Problems)
+	unread := g.Problems
 	// A URL or a command needs only the env of the state file, and so goes on without it.
 	g.state, g.stateErr = settings.ReadState(g.places)
 
@@ -87,6 +87,7 @@ func Open(in Input) (*Gate, error) {
 	if err := g.readPolicy(); err != nil {
 		return nil, err
 	}
+	g.lost = g.findSlips(unread)
 
 	if g.options, err = entry.ParseGivenOptions(in.Set, in.SetEnv, g.env.Lookup); err != nil {
 		return nil, err
@@ -120,19 +121,6 @@ func (g *Gate) readPolicy() error {
 	}
 	g.Problems = append(g.Problems, g.policy.Warnings()...)
 	return nil
-}
-
-// lostRules returns the problems for which the host passes over a settings file, or over a key that restricts.
-func lostRules(files settings.Files, problems []entry.Problem) (lost []entry.Problem) {
-	if problem, found := entry.FirstFatal(problems); found {
-		lost = append(lost, problem)
-	}
-	for _, file := range files {
-		if list := file.Root().Get(policy.DenyKey); list.Exists() && list.Kind() != document.Array && list.Kind() != document.Null {
-			lost = append(lost, entry.Problem{Position: list.Position(), Message: policy.DenyKey + " is not an array", Fix: "write an array of rules"})
-		}
-	}
-	return lost
 }
 
 // SettingsError returns why no server is admitted, or nil. The host goes on without the rules of a broken settings
