@@ -28,7 +28,7 @@ func findEscaped(text string, depth int, find func(string) []Span) []Span {
 	if depth == 0 {
 		return spans
 	}
-	for _, e := range [...]escaping{{'\\', decodeBackslash}, {'%', decodePercent}, {'&', decodeEntity}} {
+	for _, e := range [...]escaping{{'\\', decodeBackslash}, {'%', decodePercent}, {'&', decodeEntity}, {'\x1b', decodeColor}} {
 		if plain := e.undo(text); plain != text {
 			spans = append(spans, e.locate(text, findEscaped(plain, depth-1, find))...)
 		}
@@ -136,4 +136,13 @@ func decodeEntity(text string) (string, int) {
 		return "", 0
 	}
 	return plain, size
+}
+
+// decodeColor reads a terminal's code for a colour or the like, which stands for no text.
+func decodeColor(text string) (string, int) {
+	end := runEnd(text, len("\x1b["), func(c byte) bool { return isDigit(c) || c == ';' || c == ':' })
+	if !strings.HasPrefix(text, "\x1b[") || end >= len(text) || text[end] != 'm' && text[end] != 'K' {
+		return "", 0
+	}
+	return "", end + 1
 }

@@ -93,6 +93,9 @@ func findAt(text string, start, end int, inURL bool) (Span, bool) {
 	case strings.HasPrefix(after, "://"):
 		return findUserinfo(text, end+len("://"))
 	case inURL && text[start-1] == '/' && looksRandom(word):
+		if padded, found := findPadded(text, start, end, inURL); found {
+			end = padded.End
+		}
 		return Span{Start: start, End: end, Kind: "a key in a URL's path"}, true
 	case (strings.EqualFold(word, "Bearer") || word == "Basic") && strings.HasPrefix(after, " "):
 		// Prose and challenges ("Bearer token", "Bearer realm=") are not credentials.
@@ -114,6 +117,9 @@ func findAt(text string, start, end int, inURL bool) (Span, bool) {
 		if span, found := findLogin(text, start, end); found {
 			return span, true
 		}
+	}
+	if span, found := findPadded(text, start, end, inURL); found {
+		return span, true
 	}
 	return findRandom(text, start, end, inURL)
 }

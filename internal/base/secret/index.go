@@ -8,12 +8,19 @@ import (
 	"strings"
 )
 
-// headLength is how much of a value's start the index files it under.
-const headLength = 4
+const (
+	// headLength is how much of a value's start the index files it under.
+	headLength = 4
+	// pieceLength is how much of a random key is recognised by itself, as when a logger has wrapped the key.
+	pieceLength = 8
+	// maxPieces bounds the index. Later values are recognised only whole.
+	maxPieces = 1 << 16
+)
 
 // index finds any number of values in one pass over a text.
 type index struct {
 	short   int
+	room    int              // for further pieces
 	tiny    []string         // shorter than a head
 	starts  [1 << 12]bool    // by the hash of a head, to pass over most of a text without a lookup
 	lengths map[string][]int // of the forms with that head
@@ -22,6 +29,9 @@ type index struct {
 
 func newIndex(short int, values []string) *index {
 	x := &index{short: cmp.Or(short, shortValue), lengths: map[string][]int{}, forms: map[string]bool{}}
+	if short == 0 { // nothing has wrapped the text of a configuration
+		x.room = maxPieces
+	}
 	for _, value := range values {
 		x.add(value)
 	}
@@ -33,7 +43,9 @@ func hashHead(text string) uint32 {
 }
 
 func (x *index) add(value string) {
-	for _, form := range formsOf(value) {
+	pieces := piecesOf(value, x.room)
+	x.room -= len(pieces)
+	for _, form := range append(formsOf(value), pieces...) {
 		if x.forms[form] || strings.TrimSpace(form) == "" {
 			continue
 		}
@@ -68,6 +80,25 @@ func formsOf(value string) []string {
 		}
 	}
 	return forms
+}
+
+// piecesOf returns up to limit stretches of the random parts of a value. Words, as in a URL or a
+// token's prefix, give none, since they also stand in other text.
+func piecesOf(value string, limit int) (pieces []string) {
+	const shortestKey, longestWord = 16, 24
+	for part := range strings.FieldsFuncSeq(value, func(r rune) bool { return r > 'z' || !isWordByte(byte(r)) && !isBase64(byte(r)) }) {
+		unbroken := len(part) > longestWord && runEnd(part, 0, isAlphanumeric) == len(part)
+		if len(part) < shortestKey || !unbroken && changes(part)*4 < len(part) {
+			continue
+		}
+		for at := 0; at+pieceLength <= len(part) && len(pieces) < limit; at++ {
+			piece := part[at : at+pieceLength]
+			if unbroken && strings.Trim(piece, piece[:1]) != "" || changes(piece) > 0 {
+				pieces = append(pieces, piece)
+			}
+		}
+	}
+	return pieces
 }
 
 func (x *index) find(text string) (spans []Span) {

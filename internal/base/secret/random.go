@@ -1,6 +1,9 @@
 package secret
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // findRandom returns the key of an unknown issuer that starts with the word text[start:end]: a long random run,
 // bare or after a short prefix. Digests, commit ids, UUIDs and the names of files and hosts are not keys.
@@ -18,7 +21,7 @@ func findRandom(text string, start, end int, inURL bool) (Span, bool) {
 	}
 	isKey := end-start >= shortest && isRandomWord(text[start:end])
 	if !inURL && end < len(text) && strings.IndexByte("/+=", text[end]) >= 0 {
-		encoded := runEnd(text, start, func(c byte) bool { return isAlphanumeric(c) || c == '/' || c == '+' })
+		encoded := runEnd(text, start, isBase64)
 		if encoded >= end && looksRandom(text[start:encoded]) {
 			isKey, end = true, runEnd(text, encoded, func(c byte) bool { return c == '=' })
 		}
@@ -51,6 +54,9 @@ func isRandomWord(word string) bool {
 			return true
 		}
 	}
+	if isBareKey(word) {
+		return true
+	}
 	// Some issuers put no sign between their prefix and the digits.
 	if prefix := strings.TrimRight(word, "0123456789abcdef"); len(word)-len(prefix) >= shortestHex && prefix != "" && runEnd(prefix, 0, isLower) == len(prefix) {
 		return len(prefix) > 1 && !namesIdentifier(prefix) && !namesIdentifier(prefix+word[len(prefix):][:1]) && changes(word) > 0
@@ -58,6 +64,61 @@ func isRandomWord(word string) bool {
 	return strings.Trim(word, "0123456789abcdefABCDEF-x") != "" && len(word) >= 24 && strings.ToLower(word) != word &&
 		changes(word)*3 >= len(word) && !readsAsWords(word) && longestRun(word) >= 11
 }
+
+// isBareKey reports whether a word without a prefix is random, and has the form of no digest.
+func isBareKey(word string) bool {
+	const md5, longestSuffix, shortestInOneCase = 32, 6, 24
+	body, suffix, hasSuffix := strings.Cut(word, "-")
+	switch isHex := strings.Trim(strings.TrimPrefix(body, "0x"), "0123456789abcdefABCDEF") == ""; {
+	case isHex && hasSuffix: // the key's region, as in -us21
+		return len(body) == md5 && changes(body) > 0 && len(suffix) <= longestSuffix && changes(suffix) == 1 && isLower(suffix[0])
+	case isHex:
+		isDigest := slices.Contains([]int{40, 56, 64, 96, 128}, len(body))
+		return len(body) > md5 && !isDigest && !strings.HasPrefix(body, "0x") && changes(body)*5 >= len(body)
+	case runEnd(word, 0, isAlphanumeric) < len(word):
+		return false
+	case strings.ToLower(word) == word || strings.ToUpper(word) == word:
+		// A hexadecimal tail is judged by its prefix.
+		return len(word) >= shortestInOneCase && changes(word) >= 6 && len(word)-len(strings.TrimRight(word, "0123456789abcdef")) < md5
+	}
+	return changes(word)*5 >= len(word)*2 && !readsAsWords(word) && !isCamelCase(word)
+}
+
+// isCamelCase reports whether most of a word is in capitalised words, however short, as in GetS3ObjectByIdV2Async.
+func isCamelCase(word string) bool {
+	inWords := 0
+	for at := 0; at < len(word); at++ {
+		if end := runEnd(word, at+1, isLower); (at == 0 || isUpper(word[at])) && end > at+1 && strings.ContainsAny(word[at:end], "aeiouyAEIOU") {
+			inWords, at = inWords+end-at, end-1
+		}
+	}
+	return inWords*10 >= len(word)*7
+}
+
+// findPadded returns the key in padded base64 that starts with the word text[start:end]. Its slashes are no path's.
+func findPadded(text string, start, end int, inURL bool) (Span, bool) {
+	const shortest = 22
+	if end == len(text) || strings.IndexByte("/+=", text[end]) < 0 {
+		return Span{}, false
+	}
+	before := text[max(0, start-40):start]
+	lead := strings.TrimRight(before, "/+")
+	if inURL {
+		// The port, and words of the path, stay readable.
+		if strings.HasSuffix(lead, ":") || strings.HasSuffix(before, ".") || end-start > 1 && text[end] == '/' && strings.ToLower(text[start:end]) == text[start:end] {
+			return Span{}, false
+		}
+	} else if lead != "" && strings.IndexByte(` ="'`, lead[len(lead)-1]) < 0 {
+		return Span{}, false
+	}
+	padding := runEnd(text[:min(len(text), start+lookahead)], start, isBase64)
+	body, stop := text[start:padding], runEnd(text[:min(len(text), padding+2)], padding, func(c byte) bool { return c == '=' })
+	isKey := len(body) >= shortest && stop > padding && (stop == len(text) || !isWordByte(text[stop])) &&
+		strings.ToLower(body) != body && changes(body)*3 >= len(body) && !readsAsWords(body)
+	return Span{Start: start, End: stop, Kind: "a key", Random: true}, isKey && !namesIdentifier(strings.TrimRight(before, `=:@/+ "'`))
+}
+
+func isBase64(c byte) bool { return isAlphanumeric(c) || c == '/' || c == '+' }
 
 // readsAsWords reports whether most of a text is in syllables, as in AzureFunctionsV2Endpoint.
 func readsAsWords(text string) bool {

@@ -84,6 +84,9 @@ func TestAKeyIsToldByItsShape(t *testing.T) {
 		"https://h/«fc-" + hex32 + "»/v2/mcp", "«acme_live_" + mixed + "»", "--x=«key-" + hex32 + "»", "https://h/?k=«zz_" + commit + "»",
 		"«" + mixed + "Ab5»", "«dapi" + hex32 + "»", "sha256" + hex32 + hex32, "g" + commit, "run «r8_" + mixed + "» now", "${X:-«fc-" + hex32 + "»}", "«wJa1rXUt4FEMI/K7mDeNG/bPx3RfiCY9x+A2pLe8KEY=»", "«zq_k3j9x2m7p4w8b5v1n6h0c2y7»",
 		"http://bob:«correct horse9»@h:9/mcp", "--db=postgres://bob:«12 \"x»@h/d", "https://app-" + hex32 + ".region.example/mcp",
+		"https://h/«k7x2m9qp4zr8w1vt6yb3n5hs0jd8gf2u»/mcp", "«K7X2M9QP4ZR8W1VT6YB3N5HS0JD8GF2U»", "https://h/?c=«Zk3Jq9XvB2mT7wLp4RcY»", "«" + commit + "9f86d081»",
+		"«" + hex32 + "-us21»", "https://h:9/v1/«wJa1rXUt4FEMI/K7mDeNG/bPx3RfiCY9x+A2pLe8KEY=»/mcp", "https://h/?c=«wJ/1rXUt4FEMI+K7mDeNG/bPx3RfiCY9x+A2pLe8KEY=»",
+		hex32 + hex32, commit + "-dirty", "GetS3ObjectByIdV2Async", "text2image2videoconverter",
 		hex32, commit, uuid, "https://h/" + uuid + "/mcp", "https://h/" + hex32 + "/mcp", "img@sha256:" + hex32 + hex32, "sha256-" + hex32 + hex32,
 		"img:main-" + commit, "git+https://h/r@" + commit, "https://h/app-" + hex32 + ".tar.gz", "Roadmap-" + hex32, "srv-" + uuid,
 		"sha512-" + mixed + "/" + mixed + "+" + mixed + "==", "/tmp/" + mixed + "Ab5/server", "proj_" + mixed, "client_id=" + mixed + "Ab5",
@@ -166,4 +169,16 @@ func TestSpansAreOrderedAndInsideTheText(t *testing.T) {
 			at = span.End
 		}
 	})
+}
+
+func TestAKnownKeyIsHiddenInPieces(t *testing.T) {
+	redactor := secret.NewRedactor("zq8Wm3Kp0Lx7Vb2NAbCdEfGh12345678QwErTy", "hunter-two", "postgres://application@database.internal/production_customers")
+	for _, sample := range []string{
+		"bad  «zq8Wm3Kp0Lx7Vb2NAbCdE»  x.py:7", "  «fGh12345678QwErTy»", "«hunt\x1b[0mer-two»", `«hunt\u001b[1;31mer-two»`,
+		"the application has no database of production_customers",
+	} {
+		if text, want := marked(sample); redactor.Redact(text) != want {
+			t.Errorf("%q became %q", text, redactor.Redact(text))
+		}
+	}
 }
