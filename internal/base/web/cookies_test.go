@@ -39,3 +39,29 @@ func TestCookiesStayWithTheServersOrigin(t *testing.T) {
 		}
 	}
 }
+
+func TestCookiesComeBackThroughAProxy(t *testing.T) {
+	for line, want := range map[string]string{
+		"a=1; Domain=internal.example": "a=1", "a=1; Path=/backend": "a=1", `a={"n":"é, x"}; HttpOnly`: `a={"n":"é, x"}`, `a="1"`: `a="1"`, "a=1; Max-Age=0": "",
+	} {
+		var got string
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			got = r.Header.Get("Cookie")
+			w.Header().Set("Set-Cookie", line)
+		}))
+		origin, _ := url.Parse(server.URL)
+		transport := NewTransport(nil).WithCookies(origin, func(*http.Cookie) {})
+		for range 2 {
+			request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, server.URL+"/mcp", nil)
+			response, err := transport.RoundTrip(request)
+			if err != nil {
+				t.Fatal(err)
+			}
+			_ = response.Body.Close()
+		}
+		server.Close()
+		if got != want {
+			t.Errorf("%s came back as %q", line, got)
+		}
+	}
+}
