@@ -3,6 +3,7 @@ package call
 import (
 	"context"
 	"fmt"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -76,5 +77,8 @@ func (t *Tool) Request(args rawjson.Value) conn.Request {
 		rawjson.Field{Name: "arguments", Value: args})}
 }
 
-// IsError reports whether a tool's result says that the tool failed.
-func IsError(result rawjson.Value) bool { return rawjson.IsTrue(rawjson.Get(result, "isError")) }
+// IsError reports whether a tool's result says that the tool failed, also as "true" or 1.
+func IsError(result rawjson.Value) bool {
+	failed, _ := strconv.ParseBool(strings.Trim(string(rawjson.Get(result, "isError")), `"`))
+	return failed
+}

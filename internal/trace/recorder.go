@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	"mcpbus/internal/base/disk"
 	"mcpbus/internal/base/fault"
@@ -156,9 +157,12 @@ func (c *Channel) writeDetail(direction, kind string, detail Detail) {
 	c.write(direction, kind, []byte(","), members)
 }
 
-// Message records a JSON-RPC message, which must be valid JSON.
+// Message records a JSON-RPC message, which must be valid JSON. Bytes that aren't UTF-8 become U+FFFD.
 func (c *Channel) Message(direction string, text []byte) {
 	text = c.mask.message(text, direction == Out)
+	if !utf8.Valid(text) {
+		text = []byte(string(bytes.Runes(text))) // one for each byte, as decoding gives, so that a replayed request matches
+	}
 	switch {
 	case len(text) > wire.DefaultMaxMessageBytes:
 		c.Stray(direction, []byte(tooLong))

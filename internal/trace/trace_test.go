@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"pgregory.net/rapid"
 
@@ -47,4 +48,25 @@ func TestARequestMatchesHoweverItIsSpelled(t *testing.T) {
 			t.Fatalf("%s was taken for %s, or is not near it", other.Params, recorded)
 		}
 	})
+}
+
+func TestATraceIsUTF8(t *testing.T) {
+	const latin1 = "caf\xe9\xe9"
+	request := `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"` + latin1 + `"}}`
+	var out strings.Builder
+	recorder := NewRecorder(&out, t.Errorf)
+	recorder.Settle()
+	channel := recorder.Channel(latin1, nil, true)
+	channel.Message(Out, []byte(request))
+	channel.Message(In, []byte("{\n\"result\":\""+latin1+"\"}"))
+	channel.Stray(In, []byte(latin1))
+	channel.Stderr([]byte(latin1))
+	if !utf8.ValidString(out.String()) {
+		t.Errorf("%q", out.String())
+	}
+	first, _, _ := strings.Cut(out.String(), "\n")
+	recorded, _ := decodeLine([]byte(first))
+	if asked, _, _ := wire.Parse([]byte(request)); matchKey(asked) != matchKey(recorded.parsed) {
+		t.Errorf("%q would not replay as %q", matchKey(asked), matchKey(recorded.parsed))
+	}
 }

@@ -86,3 +86,9 @@ func MapScalars(text []byte, change func(Scalar) string) []byte {
 	}
 	return append(changed, text[copied:]...)
 }
+
+// MeansTrue is IsTrue that also takes the spellings of careless writers, such as "true" and 1.
+func MeansTrue(value Value) bool {
+	truth, _ := strconv.ParseBool(string(bytes.Trim(value, `"`)))
+	return truth
+}
