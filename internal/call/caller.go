@@ -57,6 +57,9 @@ func (c *Caller) Session() *conn.Session { return c.session }
 // With partial, each line of a batch has more of them.
 func (c *Caller) Build(ctx context.Context, parsed *arguments.Parsed, schema rawjson.Value, partial bool) (rawjson.Value, error) {
 	built, err := parsed.Build(schema)
+	for _, key := range parsed.KeptAsText(built) {
+		c.warnOnce("the JSON text of %q is sent as one element, not as the array; write %s:=JSON to say which you mean", key, key)
+	}
 	if err != nil || c.options.NoValidate {
 		return built, err
 	}

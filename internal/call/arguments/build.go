@@ -1,6 +1,7 @@
 package arguments
 
 import (
+	"bytes"
 	"context"
 	"slices"
 	"strconv"
@@ -13,6 +14,34 @@ import (
 // A value that fits none of its types stays a string, for Validate or the server to refuse.
 func (p *Parsed) Build(schema rawjson.Value) (rawjson.Value, error) {
 	return buildObject(p.base, p.assignments, shapeOf(schema))
+}
+
+// KeptAsText returns the keys whose value is spelt as a JSON array, but is one string of an array in what Build made.
+func (p *Parsed) KeptAsText(built rawjson.Value) (keys []string) {
+	for _, a := range p.assignments {
+		if a.source == fromWord && isJSON(strings.TrimSpace(a.text), '[') && !slices.Contains(keys, a.key) && hasElement(built, a.asString(), len(a.path)+1) {
+			keys = append(keys, a.key)
+		}
+	}
+	return keys
+}
+
+// hasElement reports whether an array in a value, no more than depth levels down, has the element.
+func hasElement(value, element rawjson.Value, depth int) bool {
+	if depth < 0 {
+		return false
+	}
+	for part := range rawjson.Elements(value) {
+		if bytes.Equal(part, element) || hasElement(part, element, depth-1) {
+			return true
+		}
+	}
+	for _, part := range rawjson.Members(value) {
+		if hasElement(part, element, depth-1) {
+			return true
+		}
+	}
+	return false
 }
 
 // Over returns a function that is Build on top of another object, which keeps what the arguments don't set.

@@ -40,8 +40,9 @@ func (p *pattern) MatchString(text string) bool {
 	p.spend(1)
 	if p.compiled == nil && !p.unusable {
 		var err error
-		p.compiled, err = compilePattern(p.source)
-		p.unusable = err != nil || hasSurrogates(p.source)
+		source, isECMA := forLibrary(p.source)
+		p.compiled, err = compilePattern(source)
+		p.unusable = err != nil || !isECMA || hasSurrogates(p.source)
 		if !p.unusable {
 			p.compiled.MatchTimeout = maxPatternTime
 		}
@@ -62,4 +63,34 @@ func (p *pattern) MatchString(text string) bool {
 func hasSurrogates(source string) bool {
 	source = strings.ToLower(source)
 	return slices.ContainsFunc([]string{`\ud8`, `\ud9`, `\uda`, `\udb`}, func(half string) bool { return strings.Contains(source, half) })
+}
+
+// forLibrary spells out \b and \B, which are ASCII in ECMA-262 but not in the library. It also reports whether the
+// pattern is free of what Go, Rust, Python or PCRE mean otherwise, and the library would take for plain characters.
+func forLibrary(source string) (_ string, isECMA bool) {
+	const boundary, inside = `(?:(?<=\w)(?!\w)|(?<!\w)(?=\w))`, `(?:(?<=\w)(?=\w)|(?<!\w)(?!\w))`
+	var spelled strings.Builder
+	for rest, inClass := source, false; rest != ""; {
+		starts := func(prefixes ...string) bool {
+			return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(rest, prefix) })
+		}
+		token := rest[:1]
+		if token == `\` && len(rest) > 1 {
+			token = rest[:2]
+		}
+		switch {
+		case starts(`\x{`), len(token) == 2 && strings.Contains("CEGHKLNQRUVXaeghilo<>", token[1:]),
+			inClass && starts("[:", "&&", "-["), !inClass && starts("[]", "[^]]", "{,"):
+			return source, false
+		case token == `\b` && !inClass:
+			spelled.WriteString(boundary)
+		case token == `\B` && !inClass:
+			spelled.WriteString(inside)
+		default:
+			spelled.WriteString(token)
+			inClass = token == "[" || inClass && token != "]"
+		}
+		rest = rest[len(token):]
+	}
+	return spelled.String(), true
 }

@@ -21,7 +21,7 @@ const (
 	maxShown     = 5
 	maxExplained = 100  // of the failures at one place
 	maxVisited   = 2000 // of all the failures of a value
-	maxListed    = 50   // of the choices of an enum
+	maxListed    = 50   // of the choices of an enum, and the arguments of a tool
 )
 
 // problem is one way in which a value fails its schema. No message quotes a value, which may be a secret.
@@ -42,7 +42,7 @@ func refusal(problems []problem, schema rawjson.Value) error {
 	if len(problems) > maxShown {
 		messages = append(messages, "and more")
 	}
-	hints = append(hints, "the tool takes "+Signature(schema)+"; --no-validate sends the arguments as they are")
+	hints = append(hints, "the tool takes "+signature(schema, maxListed)+"; --no-validate sends the arguments as they are")
 	refused := fault.New(fault.Usage, "invalid_arguments", "%s", strings.Join(messages, "; ")).WithHint("%s", strings.Join(hints, " "))
 	refused.Outcome = fault.NotSent
 	return refused

@@ -1,6 +1,8 @@
 package arguments
 
 import (
+	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -8,7 +10,10 @@ import (
 )
 
 // Signature sums up a tool's arguments: (query: string, perPage?: integer).
-func Signature(schema rawjson.Value) string {
+func Signature(schema rawjson.Value) string { return signature(schema, math.MaxInt) }
+
+// signature names up to limit arguments, and counts the rest.
+func signature(schema rawjson.Value, limit int) string {
 	s := shapeOf(schema)
 	required := map[string]bool{}
 	s.nodes[0].require(required, map[*node]bool{})
@@ -24,12 +29,15 @@ func Signature(schema rawjson.Value) string {
 		}
 	}
 	var parameters []string
-	for _, name := range names {
+	for _, name := range names[:min(len(names), limit)] {
 		separator := "?: "
 		if required[name] {
 			separator = ": "
 		}
 		parameters = append(parameters, name+separator+s.shape(schemas[name]...).describe(0))
+	}
+	if len(names) > limit {
+		parameters = append(parameters, fmt.Sprintf("and %d more", len(names)-limit))
 	}
 	return "(" + strings.Join(parameters, ", ") + ")"
 }

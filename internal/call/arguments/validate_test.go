@@ -10,6 +10,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"pgregory.net/rapid"
 
+	"mcpbus/internal/base/fault"
 	"mcpbus/internal/base/rawjson"
 )
 
@@ -39,6 +40,13 @@ func TestSloppySchemasStillJudge(t *testing.T) {
 		{`{"pattern":"^(?!\\.)\\w+$"}`, `"a"`, `".a"`},
 		{`{"pattern":"^\\d$"}`, `"1"`, `"1\n"`},
 		{`{"pattern":"^\\p{L}\\u00e9[\\w-.]$"}`, `"éé-"`, `"1é-"`},
+		{`{"pattern":"^caf\\b"}`, `"café"`, `"cafe"`},
+		{`{"pattern":"^caf\\B"}`, `"cafe"`, `"café"`},
+		{`{"pattern":"^[\\b]\\\\b$"}`, `"\b\\b"`, `"b"`},
+		{`{"type":"string","pattern":"^[[:alpha:]]+$"}`, `"abc"`, `1`},
+		{`{"type":"string","pattern":"^\\x{41}$"}`, `"A"`, `1`},
+		{`{"type":"string","pattern":"^\\Qa.b\\E$"}`, `"a.b"`, `1`},
+		{`{"type":"string","pattern":"^[]a]\\h$"}`, `"a "`, `1`},
 		{`{"not":{"pattern":"(?<=a)b"}}`, `"b"`, `"ab"`},
 		{`{"type":"string","pattern":"("}`, `"a"`, `1`},
 		{`{"type":"string","pattern":"^\\uD83D\\uDE00$"}`, `"😀"`, `1`},
@@ -51,6 +59,17 @@ func TestSloppySchemasStillJudge(t *testing.T) {
 		if verdictOf(t, schema, `{"v":`+c.bad+`}`).Refusal == nil {
 			t.Errorf("%s takes %s", c.property, c.bad)
 		}
+	}
+}
+
+func TestAHintNamesOnlyTheFirstArguments(t *testing.T) {
+	var properties []string
+	for i := range maxListed + 7 {
+		properties = append(properties, fmt.Sprintf(`"p%d":{"type":"string"}`, i))
+	}
+	refused := verdictOf(t, `{"properties":{`+strings.Join(properties, ",")+`}}`, `{"p0":1}`).Refusal
+	if hint := fault.From(refused).Hint(); !strings.Contains(hint, "p49?: string, and 7 more)") {
+		t.Error(hint)
 	}
 }
 
