@@ -3,7 +3,6 @@ package call
 import (
 	"context"
 	"fmt"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -78,7 +77,4 @@ func (t *Tool) Request(args rawjson.Value) conn.Request {
 }
 
 // IsError reports whether a tool's result says that the tool failed, also as "true" or 1.
-func IsError(result rawjson.Value) bool {
-	failed, _ := strconv.ParseBool(strings.Trim(string(rawjson.Get(result, "isError")), `"`))
-	return failed
-}
+func IsError(result rawjson.Value) bool { return rawjson.MeansTrue(rawjson.Get(result, "isError")) }

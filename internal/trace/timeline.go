@@ -163,7 +163,7 @@ func outcomeOf(reply wire.Message) string {
 	switch {
 	case len(reply.Error) > 0:
 		return "error"
-	case rawjson.IsTrue(rawjson.Get(reply.Result, "isError")):
+	case rawjson.MeansTrue(rawjson.Get(reply.Result, "isError")):
 		return "isError"
 	}
 	return "ok"

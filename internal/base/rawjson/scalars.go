@@ -1,6 +1,10 @@
 package rawjson
 
-import "iter"
+import (
+	"bytes"
+	"iter"
+	"strconv"
+)
 
 // Scalar is a string, a number or a member's name in JSON.
 type Scalar struct {
