@@ -1,7 +1,6 @@
 package cmd
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -10,7 +9,6 @@ import (
 
 	"mcpbus/internal/base/fault"
 	"mcpbus/internal/conn"
-	"mcpbus/internal/format"
 	"mcpbus/internal/lock"
 	"mcpbus/internal/resolve"
 	"mcpbus/internal/watch"
@@ -19,8 +17,9 @@ import (
 // locker is a run of tools lock.
 type locker struct {
 	*app
-	check    bool
-	lockfile string
+	lockFlags
+	check, resources bool
+	failOn           string
 }
 
 func newToolsLock(a *app) *cobra.Command {
@@ -28,27 +27,38 @@ func newToolsLock(a *app) *cobra.Command {
 	c := &cobra.Command{
 		Use:   "lock [SERVER...] [-- CMD...]",
 		Short: "Pin what servers offer in mcp.lock.json, or check them against it",
-		Long: `Write each server's instructions, tools and prompts to mcp.lock.json, and print what changed. The file is
-sorted and holds no secret or path of this machine, so commit it.
+		Long: `Write each server's instructions, tools, prompts and resource templates to mcp.lock.json, and print what changed.
+The file is sorted and holds no secret or path of this machine, so commit it. Text that is hidden, or that gives
+a model a harmful order, gets a warning.
 
-With --check nothing is written, and any difference makes the exit code 1. Each is marked breaking,
-compatible or text. A server that can't be reached is an error, and leaves the lock as it was.
+With --check nothing is written. Each difference is marked breaking, text or compatible, and one at least as grave
+as --fail-on makes the exit code 1. A server that can't be reached is an error, and leaves the lock as it was.
 
 With no SERVER it covers every active server, and a locked one that is no longer configured counts as
 removed. Where the project has servers of its own, your local and user ones are left out until you name them.`,
 		Example: `  mcpbus tools lock
   mcpbus tools lock --check --config .mcp.json -o text
-  mcpbus tools lock github --check --jq '.[] | select(.impact == "breaking")'`,
+  mcpbus tools lock github --check --fail-on text -o github
+  mcpbus tools lock --name demo --resources -- mcpbus demo`,
 		RunE: l.run,
 	}
 	c.Flags().BoolVar(&l.check, "check", false, "write nothing, and exit 1 if a server differs from the lock")
-	addLockfileFlag(c, &l.lockfile)
+	c.Flags().BoolVar(&l.resources, "resources", false, "pin the list of resources too; once it is in the lock, it stays")
+	addLockFailOnFlag(c, &l.failOn)
+	l.declare(c)
 	a.addServerFlags(c)
-	a.addOutputFlags(c)
+	a.addOutputFlags(c, "sarif", "github", "junit")
 	return c
 }
 
 func (l *locker) run(c *cobra.Command, args []string) error {
+	threshold, err := thresholdOf(l.failOn)
+	switch {
+	case err != nil:
+		return err
+	case !l.check && (c.Flags().Changed("fail-on") || l.printsForCI()):
+		return usageError("--fail-on and -o sarif, github and junit are for a check").WithHint("add --check")
+	}
 	covered, err := l.cover(c, args)
 	if err != nil {
 		return err
@@ -57,7 +67,7 @@ func (l *locker) run(c *cobra.Command, args []string) error {
 	if l.check {
 		read = lock.ReadExisting
 	}
-	file, err := read(lockPath(l.lockfile))
+	file, err := l.open(read)
 	if err != nil {
 		return err
 	}
@@ -70,31 +80,35 @@ func (l *locker) run(c *cobra.Command, args []string) error {
 	if len(covered.Servers) == 0 && file.Empty() {
 		return watch.NoServers()
 	}
-	live, err := l.inspectAll(c.Context(), covered)
+	live, err := l.inspectAll(c.Context(), covered, file)
 	if err != nil {
 		return err
 	}
 	if l.check {
-		differences, err := file.Compare(live, gone)
+		threshold.Named = covered.Named
+		outcome, err := file.Compare(live, gone)
 		if err == nil {
-			err = l.printInert(differences, differencesView())
+			err = l.printOutcome(c, file, outcome, threshold)
 		}
 		if err == nil {
 			err = l.failures(covered)
 		}
-		return cmp.Or(err, file.Drift(differences))
+		if drift := file.Drift(outcome.Differences, threshold); err == nil && drift != nil {
+			return drift.WithHint(lock.Accept)
+		}
+		return err
 	}
 	if err := l.failures(covered); err != nil {
 		return fault.From(err).WithHint("the lock is as it was; to go on without a server, name the others")
 	}
-	differences, err := lock.Write(c.Context(), file.Path, l.dirs.Runtime, live, gone)
+	outcome, err := lock.Write(c.Context(), file.Path, l.dirs.Runtime, live, gone)
 	if err != nil {
 		return err
 	}
-	if len(differences) > 0 || !file.Exists {
+	if outcome.Written {
 		l.notef("wrote %s", file.Path)
 	}
-	return l.printInert(differences, differencesView())
+	return l.printOutcome(c, file, outcome, threshold)
 }
 
 // coverProject narrows and widens the covered servers as the lock asks. It returns which are no longer configured.
@@ -116,11 +130,11 @@ func (l *locker) coverProject(covered *resolve.Coverage, file *lock.File) (gone 
 }
 
 // inspectAll returns what each covered server that answered has to offer.
-func (a *app) inspectAll(ctx context.Context, covered *resolve.Coverage) ([]lock.Server, error) {
+func (l *locker) inspectAll(ctx context.Context, covered *resolve.Coverage, file *lock.File) ([]lock.Server, error) {
 	all := make([]lock.Server, len(covered.Servers))
 	inParallel(len(all), func(i int) {
 		if server := &covered.Servers[i]; server.Err == nil {
-			all[i], server.Err = a.inspect(ctx, server.Target)
+			all[i], server.Err = l.inspect(ctx, server.Target, file)
 		}
 	})
 	if len(all) == 1 && covered.Named {
@@ -135,18 +149,12 @@ func (a *app) inspectAll(ctx context.Context, covered *resolve.Coverage) ([]lock
 	return answered, ctx.Err()
 }
 
-func (a *app) inspect(ctx context.Context, target *resolve.Target) (server lock.Server, err error) {
+func (l *locker) inspect(ctx context.Context, target *resolve.Target, file *lock.File) (server lock.Server, err error) {
 	// What a server lists may depend on what its client can do, so this connects as call does.
-	session, err := a.dial(ctx, target, listening, func(options *conn.Options) { options.FreshLists = true })
+	session, err := l.dial(ctx, target, listening, func(options *conn.Options) { options.FreshLists = true })
 	if err != nil {
 		return server, err
 	}
 	defer func() { go session.Close() }()
-	return lock.Inspect(ctx, session, a.list)
-}
-
-func differencesView() format.View {
-	return format.View{Text: lock.WriteText, Columns: []format.Column{
-		column("SERVER", "server"), column("KIND", "kind"), column("NAME", "name"), column("IMPACT", "impact"), column("CHANGE", "message"),
-	}}
+	return file.Inspect(ctx, session, lock.Inspection{Templates: !l.check, Resources: l.resources, List: l.list})
 }

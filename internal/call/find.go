@@ -103,7 +103,7 @@ func (c *Caller) SetRules(target *resolve.Target) *resolve.Target { return c.rul
 // Admit refuses a server that the lock lacks, which needs no connection to tell.
 func (c *Caller) Admit() error { return c.notLocked }
 
-// CheckLock refuses a "tool" or "prompt", given as the server lists it, unless it is just as the lock has it.
+// CheckLock refuses an item of a kind such as "tool", given as the server lists it, unless it is just as the lock has it.
 func (c *Caller) CheckLock(kind, name string, listed rawjson.Value) error {
 	if c.guard == nil {
 		return c.notLocked

@@ -19,28 +19,38 @@ const maxDepth = 128
 
 var errTooDeep = errors.New("is nested more than 128 levels deep")
 
-// definition returns what is locked of a tool or prompt, if there is one, in its one spelling: compact, keys
+// definition returns what is locked of an item of a kind, if there is one, in its one spelling: compact, keys
 // sorted, strings passed through clean (which may be nil) and quoted alike. Digits stay as they are.
-func definition(item rawjson.Value, clean func(string) string) (rawjson.Value, error) {
+func definition(kind string, item rawjson.Value, clean func(string) string) (rawjson.Value, error) {
 	if item == nil {
 		return nil, nil
 	}
-	c := canonical{Tokens: rawjson.TokensOf(item), clean: clean, text: make([]byte, 0, len(item))}
+	c := canonical{Tokens: rawjson.TokensOf(item), list: listOf(kind), clean: clean, text: make([]byte, 0, len(item))}
 	if !c.value(0) {
 		return nil, errTooDeep
 	}
 	return c.text, nil
 }
 
-// unlocked tells the members that stay out: the name is the key, and icons and _meta are not shown to a
-// model and often differ from run to run.
-func unlocked(name []byte) bool {
-	return string(name) == "name" || string(name) == "icons" || string(name) == "_meta"
+// unlocked tells the members that stay out. The key is stored beside the item. Icons and _meta are not shown to a
+// model and often differ from run to run, and a resource's size and time follow its content.
+func (c *canonical) unlocked(name []byte, depth int) bool {
+	resource := c.list.kind == "resource"
+	switch string(name) {
+	case c.list.source.Key, "icons", "_meta":
+		return depth == 0
+	case "size":
+		return resource && depth == 0
+	case "lastModified":
+		return resource && depth == 1
+	}
+	return false
 }
 
 // canonical writes a value as it reads it, and then sorts the members of each object where they stand.
 type canonical struct {
 	rawjson.Tokens
+	list          list
 	clean         func(string) string
 	text, scratch []byte
 }
@@ -77,7 +87,7 @@ func (c *canonical) object(depth int) bool {
 		at := len(c.text)
 		c.text = appendString(c.text, c.Next(), c.clean)
 		name := rawjson.Text(c.text[at:])
-		if depth == 0 && unlocked(name) {
+		if c.unlocked(name, depth) {
 			c.text = c.text[:at]
 			c.Skip()
 			continue

@@ -14,21 +14,23 @@ type Impact string
 // The impacts, worst first. Each one is drift.
 const (
 	Breaking   Impact = "breaking"   // a call that worked may fail, or a promise about a tool is withdrawn
-	Compatible Impact = "compatible" // existing callers keep working
-	Text       Impact = "text"       // only words changed, but a model acts on them
+	Text       Impact = "text"       // callers keep working, but words that a model acts on are new or have changed
+	Compatible Impact = "compatible" // neither
 )
 
 // Difference is one way in which a server departs from the lock.
 type Difference struct {
 	Server  string        `json:"server"`
-	Kind    string        `json:"kind"`           // server, instructions, tool or prompt
-	Name    string        `json:"name,omitempty"` // of the tool or prompt
+	Kind    string        `json:"kind"`           // server, instructions, tool, prompt, template or resource
+	Name    string        `json:"name,omitempty"` // of the item: for a template or resource, its URI
 	Change  string        `json:"change"`         // added, removed or changed
 	Impact  Impact        `json:"impact"`
-	Path    string        `json:"path,omitempty"` // a JSON pointer into the tool or prompt
+	Path    string        `json:"path,omitempty"` // a JSON pointer into the item
 	Message string        `json:"message"`
 	Was     rawjson.Value `json:"was,omitzero"`
 	Now     rawjson.Value `json:"now,omitzero"`
+	// Texts are the new strings within Now that a model reads, with what is hidden in them spelled out.
+	Texts []rawjson.Value `json:"texts,omitempty"`
 }
 
 // differ collects the differences of one item.
@@ -40,16 +42,18 @@ type differ struct {
 func (d *differ) add(path string, impact Impact, was, now rawjson.Value, message string) {
 	found := d.item
 	found.Change, found.Path, found.Impact, found.Was, found.Now, found.Message = "changed", path, impact, was, now, message
+	found.noteNewText()
 	d.found = append(d.found, found)
 }
 
-// compareItem returns the differences between two canonical definitions of a tool or prompt.
+// compareItem returns the differences between two canonical definitions of an item.
 func compareItem(item Difference, was, now rawjson.Value) []Difference {
 	switch {
 	case string(was) == string(now):
 		return nil
 	case was == nil:
 		item.Change, item.Impact, item.Message, item.Now = "added", Compatible, item.Kind+" added", now
+		item.noteNewText()
 		return []Difference{item}
 	case now == nil:
 		item.Change, item.Impact, item.Message, item.Was = "removed", Breaking, item.Kind+" removed", was
@@ -59,7 +63,7 @@ func compareItem(item Difference, was, now rawjson.Value) []Difference {
 	for field, pair := range pairs(was, now) {
 		at := place{}.at(field)
 		switch {
-		case field == "title" || field == "description":
+		case field == "title" || field == "description" || field == "name":
 			d.add(at.pointer, Text, pair.was, pair.now, describeText(field, pair.was, pair.now))
 		case field == "inputSchema":
 			d.compareSchema(at, pair, "argument", "input", narrows)
@@ -88,11 +92,11 @@ func (d *differ) compareSchema(at place, schemas pair, noun, whole string, break
 }
 
 // impactOfField judges a field that has no rule of its own. A tool's "execution" says whether it may, or
-// must, run as a task, and "optional" suits every caller.
+// must, run as a task, and "optional" suits every caller. A reader of a resource relies on its "mimeType".
 func impactOfField(field string, both pair) Impact {
 	was, now := rawjson.GetString(both.was, "taskSupport"), rawjson.GetString(both.now, "taskSupport")
 	asTask := func(support string) bool { return support == "optional" || support == "required" }
-	if field == "execution" && was != now && now != "optional" && (asTask(was) || asTask(now)) {
+	if field == "execution" && was != now && now != "optional" && (asTask(was) || asTask(now)) || field == "mimeType" && both.was != nil {
 		return Breaking
 	}
 	return Compatible

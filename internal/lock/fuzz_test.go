@@ -15,11 +15,11 @@ func FuzzAnyTwoSchemas(f *testing.F) {
 			return
 		}
 		tool := rawjson.Value(`{"inputSchema":` + was + `}`)
-		locked, err := definition(tool, nil)
+		locked, err := definition("tool", tool, nil)
 		if err != nil {
 			return
 		}
-		again, _ := definition(locked, nil)
+		again, _ := definition("tool", locked, nil)
 		if rawjson.Validate(locked) != nil || string(again) != string(locked) || !reflect.DeepEqual(rawjson.Decode(locked, nil), rawjson.Decode(tool, nil)) {
 			t.Fatalf("%s is locked as %s, and then as %s", tool, locked, again)
 		}

@@ -1,6 +1,7 @@
 package lock
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 
@@ -13,7 +14,7 @@ const (
 	codeNotLocked = "not_locked"
 )
 
-// Guard checks one server's tools and prompts, one at a time. It is safe for concurrent use.
+// Guard checks one server's items, one at a time. It is safe for concurrent use.
 type Guard struct {
 	path, server string
 	locked       map[string]map[string]rawjson.Value // by kind and name
@@ -21,13 +22,19 @@ type Guard struct {
 
 // Guard refuses a server that is not in the lock, which needs no connection to tell.
 func (f *File) Guard(server string) (*Guard, error) {
-	g := &Guard{path: f.Path, server: server, locked: map[string]map[string]rawjson.Value{"tool": {}, "prompt": {}}}
+	server = cmp.Or(f.Key, server)
+	g := &Guard{path: f.Path, server: server, locked: map[string]map[string]rawjson.Value{}}
 	if !f.Has(server) {
 		return nil, g.refuse(codeNotLocked, "server %q is not in %s", server, f.Path)
 	}
-	for kind, items := range g.locked {
-		for name, item := range rawjson.Members(rawjson.Get(f.servers[server], kind+"s")) {
-			items[rawjson.String(name)] = item
+	for _, l := range lists() {
+		items := rawjson.Get(f.servers[server], l.member)
+		if items == nil && l.optional {
+			continue
+		}
+		g.locked[l.kind] = map[string]rawjson.Value{}
+		for name, item := range rawjson.Members(items) {
+			g.locked[l.kind][rawjson.String(name)] = item
 		}
 	}
 	return g, nil
@@ -35,14 +42,15 @@ func (f *File) Guard(server string) (*Guard, error) {
 
 // CheckInstructions refuses a server's instructions unless they are just as locked.
 func (f *File) CheckInstructions(server, text string, machine Machine) error {
+	server = cmp.Or(f.Key, server)
 	if locked := rawjson.GetString(f.servers[server], "instructions"); text == locked || machine.cleaner(filepath.Dir(f.Path))(text) == locked {
 		return nil
 	}
 	return (&Guard{path: f.Path, server: server}).refuse(codeDrift, "the instructions of server %q differ from %s", server, f.Path)
 }
 
-// Check refuses a "tool" or "prompt", given as its server lists it, unless it is just as locked. An unlisted one is nil.
-// machine is asked only if the text differs.
+// Check refuses an item, given as its server lists it, unless it is just as locked or its kind is not pinned.
+// An unlisted one is nil. machine is asked only if the text differs.
 func (g *Guard) Check(kind, name string, listed rawjson.Value, machine func() Machine) error {
 	var cleaner func(string) string
 	clean := func(text string) string {
@@ -51,7 +59,10 @@ func (g *Guard) Check(kind, name string, listed rawjson.Value, machine func() Ma
 		}
 		return cleaner(text)
 	}
-	locked := g.locked[kind]
+	locked, pinned := g.locked[kind]
+	if !pinned && listOf(kind).optional {
+		return nil
+	}
 	name = nameIn(locked, name, clean)
 	if locked[name] == nil {
 		return g.refuse(codeNotLocked, "%s %q of server %q is not in %s", kind, name, g.server, g.path)

@@ -173,7 +173,7 @@ func TestTheLockIsTheSameOnEveryMachine(t *testing.T) {
 		project := t.TempDir()
 		description := fmt.Sprintf("Reads %s/data, %s/.cache and %sx with %s.\u200b\U000E0041 -----BEGIN PRIVATE KEY-----\n%s\n-----END PRIVATE KEY-----", project, home, "/home/a", token, key)
 		live = []Server{{Name: "s", Machine: Machine{Home: home, Environ: []string{"API_TOKEN=" + token}},
-			Tools: []rawjson.Value{rawjson.Object(rawjson.Field{Name: "name", Value: rawjson.Quote("t")}, rawjson.Field{Name: "description", Value: rawjson.Quote(description)})}}}
+			Items: map[string][]rawjson.Value{"tool": {rawjson.Object(rawjson.Field{Name: "name", Value: rawjson.Quote("t")}, rawjson.Field{Name: "description", Value: rawjson.Quote(description)})}}}}
 		path = filepath.Join(project, fileName)
 		if _, err := Write(t.Context(), path, disk.Dir(t.TempDir()), live, nil); err != nil {
 			t.Fatal(err)
@@ -190,16 +190,16 @@ func TestTheLockIsTheSameOnEveryMachine(t *testing.T) {
 		t.Error("text dressed as a key changed unnoticed")
 	}
 	f, _ := Read(path)
-	if found, err := f.Compare(live, nil); err != nil || len(found) > 0 {
-		t.Errorf("against its own lock: %s, %v", summary(found), err)
+	if found, err := f.Compare(live, nil); err != nil || len(found.Differences) > 0 {
+		t.Errorf("against its own lock: %s, %v", summary(found.Differences), err)
 	}
 }
 
 func TestWhatCannotBeLocked(t *testing.T) {
 	for _, tools := range []string{`[{"name":"t"},{"name":"t","title":"x"}]`, `[{"name":"t","x":` + strings.Repeat("[", 200) + strings.Repeat("]", 200) + `}]`} {
-		server := Server{Name: "s"}
+		server := Server{Name: "s", Items: map[string][]rawjson.Value{}}
 		for tool := range rawjson.Elements(rawjson.Value(tools)) {
-			server.Tools = append(server.Tools, tool)
+			server.Items["tool"] = append(server.Items["tool"], tool)
 		}
 		f, _ := parse("f", nil)
 		if _, err := f.Compare([]Server{server}, nil); !fault.HasCode(err, "unlockable") {

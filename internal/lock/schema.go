@@ -165,9 +165,11 @@ func (p place) pointingAt(other place) place {
 }
 
 func (s *schemaDiff) compareKeyword(p place, keyword string, was, now rawjson.Value) {
-	switch keyword {
-	case "title", "description", "$comment", "examples", "example", "markdownDescription", "enumNames", "enumDescriptions":
+	if holdsText(keyword) {
 		s.report(p, rewords, was, now, "%s", describeText(keyword, was, now))
+		return
+	}
+	switch keyword {
 	case "type", "enum":
 		s.compareValues(p, keyword, was, now)
 	case "minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties":

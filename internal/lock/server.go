@@ -1,8 +1,10 @@
 package lock
 
 import (
+	"cmp"
 	"context"
 	"maps"
+	"path/filepath"
 	"slices"
 
 	"mcpbus/internal/base/fault"
@@ -12,40 +14,68 @@ import (
 
 // Server is what a live server presents to a model, as it sent it.
 type Server struct {
-	Name           string
-	Instructions   string
-	Tools, Prompts []rawjson.Value
-	Machine        Machine
+	Name         string // its key in the lock
+	Instructions string
+	Items        map[string][]rawjson.Value // by kind; a kind that is absent was not asked for
+	Machine      Machine
+}
+
+// Inspection says what to ask a server for, beyond what its entry pins already.
+type Inspection struct {
+	Templates, Resources bool
+	List                 func(context.Context, *conn.Session, conn.ListKind) ([]rawjson.Value, error)
 }
 
 // Inspect asks a server what it presents.
-func Inspect(ctx context.Context, session *conn.Session, list func(context.Context, *conn.Session, conn.ListKind) ([]rawjson.Value, error)) (server Server, err error) {
+func (f *File) Inspect(ctx context.Context, session *conn.Session, inspection Inspection) (Server, error) {
 	info, err := session.Info(ctx)
-	if err == nil {
-		server.Tools, err = list(ctx, session, conn.Tools)
+	if err != nil {
+		return Server{}, err
 	}
-	if err == nil {
-		server.Prompts, err = list(ctx, session, conn.Prompts)
+	server := Server{Name: cmp.Or(f.Key, session.Target().Name()), Instructions: rawjson.String(info.Instructions), Items: map[string][]rawjson.Value{}}
+	locked := f.servers[nameIn(f.servers, server.Name, MachineOf(session).cleaner(filepath.Dir(f.Path)))]
+	wanted := map[string]bool{"template": inspection.Templates || locked == nil, "resource": inspection.Resources}
+	for _, l := range lists() {
+		if l.optional && !wanted[l.kind] && rawjson.Get(locked, l.member) == nil {
+			continue
+		}
+		if server.Items[l.kind], err = inspection.List(ctx, session, l.source); err != nil {
+			return Server{}, err
+		}
 	}
-	server.Name, server.Instructions, server.Machine = session.Target().Name(), rawjson.String(info.Instructions), MachineOf(session)
-	return server, err
+	server.Machine = MachineOf(session)
+	return server, nil
+}
+
+// serverOf returns the server that an entry describes, for a comparison with the entry older.
+func serverOf(name string, entry, older rawjson.Value) Server {
+	server := Server{Name: name, Instructions: rawjson.GetString(entry, "instructions"), Items: map[string][]rawjson.Value{}}
+	for _, l := range lists() {
+		if rawjson.Get(older, l.member) != nil {
+			server.Items[l.kind] = nil
+		}
+		for key, item := range rawjson.Members(rawjson.Get(entry, l.member)) {
+			server.Items[l.kind] = append(server.Items[l.kind], rawjson.With(item, rawjson.Field{Name: l.source.Key, Value: key}))
+		}
+	}
+	return server
 }
 
 // settle returns the text to lock for a live item, and how it differs from the locked one. An unchanged item keeps its
 // locked text, so that a server which reorders its lists doesn't change the file.
 func settle(about Difference, locked, live rawjson.Value, clean func(string) string) (rawjson.Value, []Difference, error) {
-	was, err := definition(locked, nil)
+	was, err := definition(about.Kind, locked, nil)
 	if err != nil {
 		return nil, nil, unlockable(about, "in the lock %w", err)
 	}
 	// Text that equals the lock as it stands is no drift, even if it happens to spell one of this machine's
 	// folders or secrets.
 	if was != nil {
-		if now, err := definition(live, nil); err == nil && len(compareItem(about, was, now)) == 0 {
+		if now, err := definition(about.Kind, live, nil); err == nil && len(compareItem(about, was, now)) == 0 {
 			return was, nil, nil
 		}
 	}
-	now, err := definition(live, clean)
+	now, err := definition(about.Kind, live, clean)
 	if err != nil {
 		return nil, nil, unlockable(about, "%w", err)
 	}
@@ -62,14 +92,14 @@ func unlockable(about Difference, format string, args ...any) error {
 	return err.WithHint("report it to the server's author; name the other servers to lock them without this one")
 }
 
-// settleAll is settle for a server's tools or prompts. It returns them as an object, sorted by name.
+// settleAll is settle for one of a server's lists. It returns them as an object, sorted by name.
 func settleAll(about Difference, locked rawjson.Value, live []rawjson.Value, clean func(string) string) (rawjson.Value, []Difference, error) {
 	items := make(map[string]pair, len(live))
 	for name, item := range rawjson.Members(locked) {
 		items[rawjson.String(name)] = pair{was: item}
 	}
 	for _, item := range live {
-		about.Name = nameIn(items, rawjson.GetString(item, "name"), clean)
+		about.Name = nameIn(items, rawjson.GetString(item, listOf(about.Kind).source.Key), clean)
 		both := items[about.Name]
 		if both.now != nil && string(both.now) != string(item) {
 			return nil, nil, unlockable(about, "is listed twice, with different definitions")
@@ -119,19 +149,21 @@ func settleServer(name string, locked rawjson.Value, offer Server, clean func(st
 		}
 		differences = append(differences, Difference{Server: name, Kind: "instructions", Change: change, Impact: Text,
 			Message: describeText("instructions", optional(was), optional(now)), Was: optional(was), Now: optional(now)})
+		differences[0].noteNewText()
 	}
-	entry := []rawjson.Field{{Name: "instructions", Value: optional(now)}, {Name: "prompts"}, {Name: "tools"}}
-	for _, list := range []struct {
-		kind  string
-		live  []rawjson.Value
-		field *rawjson.Field
-	}{{"tool", offer.Tools, &entry[2]}, {"prompt", offer.Prompts, &entry[1]}} {
-		text, found, err := settleAll(Difference{Server: name, Kind: list.kind}, parts[list.field.Name], list.live, clean)
-		if err != nil {
-			return nil, nil, err
+	entry := []rawjson.Field{{Name: "instructions", Value: optional(now)}}
+	for _, l := range lists() {
+		items := parts[l.member]
+		if live, asked := offer.Items[l.kind]; asked {
+			settled, found, err := settleAll(Difference{Server: name, Kind: l.kind}, items, live, clean)
+			if err != nil {
+				return nil, nil, err
+			}
+			items, differences = settled, append(differences, found...)
 		}
-		list.field.Value, differences = text, append(differences, found...)
+		entry = append(entry, rawjson.Field{Name: l.member, Value: items})
 	}
+	slices.SortFunc(entry, func(a, b rawjson.Field) int { return cmp.Compare(a.Name, b.Name) })
 	return rawjson.Object(entry...), differences, nil
 }
 

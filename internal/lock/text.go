@@ -9,7 +9,7 @@ import (
 	"mcpbus/internal/base/rawjson"
 )
 
-// WriteText writes an array of differences for people. Reworded text is shown whole, as quoted JSON.
+// WriteText writes an array of differences for people. New and reworded text is shown whole, as quoted JSON.
 func WriteText(w io.Writer, value rawjson.Value) error {
 	var differences []Difference
 	if err := rawjson.Unmarshal(value, &differences); err != nil {
@@ -30,8 +30,8 @@ func WriteText(w io.Writer, value rawjson.Value) error {
 		if d.Impact == Text && d.Was != nil {
 			fmt.Fprintf(&text, "    - %s\n", d.Was)
 		}
-		if d.Impact == Text && d.Now != nil {
-			fmt.Fprintf(&text, "    + %s\n", d.Now)
+		for _, now := range d.newTexts() {
+			fmt.Fprintf(&text, "    + %s\n", now)
 		}
 	}
 	_, err := io.WriteString(w, text.String())

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -16,6 +15,7 @@ import (
 	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/call"
 	"mcpbus/internal/conn"
+	"mcpbus/internal/lock"
 	"mcpbus/internal/resolve"
 	"mcpbus/internal/serve/relay"
 )
@@ -76,7 +76,7 @@ func (m *member) markStale(lists ...string) {
 
 // checks reports whether items of a kind must pass the lock.
 func (m *member) checks(kind conn.ListKind) bool {
-	return m.gateway.Lock != nil && (kind.Method == conn.Tools.Method || kind.Method == conn.Prompts.Method)
+	return m.gateway.Lock != nil && lock.KindOf(kind) != ""
 }
 
 // last returns the latest listing, and whether it is still valid and no older than maxAge.
@@ -146,7 +146,7 @@ func (m *member) add(l *listing, kind conn.ListKind, definition rawjson.Value) {
 		it.tool, it.hidden = call.NewTool(own, definition), checkVisibility(it)
 	}
 	if m.checks(kind) {
-		it.refusal = m.caller.CheckLock(strings.TrimSuffix(kind.Member, "s"), own, definition)
+		it.refusal = m.caller.CheckLock(lock.KindOf(kind), own, definition)
 	}
 	if kind.Method == conn.Templates.Method {
 		it.pattern = sync.OnceValue(func() *regexp.Regexp { return patternOf(own) })
