@@ -34,7 +34,7 @@ func (a *app) tlsSettings() (*tls.Config, error) { return a.selection.TLS.Load()
 // baseTransport is for HTTP requests outside a session: it has the proxy, the TLS settings and the trace.
 func (a *app) baseTransport(target *resolve.Target) (http.RoundTripper, error) {
 	settings, err := a.tlsSettings()
-	return a.observeHTTP(target, web.NewTransport(settings)), err
+	return a.observeHTTP(target, web.NewTransport(settings).Via(target.Socket())), err
 }
 
 // useNetwork puts the TLS settings, the trace and the login under a session's HTTP requests.

@@ -43,6 +43,7 @@ type Server struct {
 	CallbackPort int
 	Scopes       []string
 	MetadataURL  string
+	Resource     string
 }
 
 // ServerOf returns what a target's entry says. The caller adds Headers, Command and Timeout.
@@ -53,6 +54,7 @@ func ServerOf(t *resolve.Target) Server {
 		// Unlike the target's key, this covers -H and not the working folder.
 		Entry:    fmt.Sprintf("%.16x", sha256.Sum256(rawjson.MustMarshal(e))),
 		ClientID: e.OAuth.ClientID, CallbackPort: e.OAuth.CallbackPort, Scopes: strings.Fields(e.OAuth.Scopes), MetadataURL: e.OAuth.AuthServerMetadataURL,
+		Resource: e.OAuth.Resource,
 	}
 }
 

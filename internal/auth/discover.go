@@ -209,7 +209,7 @@ func (s *search) adoptResource(value rawjson.Value) error {
 	}
 	names = union(names)
 	for _, name := range names {
-		if covers(name, s.url) || name == s.choices.Resource {
+		if covers(name, s.url) || name == cmp.Or(s.choices.Resource, s.server.Resource) {
 			s.Resource, _, _ = strings.Cut(name, "#") // RFC 8707 forbids sending a fragment
 			s.mismatch = ""
 			return nil

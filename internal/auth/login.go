@@ -121,7 +121,7 @@ func (f *flow) plan(ctx context.Context) (err error) {
 	l.Choices.AcceptedIssuer = cmp.Or(f.found.accepted, l.Choices.AcceptedIssuer)
 	l.Issuer = binding{URL: f.found.Authority, Token: issuer.TokenEndpoint, Revocation: issuer.RevocationEndpoint}
 	if !l.Choices.NoResource {
-		l.Resource = cmp.Or(l.Choices.Resource, f.found.Resource)
+		l.Resource = cmp.Or(l.Choices.Resource, f.server.Resource, f.found.Resource)
 	}
 
 	var earlier login

@@ -5,9 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"sync"
 
 	"mcpbus/internal/base/document"
 	"mcpbus/internal/resolve"
@@ -28,6 +26,10 @@ func (r *report) checkFile(f file) {
 	switch f.kind {
 	case agentFile:
 		r.checkAgent(f.path, source)
+	case otherAgentFile:
+		if hosts.AgentOf(f.path) == hosts.Codex && agentMayHoldServers(source) || agentMayHoldServers(hosts.FrontMatter(source)) {
+			r.checkServersFile(f, source)
+		}
 	case managedFile:
 		r.checkManaged(f.path, source)
 	case stateFile:
@@ -76,6 +78,9 @@ func (r *report) checkServersFile(f file, source []byte) {
 	if optional && !mayHoldServers(source) {
 		return
 	}
+	if f.path == r.only && r.checkAsPluginFile(f.path) {
+		return
+	}
 	r.files++
 	parsed, err := hosts.Parse(f.path, source)
 	if err != nil && optional && hosts.At(f.path) == "" {
@@ -95,7 +100,7 @@ func (r *report) checkServersFile(f file, source []byte) {
 		r.lintSettings(parsed.Document)
 		return
 	case optional:
-		servers = readUnknownHost(root)
+		servers = r.readUnknownHost(root)
 	case f.kind == unreadFile && root.Exists():
 		servers = r.readUnread(root, "this file", filepath.Base(filepath.Dir(f.path)))
 	default:
@@ -153,7 +158,7 @@ func (r *report) readUnread(root document.Node, what, folder string) []*server {
 
 // readUnknownHost reads a file such as .roo/mcp.json. What its host makes of each key is unknown, so
 // nothing is called invalid, and whatever has a command or a URL is judged.
-func readUnknownHost(root document.Node) []*server {
+func (r *report) readUnknownHost(root document.Node) []*server {
 	servers := readMembers(root.Get("mcpServers").Members(), resolve.Dynamic)
 	for _, s := range servers {
 		s.otherHost = true
@@ -161,7 +166,8 @@ func readUnknownHost(root document.Node) []*server {
 			s.entry.URL = cmp.Or(s.entry.URL, s.node.Get("serverUrl").Text(), s.node.Get("httpUrl").Text())
 		}
 		if s.entry.Command+s.entry.URL != "" {
-			s.problems, s.skipped = nil, ""
+			s.problems, s.skipped = slices.DeleteFunc(s.problems, func(p entry.Problem) bool { return p.Rule != entry.RulePathEscape }), ""
+			r.doubtKeys(s, hosts.UnknownKeys(s.written, s.entry, "command", "args", "env", "cwd", "envFile", "url", "serverUrl", "httpUrl", "headers", "headersHelper", "oauth"))
 		}
 	}
 	return servers
@@ -182,10 +188,23 @@ func (r *report) readOtherHost(parsed *hosts.File) []*server {
 		}
 		servers[i] = s.noteFatal()
 		if r.gate.active && s.skipped == "" {
+			r.doubtKeys(s, l.Unknown)
 			s.defaults = []entry.Entry{l.Expand(hosts.Environment{Lookup: settings.Env{}.Lookup, ReadFile: r.readInside}).Entry}
 		}
 	}
 	return servers
+}
+
+// doubtKeys reports, under a policy, the keys by which another host might run or reach something that was not judged.
+func (r *report) doubtKeys(s *server, unknown []document.Member) {
+	if !r.gate.active {
+		return
+	}
+	for _, member := range unknown[:min(len(unknown), maxPerEntry)] {
+		name := member.Name()
+		s.problems = slices.DeleteFunc(s.problems, func(p entry.Problem) bool { return p.Rule == entry.RuleIgnoredKey && p.Subject == name })
+		r.risk(s.name, entry.RuleIgnoredKey, member.Key, name, fmt.Sprintf("mcpbus can't tell what the host makes of %q here, and it may change what is run or reached", name), "remove it")
+	}
 }
 
 func (r *report) checkState(path string, source []byte) {
@@ -200,19 +219,22 @@ func (r *report) checkState(path string, source []byte) {
 	r.checkServers(doc.Root(), servers)
 }
 
-var frontMatter = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)^(\x{FEFF}?\s*---.*?[\r\n])(?:---|\z)`) })
+// agentMayHoldServers is mayHoldServers for YAML and TOML.
+func agentMayHoldServers(text []byte) bool {
+	return slices.ContainsFunc([]string{"mcpServers", "mcp_servers", `\x`, `\u`, `\U`, "\\\n", "\\\r"}, func(sign string) bool { return bytes.Contains(text, []byte(sign)) })
+}
 
 // checkAgent judges the servers that a subagent defines for itself: each item of its mcpServers is either
 // the name of a configured server or a map from a name to an entry.
 func (r *report) checkAgent(path string, source []byte) {
-	match := frontMatter().FindSubmatch(source)
-	if match == nil {
+	front := hosts.FrontMatter(source)
+	if front == nil {
 		return
 	}
-	doc, err := document.ParseYAML(path, match[1], nil)
+	doc, err := document.ParseYAML(path, front, nil)
 	if err != nil {
 		// Descriptions are often not valid YAML, and the host is lenient with them.
-		if bytes.Contains(match[1], []byte("mcpServers")) || bytes.Contains(match[1], []byte(`\x`)) || bytes.Contains(match[1], []byte(`\u`)) {
+		if agentMayHoldServers(front) {
 			r.files++
 			r.broken(path, source, err)
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpbus/internal/base/disk"
 	"mcpbus/internal/base/document"
 	"mcpbus/internal/resolve"
 	"mcpbus/internal/resolve/entry"
@@ -23,6 +24,32 @@ func (r *report) checkPlugin(f file) {
 	if len(p.Dependencies) > 0 && (r.only != "" || !r.escapes(p.Documents[0].Path)) {
 		r.checkDependencies(p.Dependencies, r.catalogs.listings[f.path])
 	}
+}
+
+// checkAsPluginFile judges a file that was named alone as the plugin around it reads it. It reports false if no plugin does.
+func (r *report) checkAsPluginFile(path string) bool {
+	if host := hosts.At(path); host != "" && host != hosts.ClaudeCode {
+		return false
+	}
+	for folder := range disk.Ancestors(filepath.Dir(path)) {
+		if _, inside := r.target(filepath.Join(folder, plugin.ManifestPath)); !inside {
+			continue
+		}
+		p, err := (&plugin.Host{}).Open(folder)
+		if err != nil || !slices.ContainsFunc(p.Documents, func(doc *document.Document) bool { return doc.Path == path }) {
+			return false
+		}
+		whole := r.newReport()
+		whole.checkOpened(p, "")
+		if !slices.Contains(whole.read, path) && filepath.Base(path) == ".mcp.json" {
+			return false
+		}
+		r.files, r.servers = r.files+1, r.servers+whole.servers
+		r.found = append(r.found, slices.DeleteFunc(whole.found, func(f found) bool { return f.File != r.display(path) && f.Rule != ruleOutsideLink })...)
+		r.records = append(r.records, slices.DeleteFunc(whole.records, func(one resolve.Record) bool { return one.Source != r.display(path) })...)
+		return true
+	}
+	return false
 }
 
 func (r *report) checkBundle(f file) {

@@ -34,6 +34,7 @@ const (
 	settingsFile        // a project's
 	managedFile         // managed settings, kept in a repository
 	agentFile           // a subagent, whose front matter may define servers
+	otherAgentFile      // the same for Gemini CLI or Codex
 	npmrcFile           // decides where npx fetches from
 	pluginManifest      // .claude-plugin/plugin.json
 	catalogFile         // .claude-plugin/marketplace.json
@@ -65,6 +66,8 @@ func classify(dir, name string) kind {
 		return bundleManifest
 	case bundle.IsBundle(name):
 		return bundleFile
+	case folder == "agents" && hosts.AgentOf(fold(filepath.Join(dir, name))) != "":
+		return otherAgentFile
 	case strings.HasSuffix(name, ".md"):
 		if strings.Contains(fold(filepath.ToSlash(dir))+"/", "/.claude/agents/") {
 			return agentFile
@@ -106,6 +109,7 @@ func isSkipped(dir, name string) bool {
 func isLoadedFolder(path string) bool {
 	path = fold(filepath.ToSlash(path))
 	return isHostFolder(filepath.Base(path)) || strings.Contains(path+"/", "/.claude/agents/") ||
+		strings.HasSuffix(path, "/.gemini/agents") || strings.HasSuffix(path, "/.codex/agents") ||
 		strings.HasSuffix(path, "/.claude/skills") || strings.HasSuffix(filepath.ToSlash(filepath.Dir(path)), "/.claude/skills")
 }
 

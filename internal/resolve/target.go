@@ -148,6 +148,7 @@ func (t *Target) complete() (err error) {
 		return fault.New(kind, "invalid_url", "the URL holds %s, which stands for a secret that was masked", secret.Mask).
 			WithHint("put the real value back, or write a star that is meant as %%2A")
 	}
+	t.aimAtSocket()
 	if t.entry.Remote() {
 		parsed, ok := t.entry.Address()
 		if !ok {
@@ -179,7 +180,7 @@ func (t *Target) Dir() string { return cmp.Or(t.server.dir, t.gate.places.WorkDi
 func (t *Target) Environ() []string {
 	env := t.gate.inherited()
 	if foreign := t.server.foreign; foreign != nil {
-		maps.DeleteFunc(env, func(name, _ string) bool { return !foreign.Inherits(name) })
+		foreign.Withhold(env)
 	}
 	return env.With(t.server.injected, t.entry.Env).Environ()
 }
@@ -266,6 +267,8 @@ func (t *Target) Helper() (Helper, bool) {
 	}
 	env, dir := g.inherited().With(s.injected), g.places.WorkDir
 	switch {
+	case s.foreign != nil:
+		s.foreign.Withhold(env)
 	case s.plugin != "":
 		dir = s.injected.Get("CLAUDE_PLUGIN_ROOT")
 	case (s.scope == User || s.scope == Managed || s.scope == Enterprise) && !isMissing(g.places.ConfigDir):

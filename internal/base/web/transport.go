@@ -37,6 +37,20 @@ func NewTransport(settings *tls.Config) *Transport {
 	}}
 }
 
+// Socket is a Unix socket, and the host that stands for it in URLs.
+type Socket struct{ Host, Path string }
+
+// Via makes a Transport that is not yet in use reach the socket's host there, and returns it. The zero Socket changes nothing.
+func (t *Transport) Via(socket Socket) *Transport {
+	t.base.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+		if socket.Path != "" && address == socket.Host+":80" {
+			return new(net.Dialer).DialContext(ctx, "unix", socket.Path)
+		}
+		return dial(ctx, network, address)
+	}
+	return t
+}
+
 // Proxy returns the proxy that the environment names for u, or nil. There is none for this machine.
 func Proxy(u *url.URL) (*url.URL, error) {
 	if IsLoopback(u.Hostname()) {

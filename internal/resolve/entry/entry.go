@@ -44,6 +44,7 @@ type OAuth struct {
 	CallbackPort          int    `json:"callbackPort,omitzero"`
 	Scopes                string `json:"scopes,omitempty"` // separated by spaces
 	AuthServerMetadataURL string `json:"authServerMetadataUrl,omitempty"`
+	Resource              string `json:"resource,omitempty"` // which only Codex's files can give
 }
 
 // Remote reports whether the server is reached at a URL.

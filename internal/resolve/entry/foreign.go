@@ -13,13 +13,13 @@ func Expanded(filled, shown Entry, secrets []string, unset []Use) Expansion {
 	return Expansion{Entry: filled, Unset: unset, secrets: secrets, shown: &shown}
 }
 
-// UnknownKey returns the warning for a key that another host doesn't read, unless it is only a note.
+// UnknownKey returns the warning for a key of another host's entry that is not among the known ones, unless it is only a note.
 func UnknownKey(member document.Member, host string, known ...string) []Problem {
 	if isNote(member.Name()) {
 		return nil
 	}
 	return []Problem{{Rule: RuleIgnoredKey, Position: member.Key.Position(), Subject: member.Name(), Fix: suggestKey(member.Name(), known...),
-		Message: fmt.Sprintf("%q is not a key that %s reads here, and is ignored", member.Name(), host)}}
+		Message: fmt.Sprintf("%q is not a key that %s reads here, as far as mcpbus knows", member.Name(), host)}}
 }
 
 // TypeOfURL returns the transport that a URL with no stated type most likely speaks.
@@ -33,3 +33,6 @@ func TypeOfURL(url string) string {
 	}
 	return HTTP
 }
+
+// IsNote reports whether a key is one that people use to describe an entry.
+func IsNote(key string) bool { return isNote(key) }

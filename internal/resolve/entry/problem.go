@@ -19,6 +19,7 @@ const (
 	RuleIgnoredKey     = "ignored-key"         // its author expected an effect
 	RuleDuplicateKey   = "duplicate-key"       // the last one wins
 	RuleWhitespace     = "stray-whitespace"    // kept as it is
+	RulePathEscape     = "path-escape"         // a backslash in a Windows path began an escape
 	RuleUnsplitCommand = "unsplit-command"     // arguments inside command
 	RuleVariableSyntax = "unexpanded-variable" // $VAR, ~ and the like stay text
 	RuleUnsetVariable  = "unset-variable"      // depends on the environment

@@ -3,7 +3,9 @@ package entry
 import (
 	"fmt"
 	"path"
+	"regexp"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"mcpbus/internal/base/document"
@@ -119,6 +121,9 @@ func (p *parser) checkText(field Field, text string, at document.Node) {
 	if !utf8.Valid(at.Raw()) {
 		p.warn(RuleSyntax, at, field.String(), fmt.Sprintf("%s is not UTF-8, so the host reads other characters", field), "save the file as UTF-8")
 	}
+	if field.Name != "url" && field.Name != "headers" {
+		p.problems = append(p.problems, EscapedPath(field, at)...)
+	}
 	local := field.Name == "command" || field.Name == "args"
 	if p.options.Plugin && local && (strings.HasPrefix(text, "./") || strings.HasPrefix(text, "../")) {
 		p.warn(RuleRelativePath, at, field.String(), fmt.Sprintf("%s is relative, so it resolves against the folder that the host was started in, not the plugin", field),
@@ -144,10 +149,29 @@ func (p *parser) checkText(field Field, text string, at document.Node) {
 	}
 }
 
+// escapedPath matches the start of a Windows path, up to a character that \b, \f, \n, \r or \t gave.
+var escapedPath = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:--?[\w-]+=)?(?:[A-Za-z]:|\.\.?|%\w+%|\$\{[^}]+\}|[\w.-]*\\\w+)(?:[\\/][^\x00-\x1f]*)?[\x08\f\n\r\t]\w`)
+})
+
+// EscapedPath returns the warning for a Windows path whose single backslashes happen to be valid escapes.
+func EscapedPath(field Field, value document.Node) []Problem {
+	const escaped = "\b\f\n\r\t"
+	text := strings.TrimSpace(value.Text())
+	if !strings.ContainsAny(text, escaped) || (field.Name == "args" || field.Name == "env") && !escapedPath().MatchString(text) {
+		return nil
+	}
+	character := text[strings.IndexAny(text, escaped)]
+	return []Problem{{
+		Rule: RulePathEscape, Position: value.Position(), Subject: field.String(), Fix: "double each backslash, or write /",
+		Message: fmt.Sprintf("%s holds the escape %q, which is read as a control character and not as part of a path", field, character),
+	}}
+}
+
 // foreignSyntax returns the first variable in text that is written in a way that the host does not read.
 func (p *parser) foreignSyntax(field Field, text string) (written, fix string) {
 	// An inner shell expands its own script.
-	shell := field.Name == "args" && p.runsShell()
+	shell := field.Name == "args" && IsShell(p.get("command").Text())
 	if !shell && field.Name != "url" && field.Name != "headers" && (text == "~" || strings.HasPrefix(text, "~/") || strings.Contains(text, "=~/")) {
 		return "~", "write ${HOME}"
 	}
@@ -185,8 +209,8 @@ func (p *parser) foreignSyntax(field Field, text string) (written, fix string) {
 	}
 }
 
-func (p *parser) runsShell() bool {
-	command := p.get("command").Text()
+// IsShell reports whether a command hands its arguments to a shell, which expands them by its own rules.
+func IsShell(command string) bool {
 	switch strings.TrimSuffix(path.Base(strings.ReplaceAll(Expand(command, nil), `\`, "/")), ".exe") {
 	case "sh", "bash", "zsh", "dash", "fish", "pwsh", "powershell", "cmd", "wsl", "ssh", "${SHELL}":
 		return true

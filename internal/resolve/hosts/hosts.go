@@ -29,13 +29,56 @@ const (
 	OpenCode      Host = "OpenCode"
 )
 
+// ID returns the host's name as one word, as records and HOST:NAME have it.
+func (h Host) ID() string {
+	switch h {
+	case VSCode:
+		return "vscode"
+	case Gemini:
+		return "gemini"
+	default:
+		return strings.ReplaceAll(strings.ToLower(string(h)), " ", "-")
+	}
+}
+
+// All returns the hosts, Claude Code first.
+func All() []Host { return []Host{ClaudeCode, VSCode, Cursor, ClaudeDesktop, Gemini, Codex, OpenCode} }
+
+// Cut splits a name of the form HOST:NAME. Any other has no host.
+func Cut(qualified string) (host Host, name string) {
+	for _, host := range All() {
+		if name, found := strings.CutPrefix(qualified, host.ID()+":"); found {
+			return host, name
+		}
+	}
+	return "", qualified
+}
+
+// AgentOf returns Gemini CLI or Codex for the file of one of their subagents, which may define servers, or "".
+func AgentOf(path string) Host {
+	path = strings.ToLower(filepath.ToSlash(path))
+	folder := path[:max(0, strings.LastIndexByte(path, '/'))]
+	switch {
+	case strings.HasSuffix(path, ".md") && strings.HasSuffix(folder, "/.gemini/agents"):
+		return Gemini
+	case strings.HasSuffix(path, ".toml") && strings.HasSuffix(folder, "/.codex/agents"):
+		return Codex
+	}
+	return ""
+}
+
+func isVSCodeProfile(folder string) bool {
+	product := filepath.Base(filepath.Dir(folder))
+	return filepath.Base(folder) == "User" && (product == "Code" || product == "Code - Insiders")
+}
+
 // At returns the host that keeps servers in a file of that name and folder, or "".
 func At(path string) Host {
 	folder, name := filepath.Base(filepath.Dir(path)), filepath.Base(path)
 	switch {
 	case name == ".mcp.json":
 		return ClaudeCode
-	case folder == ".vscode" && (name == "mcp.json" || name == "settings.json"), filepath.Ext(name) == ".code-workspace",
+	case (folder == ".vscode" || isVSCodeProfile(filepath.Dir(path))) && (name == "mcp.json" || name == "settings.json"), filepath.Ext(name) == ".code-workspace",
 		name == "devcontainer.json", name == ".devcontainer.json":
 		return VSCode
 	case folder == ".cursor" && name == "mcp.json":
@@ -49,7 +92,7 @@ func At(path string) Host {
 	case name == "opencode.json", name == "opencode.jsonc":
 		return OpenCode
 	}
-	return ""
+	return AgentOf(path)
 }
 
 // named returns the host that a copy's name starts with, for the hosts whose files look like Claude Code's.
@@ -78,13 +121,18 @@ var codexTable = sync.OnceValue(func() *regexp.Regexp {
 
 // Parse reads a file in the language of the host that its absolute path, or else its content, points to.
 // Whatever points to none is Claude Code's: strict JSON, or the same in YAML.
-func Parse(path string, source []byte) (*File, error) {
-	f := &File{Host: At(path)}
+func Parse(path string, source []byte) (*File, error) { return At(path).Parse(path, source) }
+
+// Parse reads a file that is known to be the host's.
+func (h Host) Parse(path string, source []byte) (*File, error) {
+	f := &File{Host: h}
 	extension := strings.ToLower(filepath.Ext(path))
 	unlabelled := f.Host == "" && !strings.HasPrefix(extension, ".json")
 	start := bytes.TrimLeft(source, "\uFEFF \t\r\n")
 	var err error
 	switch {
+	case AgentOf(path) == Gemini:
+		f.Document, err = document.ParseYAML(path, FrontMatter(source), nil)
 	case extension == ".toml", unlabelled && bytes.Contains(source, []byte("mcp_servers")) && codexTable().Match(source):
 		f.Host = Codex
 		f.Document, err = document.ParseTOML(path, source)
@@ -98,6 +146,16 @@ func Parse(path string, source []byte) (*File, error) {
 		return nil, err
 	}
 	return f, nil
+}
+
+var frontMatter = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)^(\x{FEFF}?\s*---.*?[\r\n])(?:---|\z)`) })
+
+// FrontMatter returns the YAML with which a subagent's Markdown starts, or nil.
+func FrontMatter(source []byte) []byte {
+	if match := frontMatter().FindSubmatch(source); match != nil {
+		return match[1]
+	}
+	return nil
 }
 
 // holdsText spares YAML's authors the quotes around a port or a flag's value.
@@ -137,7 +195,7 @@ func hostByContent(doc *document.Document) Host {
 		return OpenCode
 	case !servers.Exists() && (root.Get("servers").Kind() == document.Object || root.Get("mcp", "servers").Kind() == document.Object || root.Get("mcp.servers").Exists()):
 		return VSCode
-	case root.Get("mcp", "allowed").Exists(), root.Get("mcp", "excluded").Exists(),
+	case root.Get("mcp", "allowed").Exists(), root.Get("mcp", "excluded").Exists(), root.Get("mcp", "serverCommand").Exists(),
 		bytes.Contains(servers.Raw(), []byte(`"httpUrl"`)) && slices.ContainsFunc(servers.AllMembers(), hasHTTPURL):
 		return Gemini
 	}
@@ -165,19 +223,24 @@ func vscodeSection(doc *document.Document) (section, settings document.Node) {
 }
 
 // Servers returns the servers of another host's file, in order, and the problems of the file itself. A Fatal
-// one means that it gives none. Nothing here depends on the environment.
+// one means that the file can't be used. Nothing here depends on the environment.
 func (f *File) Servers() ([]*Server, []entry.Problem) {
 	root := f.Document.Root()
-	section, key, mistaken := root, "mcpServers", "servers"
+	section, key := root, "mcpServers"
+	agent := AgentOf(f.Document.Path) == Gemini
 	var dotted document.Node
 	switch f.Host {
 	case VSCode:
 		section, dotted = vscodeSection(f.Document)
-		key, mistaken = "servers", "mcpServers"
+		key = "servers"
 	case Codex:
-		key, mistaken = "mcp_servers", "mcpServers"
+		key = "mcp_servers"
 	case OpenCode:
-		key, mistaken = "mcp", "mcpServers"
+		key = "mcp"
+	case Gemini:
+		if agent {
+			key = "mcp_servers"
+		}
 	}
 	all := section.Get(key)
 	noServers := func(at document.Node, message, fix string) ([]*Server, []entry.Problem) {
@@ -188,10 +251,8 @@ func (f *File) Servers() ([]*Server, []entry.Problem) {
 		return noServers(root, fmt.Sprintf("the file holds %s, not an object", root.Kind()), fmt.Sprintf("write {%q: {…}}", key))
 	case all.Exists() && all.Kind() != document.Object:
 		return noServers(all, fmt.Sprintf("%q is %s, not an object", key, all.Kind()), "map each server's name to its entry")
-	case !all.Exists() && section.Get(mistaken).Exists():
-		return noServers(section.Member(mistaken).Key, fmt.Sprintf("%s does not read %q", f.Host, mistaken), fmt.Sprintf("rename it to %q", key))
 	}
-	shared := &settings{File: f, inputs: map[string]document.Node{}}
+	shared := &settings{File: f, agent: agent, inputs: map[string]document.Node{}}
 	for _, input := range slices.Concat(section.Get("inputs").Elements(), dotted.Get("mcp.inputs").Elements()) {
 		shared.inputs[input.Get("id").Text()] = input
 	}
@@ -203,6 +264,11 @@ func (f *File) Servers() ([]*Server, []entry.Problem) {
 	if f.Host == OpenCode {
 		members, problems = openCodeServers(all), append(problems, openCodeProblems(root)...)
 	}
+	if f.Host == Gemini {
+		command, faults := geminiCommand(f.Document)
+		members, problems = append(command, members...), slices.Concat(problems, faults, entry.Repeats(root.Get("mcp"), 0))
+	}
+	problems = append(problems, misnamed(f.Host, section, key)...)
 	var servers []*Server
 	for _, member := range members {
 		server := translate(shared, member)
@@ -217,24 +283,6 @@ func (f *File) Servers() ([]*Server, []entry.Problem) {
 // settings is what a file's servers share.
 type settings struct {
 	*File
+	agent  bool // it is the front matter of a Gemini subagent
 	inputs map[string]document.Node
-}
-
-// geminiLists returns why mcp.allowed or mcp.excluded switches a server off, or "".
-func geminiLists(mcp document.Node) func(name string) string {
-	sorted := func(key string) []string {
-		names, _ := mcp.Get(key).Strings()
-		slices.Sort(names)
-		return names
-	}
-	allowed, excluded := sorted("allowed"), sorted("excluded")
-	return func(name string) string {
-		if _, found := slices.BinarySearch(excluded, name); found {
-			return "named in mcp.excluded at " + mcp.Get("excluded").Position().String()
-		}
-		if _, found := slices.BinarySearch(allowed, name); !found && len(allowed) > 0 {
-			return "not named in mcp.allowed at " + mcp.Get("allowed").Position().String()
-		}
-		return ""
-	}
 }

@@ -1,10 +1,10 @@
 package hosts
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -35,18 +35,6 @@ type Launch struct {
 	Err error
 }
 
-// Inherits reports whether the child gets a variable of our own environment.
-func (s *Server) Inherits(name string) bool {
-	if s.settings.Host != Codex || runtime.GOOS == "windows" {
-		return !slices.Contains(s.removed, name)
-	}
-	switch name {
-	case "HOME", "LOGNAME", "PATH", "SHELL", "USER", "LANG", "LC_ALL", "TERM", "TMPDIR", "TZ", "__CF_USER_TEXT_ENCODING":
-		return true
-	}
-	return slices.Contains(s.passed, name)
-}
-
 type launcher struct {
 	*Server
 	env       Environment
@@ -58,13 +46,7 @@ type launcher struct {
 
 // Expand fills in the server's variables by its host's rules, and reads its envFile.
 func (s *Server) Expand(env Environment) Launch {
-	l := launcher{Server: s, env: env, workspace: env.Dir}
-	// A project's file is for that project, wherever we stand. The user's own is for every project.
-	if path := s.settings.Document.Path; filepath.Ext(path) == ".code-workspace" || filepath.Base(path) == ".devcontainer.json" {
-		l.workspace = filepath.Dir(path)
-	} else if owner := filepath.Dir(filepath.Dir(path)); At(path) != "" && s.settings.Host != ClaudeDesktop && s.settings.Host != OpenCode && owner != filepath.Clean(env.Home) {
-		l.workspace = owner
-	}
+	l := launcher{Server: s, env: env, workspace: s.workspace(env)}
 	written := l.withoutUnsetHeaders(s.written)
 	masked := map[entry.Field]string{}
 	filled := written.Map(func(field entry.Field, text string) string {
@@ -74,6 +56,9 @@ func (s *Server) Expand(env Environment) Launch {
 	shown := written.Map(func(field entry.Field, _ string) string { return masked[field] })
 	filled.OAuth.ClientID, shown.OAuth.ClientID = l.fill(entry.Field{Name: "oauth"}, written.OAuth.ClientID)
 	l.launch.Dir = env.Dir
+	if s.settings.Host == VSCode && isPipe(filled.URL) {
+		l.refuse(entry.Field{Name: "url"}, "unsupported_transport", "it listens on a named pipe, which mcpbus can't dial", "have it listen on a port of localhost")
+	}
 	if filled.Type == entry.Stdio {
 		if s.sandboxed {
 			l.refuse(entry.Field{Name: "sandboxEnabled"}, "needs_sandbox", "it is to run in a sandbox, and mcpbus has none",
@@ -87,6 +72,26 @@ func (s *Server) Expand(env Environment) Launch {
 	}
 	l.launch.Expansion = entry.Expanded(filled, shown, l.secrets, l.unset)
 	return l.launch
+}
+
+// workspace returns the folder that the file is for. A project's file is for that project, wherever we stand.
+// The user's own is for every project.
+func (s *Server) workspace(env Environment) string {
+	path := s.settings.Document.Path
+	folder := filepath.Dir(path)
+	if filepath.Ext(path) == ".code-workspace" || filepath.Base(path) == ".devcontainer.json" {
+		return folder
+	}
+	if AgentOf(path) != "" {
+		folder = filepath.Dir(folder)
+	}
+	owner := filepath.Dir(folder)
+	geminiHome, _ := env.Lookup("GEMINI_CLI_HOME")
+	if At(path) == "" || isVSCodeProfile(folder) || s.settings.Host == ClaudeDesktop || s.settings.Host == OpenCode ||
+		owner == filepath.Clean(env.Home) || s.settings.Host == Gemini && owner == filepath.Clean(geminiHome) {
+		return env.Dir
+	}
+	return owner
 }
 
 func overlay(base, over map[string]string) map[string]string {
@@ -137,7 +142,7 @@ func (l *launcher) value(field entry.Field, v variable) (value string, sensitive
 		}
 		return l.whenUnset(field, v), false
 	case fromEditor:
-		return l.editorValue(v.name), false
+		return l.editorValue(field, v), false
 	case fromUser:
 		return l.input(field, v)
 	case fromFile:
@@ -150,6 +155,9 @@ func (l *launcher) whenUnset(field entry.Field, v variable) string {
 	switch {
 	case v.fallback != nil:
 		return *v.fallback
+	case v.incidental && field.Name == "env":
+		l.warn(field, field.String()+" holds a dollar that Gemini CLI takes for an unset variable, which reads as empty", "take the value from a variable")
+		return ""
 	case v.incidental:
 		return v.written
 	}
@@ -159,26 +167,47 @@ func (l *launcher) whenUnset(field entry.Field, v variable) string {
 		l.refuse(field, "unset_variable", message, "set it")
 		return v.written
 	case "args", "env":
-		if l.settings.Host != Gemini {
-			l.warn(field, message+", and reads as empty", "set it")
-			return ""
+		if l.settings.Host == Gemini && field.Name == "args" {
+			l.warn(field, message, "set it")
+			l.unset = append(l.unset, entry.Use{Variable: v.name, Field: field})
+			return v.written
 		}
+		l.warn(field, message+", and reads as empty", "set it")
+		return ""
 	}
 	l.warn(field, message, "set it")
 	l.unset = append(l.unset, entry.Use{Variable: v.name, Field: field})
 	return "${" + v.name + "}"
 }
 
-func (l *launcher) editorValue(name string) string {
-	switch name {
+func (l *launcher) editorValue(field entry.Field, v variable) string {
+	switch v.name {
 	case "userHome":
 		return l.env.Home
 	case "workspaceFolderBasename":
-		return filepath.Base(l.workspace)
+		return filepath.Base(l.folder(field, v))
 	case "pathSeparator", "/":
 		return string(filepath.Separator)
 	}
-	return l.workspace
+	return l.folder(field, v)
+}
+
+// folder returns the workspace, or the one of its folders that ${workspaceFolder:NAME} names.
+func (l *launcher) folder(field entry.Field, v variable) string {
+	if v.folder == "" {
+		return l.workspace
+	}
+	for _, folder := range l.settings.Document.Root().Get("folders").Elements() {
+		if path := disk.Resolve(l.workspace, folder.Get("path").Text()); cmp.Or(folder.Get("name").Text(), filepath.Base(path)) == v.folder {
+			return path
+		}
+	}
+	if v.folder == filepath.Base(l.workspace) {
+		return l.workspace
+	}
+	v.name = "workspaceFolder:" + v.folder
+	path, _ := l.input(field, v)
+	return path
 }
 
 func (l *launcher) input(field entry.Field, v variable) (value string, sensitive bool) {

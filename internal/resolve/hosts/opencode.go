@@ -54,7 +54,7 @@ func (t *translator) openCode() {
 		t.MayBeSSE = transport == entry.HTTP
 		t.copy("url", "headers")
 		oauth := t.take("oauth").Value
-		t.putOAuth(cmp.Or(oauth.Member("clientId"), oauth.Member("client_id")), oauth.Get("scope"))
+		t.putOAuth(cmp.Or(oauth.Member("clientId"), oauth.Member("client_id")), cmp.Or(oauth.Member("callbackPort"), oauth.Member("callback_port")), oauth.Get("scope"))
 		t.clientSecret(cmp.Or(oauth.Get("clientSecret"), oauth.Get("client_secret")))
 	} else {
 		t.putCommandLine()

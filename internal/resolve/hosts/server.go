@@ -2,10 +2,7 @@ package hosts
 
 import (
 	"fmt"
-	"maps"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"mcpbus/internal/base/document"
@@ -26,41 +23,38 @@ type Server struct {
 	Disabled string
 	// MayBeSSE means that the host falls back to SSE if the server doesn't speak streamable HTTP.
 	MayBeSSE bool
+	// Unknown are the keys to which the host may give a meaning that we don't know.
+	Unknown []document.Member
 
 	settings      *settings
 	written       entry.Entry
 	cwd, envFile  document.Node
 	only, without toolList
+	resource      string          // what Codex asks the issuer for
 	sandboxed     bool            // VS Code would confine it
 	passed        []string        // variables that Codex hands on
 	removed       []string        // variables that VS Code takes away
 	headerVars    map[string]bool // Codex's headers that come from a variable, and whether each is optional
 }
 
-// toolList is an entry's list of tools, which may be absent.
-type toolList struct {
-	document.Node
-	names map[string]bool
-}
+// Host returns the host whose file has the server.
+func (s *Server) Host() Host { return s.settings.Host }
 
-func (t *translator) takeTools(key string) toolList {
-	list := toolList{t.takeKind(key, document.Array), map[string]bool{}}
-	names, _ := list.Strings()
-	for _, name := range names {
-		list.names[name] = true
+// Source returns all the text of the file that decides what the server runs or reaches.
+func (s *Server) Source() []string {
+	source := []string{string(s.Member.Value.Raw()), string(s.settings.Document.Root().Get("folders").Raw())}
+	texts := []string{s.cwd.Text(), s.envFile.Text(), s.written.OAuth.ClientID}
+	for _, text := range s.written.Texts() {
+		texts = append(texts, text)
 	}
-	return list
-}
-
-// ToolDenial returns the list of the file that withholds a tool, or "".
-func (s *Server) ToolDenial(tool string) string {
-	if s.without.names[tool] {
-		return "the list of excluded tools at " + s.without.Position().String()
+	for _, text := range texts {
+		for _, written := range braced().FindAllString(text, -1) {
+			if v := s.classify(entry.Field{}, written); v.source == fromUser {
+				source = append(source, string(s.settings.inputs[v.name].Raw()))
+			}
+		}
 	}
-	if s.only.Exists() && !s.only.names[tool] {
-		return "the list of included tools at " + s.only.Position().String()
-	}
-	return ""
+	return source
 }
 
 // translator rewrites an entry under Claude Code's keys, so that one parser validates every host's entries.
@@ -97,13 +91,17 @@ func translate(shared *settings, member document.Member) *Server {
 				t.Problems = append(t.Problems, entry.UnknownKey(field, string(shared.Host), t.known...)...)
 			}
 		}
+		t.Problems = slices.Concat(t.Problems, entry.EscapedPath(entry.Field{Name: "cwd"}, t.cwd), entry.EscapedPath(entry.Field{Name: "envFile"}, t.envFile))
 		t.Problems = append(t.Problems, entry.Repeats(member.Value, 1)...)
 	}
 	written, problems := entry.Parse(t.Node, entry.Options{})
 	problems = slices.DeleteFunc(problems, func(p entry.Problem) bool {
 		return p.Rule == entry.RuleVariableSyntax || p.Rule == entry.RuleBlanked || p.Rule == entry.RulePluginVariable ||
-			p.Rule == entry.RuleInvalidURL && shared.Host == OpenCode && openCodeLike().MatchString(written.URL)
+			p.Rule == entry.RuleInvalidURL && shared.Host == OpenCode && openCodeLike().MatchString(written.URL) ||
+			p.Rule == entry.RuleInvalidURL && shared.Host == VSCode && isLocalURL(written.URL)
 	})
+	written.OAuth.Resource = t.resource
+	t.Unknown = UnknownKeys(member.Value, written, t.known...)
 	t.written, t.Problems = written, append(problems, t.Problems...)
 	t.Entry = written.Map(t.respell)
 	return t.Server
@@ -191,23 +189,24 @@ func (t *translator) putType(url document.Node) {
 		t.putText("type", url, entry.SSE)
 	case remote && (!written.Value.Exists() || kind == entry.HTTP || strings.HasPrefix(kind, "streamable")):
 		t.putText("type", url, entry.HTTP)
-		t.MayBeSSE = !written.Value.Exists() || t.settings.Host != Gemini
+		t.MayBeSSE = true
 	default:
 		t.put("type", written)
 	}
 }
 
 // putOAuth writes the parts of a login that mcpbus can use. Scopes come as a list, or as one string.
-func (t *translator) putOAuth(clientID document.Member, scopes document.Node) {
+func (t *translator) putOAuth(clientID, callbackPort document.Member, scopes document.Node) {
 	names, _ := scopes.Strings()
 	names = append(names, strings.Fields(scopes.Text())...)
-	if !clientID.Value.Exists() && len(names) == 0 {
+	if !clientID.Value.Exists() && !callbackPort.Value.Exists() && len(names) == 0 {
 		return
 	}
 	at := t.Member.Value.Position()
 	t.out.Key(at, "oauth")
 	t.out.Open(at, '{')
 	t.put("clientId", clientID)
+	t.put("callbackPort", callbackPort)
 	if len(names) > 0 {
 		t.putText("scopes", scopes, strings.Join(names, " "))
 	}
@@ -224,6 +223,8 @@ func (t *translator) unsupported(value document.Node, what, fix string) {
 // RuleUnsupported tags a problem that is mcpbus's alone: the file is right for its host.
 const RuleUnsupported = "unsupported-key"
 
+const passToken = `pass a token with -H "Authorization: Bearer …"`
+
 func (t *translator) clientSecret(value document.Node) {
 	t.unsupported(value, "mcpbus takes no client secret from a file", "give it in MCP_CLIENT_SECRET when you log in")
 }
@@ -236,7 +237,7 @@ func (t *translator) editor() {
 
 func (t *translator) vscode() {
 	t.editor()
-	t.putOAuth(t.takeKind("oauth", document.Object).Member("clientId"), document.Node{})
+	t.putOAuth(t.takeKind("oauth", document.Object).Member("clientId"), document.Member{}, document.Node{})
 	t.sandboxed = t.take("sandboxEnabled").Value.IsTrue()
 	t.known = append(t.known, "dev", "sandbox")
 }
@@ -244,7 +245,7 @@ func (t *translator) vscode() {
 func (t *translator) cursor() {
 	t.editor()
 	auth := t.takeKind("auth", document.Object)
-	t.putOAuth(auth.Member("CLIENT_ID"), auth.Get("scopes"))
+	t.putOAuth(auth.Member("CLIENT_ID"), document.Member{}, auth.Get("scopes"))
 	t.clientSecret(auth.Get("CLIENT_SECRET"))
 	if disabled := t.takeKind("disabled", document.Bool); disabled.IsTrue() {
 		t.Disabled = `"disabled" is true at ` + disabled.Position().String()
@@ -258,95 +259,4 @@ func (t *translator) desktop() {
 	if url.Value.Exists() {
 		t.problem(entry.RuleIgnoredKey, false, url.Key, "", "Claude Desktop starts only commands from this file", "add a remote server under Connectors in its settings")
 	}
-}
-
-func (t *translator) gemini() {
-	url, streamable := t.take("url"), t.take("httpUrl")
-	if streamable.Value.Exists() {
-		url = streamable
-		t.take("type")
-		t.putText("type", url.Value, entry.HTTP)
-	} else {
-		t.putType(url.Value)
-	}
-	t.put("url", url)
-	t.copy("command", "args", "env", "headers", "timeout")
-	t.cwd = t.takeKind("cwd", document.String)
-	t.only, t.without = t.takeTools("includeTools"), t.takeTools("excludeTools")
-	oauth := t.takeKind("oauth", document.Object)
-	t.putOAuth(oauth.Member("clientId"), oauth.Get("scopes"))
-	t.clientSecret(oauth.Get("clientSecret"))
-	if provider := t.take("authProviderType").Value; provider.Text() != "dynamic_discovery" {
-		t.unsupported(provider, "mcpbus does not use Google credentials", `pass a token with -H "Authorization: Bearer …"`)
-	}
-	t.known = append(t.known, "trust", "targetAudience", "targetServiceAccount")
-}
-
-func (t *translator) codex() {
-	t.copy("command", "args", "env", "url")
-	misplaced, transport := []string{"url", "bearer_token_env_var", "http_headers", "env_http_headers", "oauth"}, "a command"
-	if url := t.Member.Value.Get("url"); url.Exists() && !t.Member.Value.Get("command").Exists() {
-		misplaced, transport = []string{"args", "env", "env_vars", "cwd"}, "a url"
-		t.putText("type", url, entry.HTTP)
-	}
-	for _, name := range misplaced {
-		if key := t.take(name).Key; key.Exists() {
-			t.problem(entry.RuleInvalidEntry, true, key, name, fmt.Sprintf("Codex refuses %q beside %s", name, transport), "remove it")
-		}
-	}
-	if key := t.take("bearer_token").Key; key.Exists() {
-		t.problem(entry.RuleInvalidEntry, true, key, "bearer_token", `Codex refuses "bearer_token"`, `name a variable in "bearer_token_env_var"`)
-	}
-	t.codexHeaders()
-	t.putOAuth(t.takeKind("oauth", document.Object).Member("client_id"), t.takeKind("scopes", document.Array))
-	if limit := t.takeKind("tool_timeout_sec", document.Number); limit.Exists() {
-		seconds, _ := limit.Float()
-		t.out.Key(limit.Position(), "timeout")
-		t.out.Raw(limit.Position(), strconv.FormatFloat(math.Ceil(min(max(seconds, 1), math.MaxInt32)*1000), 'f', 0, 64))
-	}
-	t.cwd = t.takeKind("cwd", document.String)
-	for _, variable := range t.takeKind("env_vars", document.Array).Elements() {
-		if variable.Get("source").Text() != "remote" {
-			t.passed = append(t.passed, variable.Text()+variable.Get("name").Text())
-		}
-	}
-	t.only, t.without = t.takeTools("enabled_tools"), t.takeTools("disabled_tools")
-	if enabled := t.takeKind("enabled", document.Bool); enabled.Exists() && !enabled.IsTrue() {
-		t.Disabled = "enabled is false at " + enabled.Position().String()
-	}
-	t.known = append(t.known, "required", "startup_timeout_sec", "startup_timeout_ms", "oauth_resource", "supports_parallel_tool_calls",
-		"default_tools_approval_mode", "experimental_environment")
-}
-
-// codexHeaders joins the three keys that give headers.
-func (t *translator) codexHeaders() {
-	variables := map[string]document.Node{}
-	t.headerVars = map[string]bool{}
-	for _, header := range t.takeKind("env_http_headers", document.Object).Members() {
-		variables[header.Name()], t.headerVars[header.Name()] = header.Value, true
-	}
-	if token := t.takeKind("bearer_token_env_var", document.String); token.Exists() {
-		variables["Authorization"], t.headerVars["Authorization"] = token, false
-	}
-	at := t.Member.Value.Position()
-	t.out.Key(at, "headers")
-	t.out.Open(at, '{')
-	for _, header := range t.takeKind("http_headers", document.Object).Members() {
-		if !variables[header.Name()].Exists() {
-			t.putPart("headers", header)
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(variables)) {
-		variable := variables[name]
-		text := "${" + variable.Text() + "}"
-		if !isVariableName(variable.Text()) {
-			t.problem(entry.RuleInvalidEntry, true, variable, name, fmt.Sprintf("header %s needs the name of a variable, not a value", name), "give the name alone, without $")
-			continue
-		}
-		if !t.headerVars[name] {
-			text = "Bearer " + text
-		}
-		t.putText(name, variable, text)
-	}
-	t.out.Close('}')
 }

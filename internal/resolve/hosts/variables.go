@@ -25,6 +25,7 @@ type variable struct {
 	source
 	written, name string
 	fallback      *string
+	folder        string // the NAME of ${workspaceFolder:NAME}
 	// incidental marks a dollar that may be part of a password, so that no message repeats what follows it.
 	incidental bool
 }
@@ -33,6 +34,9 @@ var (
 	braced       = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{([^{}]+)\}`) })
 	shellLike    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$(?:(\w+)|\{(\w+(?::-[^{}]*)?)\})`) })
 	openCodeLike = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{(?:env|file):[^}]+\}|\$\{\w+\}`) })
+	bareVariable = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?:^|[\s=:/])\$([A-Z]+_[A-Z0-9_]+|HOME|PWD|TOKEN)\b`)
+	})
 	variableName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z_]\w*$`) })
 )
 
@@ -40,7 +44,7 @@ func isVariableName(name string) bool { return variableName().MatchString(name) 
 
 // replace returns a field's text with each variable replaced, in one pass.
 func (s *Server) replace(field entry.Field, text string, value func(variable) string) string {
-	if !strings.ContainsAny(text, "${") {
+	if !strings.ContainsAny(text, "${") || s.settings.agent && field.Name != "env" && field.Name != "headers" {
 		return text
 	}
 	pattern := braced
@@ -84,7 +88,7 @@ func (s *Server) classify(field entry.Field, written string) variable {
 			v.source, v.name = fromFile, rest
 		}
 	case isEditorVariable(prefix):
-		v.source, v.name = fromEditor, prefix
+		v.source, v.name, v.folder = fromEditor, prefix, rest
 	case host == VSCode && prefixed && prefix == "input":
 		v.source, v.name = fromUser, rest
 	case host == VSCode && prefixed && (prefix == "config" || prefix == "command"):
@@ -113,6 +117,7 @@ func (s *Server) respell(field entry.Field, text string) string {
 			})
 		}
 	}
+	s.checkShellSyntax(field, text, warn)
 	return s.replace(field, text, func(v variable) string {
 		name := strings.ReplaceAll(entry.Normalize(v.name), "-", "_")
 		switch {
@@ -139,6 +144,20 @@ func (s *Server) respell(field entry.Field, text string) string {
 		}
 		return "${" + name + "}"
 	})
+}
+
+// checkShellSyntax warns of $NAME and ~, which only a shell and a few hosts expand.
+func (s *Server) checkShellSyntax(field entry.Field, text string, warn func(variable, message, fix string)) {
+	if !strings.ContainsAny(text, "$~") || field.Name == "args" && entry.IsShell(s.written.Command) {
+		return
+	}
+	host := s.settings.Host
+	if match := bareVariable().FindStringSubmatch(text); match != nil && host != Gemini {
+		warn("$"+match[1], fmt.Sprintf("%s holds $%s, which %s does not expand", field, match[1], host), s.howToPass(match[1]))
+	}
+	if (text == "~" || strings.HasPrefix(text, "~/")) && field.Name != "headers" && (host != VSCode || field.Name == "env") {
+		warn("~", fmt.Sprintf("%s holds ~, which %s does not expand", field, host), "write the whole path")
+	}
 }
 
 func (s *Server) howToPass(name string) string {
