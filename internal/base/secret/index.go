@@ -20,7 +20,7 @@ const (
 // index finds any number of values in one pass over a text.
 type index struct {
 	short   int
-	room    int              // for further pieces
+	pieces  *index           // of the random values; nil in itself
 	tiny    []string         // shorter than a head
 	starts  [1 << 12]bool    // by the hash of a head, to pass over most of a text without a lookup
 	lengths map[string][]int // of the forms with that head
@@ -28,14 +28,16 @@ type index struct {
 }
 
 func newIndex(short int, values []string) *index {
-	x := &index{short: cmp.Or(short, shortValue), lengths: map[string][]int{}, forms: map[string]bool{}}
-	if short == 0 { // nothing has wrapped the text of a configuration
-		x.room = maxPieces
-	}
+	x := emptyIndex(short)
+	x.pieces = emptyIndex(short)
 	for _, value := range values {
 		x.add(value)
 	}
 	return x
+}
+
+func emptyIndex(short int) *index {
+	return &index{short: cmp.Or(short, shortValue), lengths: map[string][]int{}, forms: map[string]bool{}}
 }
 
 func hashHead(text string) uint32 {
@@ -43,9 +45,12 @@ func hashHead(text string) uint32 {
 }
 
 func (x *index) add(value string) {
-	pieces := piecesOf(value, x.room)
-	x.room -= len(pieces)
-	for _, form := range append(formsOf(value), pieces...) {
+	x.addForms(formsOf(value))
+	x.pieces.addForms(piecesOf(value, maxPieces-len(x.pieces.forms)))
+}
+
+func (x *index) addForms(forms []string) {
+	for _, form := range forms {
 		if x.forms[form] || strings.TrimSpace(form) == "" {
 			continue
 		}
@@ -99,6 +104,10 @@ func piecesOf(value string, limit int) (pieces []string) {
 		}
 	}
 	return pieces
+}
+
+func (x *index) findWithPieces(text string) []Span {
+	return append(x.find(text), x.pieces.find(text)...)
 }
 
 func (x *index) find(text string) (spans []Span) {

@@ -11,14 +11,14 @@ func (r *Redactor) Redact(text string) string { return Hide(text, r.inOutput(tex
 
 // RedactCertain is Redact without the guesses from names, which would garble a hint such as "write key=5".
 func (r *Redactor) RedactCertain(text string) string {
-	return Hide(text, slices.Concat(Certain(text), r.Known(text), r.clipped(text)))
+	return Hide(text, slices.Concat(Certain(text), r.inPieces(text), r.clipped(text)))
 }
 
 // Redact hides what looks like a credential in text.
 func Redact(text string) string { return Hide(text, findInOutput(text)) }
 
 func (r *Redactor) inOutput(text string) []Span {
-	return slices.Concat(findInOutput(text), r.Known(text), r.clipped(text))
+	return slices.Concat(findInOutput(text), r.inPieces(text), r.clipped(text))
 }
 
 // findInOutput is Find for what programs print. A random word outside a URL is more likely a request's id there,

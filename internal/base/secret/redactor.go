@@ -90,7 +90,13 @@ func (r *Redactor) add(value string) bool {
 }
 
 // Known returns where the values that r knows stand in text. The spans may overlap.
-func (r *Redactor) Known(text string) []Span {
+func (r *Redactor) Known(text string) []Span { return r.search(text, (*index).find) }
+
+// inPieces is Known that also finds the pieces of a key. It is for messages and logs, and not for data, in which
+// a piece such as an issuer's prefix may stand by right.
+func (r *Redactor) inPieces(text string) []Span { return r.search(text, (*index).findWithPieces) }
+
+func (r *Redactor) search(text string, find func(*index, string) []Span) []Span {
 	if r == nil {
 		return nil
 	}
@@ -110,7 +116,7 @@ func (r *Redactor) Known(text string) []Span {
 	if r.index == nil {
 		r.index = newIndex(r.short, slices.Concat(r.given, r.learned))
 	}
-	return findEscaped(text, maxEscapes, r.index.find)
+	return findEscaped(text, maxEscapes, func(plain string) []Span { return find(r.index, plain) })
 }
 
 // clipped returns where the start of a known value stands before the ellipsis that cut it short.

@@ -181,4 +181,7 @@ func TestAKnownKeyIsHiddenInPieces(t *testing.T) {
 			t.Errorf("%q became %q", text, redactor.Redact(text))
 		}
 	}
+	if spans := redactor.Known("an example: zq8Wm3Kp0Lx7"); spans != nil {
+		t.Errorf("a piece counts in data: %v", spans)
+	}
 }
