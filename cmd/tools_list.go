@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -26,9 +27,9 @@ func newToolsList(a *app) *cobra.Command {
 			if c.Flags().Changed("search") && !catalog.HasWords(words) {
 				return usageError("--search needs a word to look for")
 			}
-			view := format.View{Columns: []format.Column{column("SERVER", "server"), column("NAME", "name"), descriptionColumn()}}
+			view := format.View{Columns: []format.Column{column("SERVER", "server"), column("NAME", "name"), toolDescriptionColumn()}}
 			if brief {
-				view.Columns = []format.Column{column("NAME", "qualifiedName"), column("ARGUMENTS", "signature"), descriptionColumn()}
+				view.Columns = []format.Column{column("NAME", "qualifiedName"), column("ARGUMENTS", "signature"), toolDescriptionColumn()}
 			}
 			return a.printList(c, args, conn.Tools, view, func(tools rawjson.Value) rawjson.Value {
 				if words != "" {
@@ -46,4 +47,17 @@ func newToolsList(a *app) *cobra.Command {
 	a.addServerFlags(c)
 	a.addOutputFlags(c)
 	return c
+}
+
+// toolDescriptionColumn starts with [denied] or [ask] where a permission rule covers the tool.
+func toolDescriptionColumn() format.Column {
+	return format.Column{Heading: "DESCRIPTION", Cell: func(tool rawjson.Value) string {
+		sentence := catalog.FirstSentence(rawjson.GetString(tool, "description"))
+		for _, mark := range [...]string{"denied", "ask"} {
+			if rawjson.Get(tool, mark) != nil {
+				return strings.TrimSpace("[" + mark + "] " + sentence)
+			}
+		}
+		return sentence
+	}}
 }
