@@ -39,6 +39,7 @@ func newRoot(a *app, needed func(group string) bool) *cobra.Command {
 	a.watched.out = a.Out
 	root.SetOut(&a.watched)
 	root.SetErr(a.Err)
+	root.SetUsageFunc(a.writeUsage)
 	root.PersistentPreRunE = a.prepare
 	a.selectionFlags = a.selection.declare()
 	root.PersistentFlags().AddFlag(a.selectionFlags.Lookup("directory"))

@@ -5,7 +5,7 @@ import "github.com/spf13/cobra"
 // constructors make commands. They run at every start, so they only declare.
 type constructors []func(*app) *cobra.Command
 
-var topLevel = constructors{newCall, newDemo, newServe}
+var topLevel = constructors{newCallWithHelp, newDemo, newServe}
 
 var groups = []struct {
 	name, short, example string

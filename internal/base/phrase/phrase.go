@@ -29,9 +29,9 @@ func OneLine(text string) string { return strings.Join(strings.Fields(text), " "
 // ShellWord returns a name or a path as one word of a command that a hint suggests.
 func ShellWord(name string) string {
 	special := func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-:./@", r)
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-:./@=", r)
 	}
-	if name == "" || strings.ContainsFunc(name, special) {
+	if name == "" || name[0] == '=' || strings.ContainsFunc(name, special) {
 		return "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
 	}
 	return name

@@ -84,3 +84,28 @@ func appendFields(paragraphs []string, heading string, schema rawjson.Value) []s
 	}
 	return append(paragraphs, strings.Join(lines, "\n"))
 }
+
+// SampleArguments returns a KEY=VALUE word for each argument that a call must give, with a placeholder as its value.
+func SampleArguments(schema rawjson.Value) (words []string) {
+	fields, _ := arguments.Fields(schema)
+	holder, optional := "", ""
+	for _, field := range fields {
+		if optional != "" && strings.HasPrefix(field.Key, optional) {
+			continue
+		}
+		if !field.Required || field.Default != nil {
+			optional = field.Key + "."
+			continue
+		}
+		if holder != "" && strings.HasPrefix(field.Key, holder) {
+			words = words[:len(words)-1] // an object is given by way of its members
+		}
+		holder = field.Key + "."
+		if strings.HasPrefix(field.Type, "object") {
+			words = append(words, field.Key+":={}")
+		} else {
+			words = append(words, field.Key+"="+strings.ToUpper(field.Key[strings.LastIndex(field.Key, ".")+1:]))
+		}
+	}
+	return words
+}
