@@ -10,7 +10,6 @@ import (
 
 	"mcpbus/internal/base/fault"
 	"mcpbus/internal/base/rawjson"
-	"mcpbus/internal/call"
 	"mcpbus/internal/call/batch"
 	"mcpbus/internal/format"
 	"mcpbus/internal/resolve"
@@ -26,69 +25,54 @@ type batchFlags struct {
 	on       bool
 	parallel int
 	failFast bool
+	rate     batch.Rate
+	stats    bool
 }
 
 func (f *batchFlags) declare(c *cobra.Command) {
-	c.Flags().BoolVar(&f.on, "batch", false, "make one call for each line of stdin, over one connection")
+	c.Flags().BoolVar(&f.on, "batch", false, "make one call for each line of stdin")
 	c.Flags().IntVar(&f.parallel, "parallel", 1, "with --batch, run up to `N` calls at once")
 	c.Flags().BoolVar(&f.failFast, "fail-fast", false, "with --batch, send no more after a line that is not ok")
+	c.Flags().Var(&f.rate, "rate", "with --batch, send evenly and no faster than `RATE`, such as 20/s, 100/m or 1/5s")
+	c.Flags().BoolVar(&f.stats, "stats", false, "with --batch, end with each tool's count, failures, speed and latency on stderr")
 }
 
 func (f *batchFlags) check(c *cobra.Command) error {
-	switch {
-	case !f.on && (f.failFast || c.Flags().Changed("parallel")):
-		return usageError("--parallel and --fail-fast need --batch")
-	case f.parallel < 1 || f.parallel > maxParallel:
+	for _, name := range [...]string{"parallel", "fail-fast", "rate", "stats"} {
+		if !f.on && c.Flags().Changed(name) {
+			return usageError("--%s needs --batch", name)
+		}
+	}
+	if f.parallel < 1 || f.parallel > maxParallel {
 		return usageError("--parallel takes a number from 1 to %d", maxParallel)
 	}
 	return nil
 }
 
-// runBatch calls a tool for each line. Arguments on the command line go to every call, and override a line's.
+// runBatch calls a tool for each line. The target is nil if the command line names no server.
 func (r *caller) runBatch(ctx context.Context, target *resolve.Target, words []string) error {
-	name := ""
-	if len(words) > 0 {
-		name, words = words[0], words[1:]
-	} else if r.given.object != "" || len(r.given.files) > 0 {
-		return usageError("--args and --file need a TOOL")
-	}
-	parsed, err := r.given.parse(words, nil)
+	r.questions.stdinTaken = true
+	expectations := r.printer.TakeExpectations()
+	lines, err := r.newBatchLines(ctx, target, words)
 	if err != nil {
 		return err
 	}
-	if err := r.open(target); err != nil {
-		return err
+	var stats *batch.Stats
+	if r.batch.stats {
+		stats = batch.NewStats()
 	}
-	var tool *call.Tool
-	if name != "" {
-		tool, err = r.tools.Find(ctx, name)
-	} else if err = r.tools.Admit(); err == nil {
-		err = r.session.Connect(ctx)
-	}
-	if err != nil {
-		return err
-	}
-	var schema rawjson.Value
-	if tool != nil {
-		schema = tool.Schema
-	}
-	if _, err := r.tools.Build(ctx, parsed, schema, true); err != nil {
-		return err
-	}
-	withShared := parsed.Over(schema)
 	var unfiltered error
 	filtering, endFiltering := context.WithCancel(context.WithoutCancel(ctx))
 	defer endFiltering()
 	context.AfterFunc(ctx, func() { time.AfterFunc(filterGrace, endFiltering) })
+	lines.expect = func(result rawjson.Value) error { return expectations.Check(filtering, result) }
+	rate := r.batch.rate
+	if r.dryRun {
+		rate = 0
+	}
 	err = batch.Batch{
 		Parallel: r.batch.parallel, FailFast: r.batch.failFast, MaxLineBytes: int(r.connect.maxMessageSize),
-		Call: func(ctx context.Context, line rawjson.Value) (rawjson.Value, bool, error) {
-			line, err := withShared(line)
-			if err != nil {
-				return nil, false, err
-			}
-			return r.runLine(ctx, tool, line)
-		},
+		Named: lines.tool == nil, Rate: rate, Stats: stats, Prepare: lines.prepare,
 		Print: func(report rawjson.Value) error {
 			err := r.printer.PrintItemContext(filtering, report, format.View{})
 			if !fault.HasCode(err, format.CodeFilterFailed) && !errors.Is(err, context.Canceled) {
@@ -101,31 +85,8 @@ func (r *caller) runBatch(ctx context.Context, target *resolve.Target, words []s
 		},
 		Flush: r.printer.Flush,
 	}.Run(ctx, r.In)
+	for _, summary := range stats.Summaries() {
+		r.notef("%s", summary)
+	}
 	return cmp.Or(err, unfiltered)
-}
-
-// runLine calls the tool with a line's arguments. With no tool, the line names one.
-func (r *caller) runLine(ctx context.Context, tool *call.Tool, args rawjson.Value) (result rawjson.Value, ok bool, err error) {
-	if tool == nil {
-		var name string
-		if name, args, err = batch.Named(args); err == nil {
-			tool, err = r.tools.Find(ctx, name)
-		}
-	} else if r.locked.asked() { // the server may have been started again
-		tool, err = r.tools.Find(ctx, tool.Name)
-	}
-	if err != nil {
-		return nil, false, err
-	}
-	if result, err = r.tools.Call(ctx, tool, args); err != nil {
-		return nil, false, err
-	}
-	ok = !call.IsError(result)
-	if ok && r.data {
-		result, err = r.store().Payload(result)
-	}
-	if err == nil {
-		result, _ = r.store().Limit(result, r.output.maxTokens)
-	}
-	return result, ok, err
 }

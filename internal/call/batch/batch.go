@@ -20,11 +20,21 @@ type Batch struct {
 	Parallel     int
 	FailFast     bool
 	MaxLineBytes int
-	// Call runs one line, which is a JSON object. A result that is not ok is reported all the same.
-	Call func(ctx context.Context, object rawjson.Value) (result rawjson.Value, ok bool, err error)
+	Named        bool   // each line names its tool; otherwise it is only arguments
+	Rate         Rate   // zero for no limit
+	Stats        *Stats // may be nil
+	// Prepare does all that comes before a line's call, so a line that fails here was not sent.
+	Prepare func(ctx context.Context, line Line) (Call, error)
 	// Print and Flush write the reports. They are never called concurrently.
 	Print func(report rawjson.Value) error
 	Flush func() error
+}
+
+// Call is a line that is ready to be sent. Its names count in the statistics, even if Prepare then failed.
+type Call struct {
+	Server, Tool string
+	// Send makes the call. A result is reported even if it is not ok, or comes with an error.
+	Send func(ctx context.Context) (result rawjson.Value, ok bool, err error)
 }
 
 // windowPerWorker is how many reports may wait behind a slow call, for each call that may run.
@@ -35,6 +45,7 @@ type run struct {
 	Batch
 	stop  context.CancelFunc // no further line is sent
 	dirty chan struct{}
+	pacer pacer
 
 	mu            sync.Mutex
 	moved         *sync.Cond
@@ -56,7 +67,7 @@ func (b Batch) Run(ctx context.Context, input io.Reader) error {
 	unread := make(chan error, 1)
 	go func() {
 		defer close(jobs)
-		unread <- read(sending, input, b.MaxLineBytes, jobs)
+		unread <- b.read(sending, input, jobs)
 	}()
 
 	var workers, flusher sync.WaitGroup
@@ -84,8 +95,12 @@ func (b Batch) Run(ctx context.Context, input io.Reader) error {
 		err = <-unread
 	}
 	if err == nil && r.failed > 0 {
-		return fault.New(fault.Negative, "batch_failed", "%d of %d lines failed", r.failed, r.lines).
+		failure := fault.New(fault.Negative, "batch_failed", "%d of %d lines failed", r.failed, r.lines).
 			WithHint(`see the lines with "ok":false; the first is line %d`, r.firstFailed)
+		if b.FailFast {
+			failure.AppendHint("a line of input that has no report was not sent")
+		}
+		return failure
 	}
 	return err
 }
@@ -114,7 +129,7 @@ func (r *run) work(ctx, sending context.Context, jobs <-chan job) {
 				r.finish(j, nil, true)
 				return
 			}
-			report, ok := r.call(ctx, j)
+			report, ok := r.call(ctx, sending, j)
 			if !ok && r.FailFast {
 				r.stop()
 			}
@@ -123,26 +138,53 @@ func (r *run) work(ctx, sending context.Context, jobs <-chan job) {
 	}
 }
 
-// call returns a line's report: {line, ok, result} or {line, ok, error}.
-func (r *run) call(ctx context.Context, j job) (report rawjson.Value, ok bool) {
-	var value rawjson.Value
+// call returns a line's report, or none if the batch stopped while the line waited for its turn.
+func (r *run) call(ctx, sending context.Context, j job) (report rawjson.Value, ok bool) {
+	var call Call
 	err := j.err
 	if err == nil {
-		value, ok, err = r.Call(ctx, j.text)
+		call, err = r.Prepare(ctx, j.Line)
 	}
-	member := `,"result":`
 	if err != nil {
-		failure := fault.From(err)
-		member, value, ok = `,"error":`, rawjson.MustMarshal(failure), false
-		if ctx.Err() != nil && failure.Outcome == fault.Unknown {
-			r.mu.Lock()
-			r.cutShort = append(r.cutShort, j.line)
-			r.mu.Unlock()
+		r.Stats.addUnsent(call)
+		return j.report(nil, false, fault.From(err).WithOutcome(fault.NotSent)), false
+	}
+	if !r.pacer.wait(sending, r.Rate) {
+		return nil, true
+	}
+	started := time.Now()
+	result, ok, err := call.Send(ctx)
+	r.Stats.addSent(call, started, ok && err == nil)
+	if err == nil {
+		return j.report(result, ok, nil), ok
+	}
+	failure := fault.From(err)
+	if ctx.Err() != nil && failure.Outcome == fault.Unknown {
+		r.mu.Lock()
+		r.cutShort = append(r.cutShort, j.line)
+		r.mu.Unlock()
+	}
+	return j.report(result, false, failure), false
+}
+
+// report returns {line, id, ok, result, error, input}, with the members that apply.
+func (j job) report(result rawjson.Value, ok bool, failure *fault.Error) rawjson.Value {
+	report := strconv.AppendInt(append(make([]byte, 0, len(result)+len(j.id)+48), `{"line":`...), int64(j.line), 10)
+	add := func(name string, value rawjson.Value) {
+		if len(value) > 0 {
+			report = append(append(report, name...), value...)
 		}
 	}
-	report = strconv.AppendInt(append(make([]byte, 0, len(value)+48), `{"line":`...), int64(j.line), 10)
+	add(`,"id":`, j.id)
 	report = strconv.AppendBool(append(report, `,"ok":`...), ok)
-	return append(append(append(report, member...), value...), '}'), ok
+	add(`,"result":`, result)
+	if failure != nil {
+		add(`,"error":`, rawjson.MustMarshal(failure))
+	}
+	if !ok {
+		add(`,"input":`, j.input)
+	}
+	return append(report, '}')
 }
 
 // finish prints the report once those before it are out, and holds the worker back if too many wait.

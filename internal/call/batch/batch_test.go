@@ -30,11 +30,13 @@ func checkReports(t interface{ Fatalf(string, ...any) }, input string, parallel 
 	flushed := 0
 	err := Batch{
 		Parallel: parallel, MaxLineBytes: limit,
-		Call: func(_ context.Context, object rawjson.Value) (rawjson.Value, bool, error) {
-			for range len(object) % 5 {
-				runtime.Gosched()
-			}
-			return object, true, nil
+		Prepare: func(_ context.Context, line Line) (Call, error) {
+			return Call{Send: func(context.Context) (rawjson.Value, bool, error) {
+				for range len(line.Arguments) % 5 {
+					runtime.Gosched()
+				}
+				return line.Arguments, true, nil
+			}}, nil
 		},
 		Print: func(report rawjson.Value) error {
 			got = append(got, fmt.Sprintf("%s %s %s", rawjson.Get(report, "line"), rawjson.Get(report, "ok"), rawjson.Get(report, "result")))
