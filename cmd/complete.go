@@ -31,7 +31,7 @@ func (a *app) remember(target *resolve.Target, kind conn.ListKind, items []rawjs
 }
 
 // attachCompletion sets up completion for the command that is being typed. Unless the command has its own, the
-// placeholders in its usage line decide: SERVER, TOOL and KEY=VALUE.
+// placeholders in its usage line decide: SERVER, TOOL, URI and KEY=VALUE.
 func (a *app) attachCompletion(root *cobra.Command, line []string) {
 	typed := line[:len(line)-1]
 	c, _, err := root.Find(typed)
@@ -40,8 +40,8 @@ func (a *app) attachCompletion(root *cobra.Command, line []string) {
 		return
 	}
 	c.Flags().VisitAll(func(flag *pflag.Flag) {
-		if placeholder, _ := pflag.UnquoteUsage(flag); strings.Contains(placeholder, "|") && placeholder == strings.ToLower(placeholder) {
-			_ = c.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(strings.Split(placeholder, "|"), cobra.ShellCompDirectiveNoFileComp))
+		if complete := completeFlag(flag); complete != nil {
+			_ = c.RegisterFlagCompletionFunc(flag.Name, complete)
 		}
 	})
 	operands := strings.Fields(strings.NewReplacer("[", "", "]", "", "(", "").Replace(c.Use))[1:]
@@ -52,9 +52,46 @@ func (a *app) attachCompletion(root *cobra.Command, line []string) {
 		completer := &completer{app: a, many: strings.HasSuffix(operands[0], "..."), keys: slices.Contains(operands, "KEY=VALUE...")}
 		if slices.Contains(operands, "TOOL") {
 			completer.kind = &conn.Tools
+		} else if slices.Contains(operands, "URI") && c.Parent().Name() == "resource" {
+			completer.kind = &conn.Resources
 		}
 		c.ValidArgsFunction = completer.complete
 	}
+}
+
+// completeFlag goes by a flag's usage: a|b lists its values, and @FILE or KEY=PATH take a file after a prefix.
+// It returns nil for any other flag, whose value the shell completes as a file.
+func completeFlag(flag *pflag.Flag) cobra.CompletionFunc {
+	placeholder, usage := pflag.UnquoteUsage(flag)
+	switch {
+	case strings.Contains(placeholder, "|") && placeholder == strings.ToLower(placeholder):
+		return cobra.FixedCompletions(strings.Split(placeholder, "|"), cobra.ShellCompDirectiveNoFileComp)
+	case strings.Contains(usage, "@FILE"):
+		return completeFileAfter("@")
+	case strings.Contains(placeholder, "="):
+		return completeFileAfter("=")
+	}
+	return nil
+}
+
+func completeFileAfter(mark string) cobra.CompletionFunc {
+	return func(_ *cobra.Command, _ []string, word string) ([]string, cobra.ShellCompDirective) {
+		offers := catalog.Offers{Word: word}
+		if before, _, found := strings.Cut(word, mark); found {
+			offers.Files(before + mark)
+		}
+		return completions(offers)
+	}
+}
+
+func completions(offers catalog.Offers) (offered []string, directive cobra.ShellCompDirective) {
+	for _, offer := range offers.Found {
+		offered = append(offered, cobra.CompletionWithDesc(offer.Word, format.Neutralize(offer.Description)))
+	}
+	if offers.Open {
+		directive = cobra.ShellCompDirectiveNoSpace
+	}
+	return offered, directive | cobra.ShellCompDirectiveNoFileComp
 }
 
 // completeNames completes any number of configured servers, of those that fit. fits may be nil.
@@ -74,7 +111,6 @@ type completer struct {
 
 func (p *completer) complete(_ *cobra.Command, args []string, word string) ([]string, cobra.ShellCompDirective) {
 	p.Offers = catalog.Offers{Cache: p.dirs.Cache, Word: word}
-	directive := cobra.ShellCompDirectiveNoFileComp
 	resolution := p.resolveOffline()
 	switch {
 	case resolution == nil:
@@ -85,15 +121,11 @@ func (p *completer) complete(_ *cobra.Command, args []string, word string) ([]st
 	case len(args) == 0, p.many:
 		p.offerServers(resolution, args)
 	case p.kind != nil:
-		if p.offerAfterServer(resolution, *p.kind, args) {
-			directive |= cobra.ShellCompDirectiveNoSpace
-		}
+		p.offerAfterServer(resolution, *p.kind, args)
+	case strings.HasPrefix(word, "@"): // the PARAMS of server request
+		p.Files("@")
 	}
-	var offered []string
-	for _, offer := range p.Found {
-		offered = append(offered, cobra.CompletionWithDesc(offer.Word, format.Neutralize(offer.Description)))
-	}
-	return offered, directive
+	return completions(p.Offers)
 }
 
 // resolveOffline returns nil where resolving would fail, or would wait on a pipe.
@@ -118,9 +150,8 @@ func (p *completer) offerServers(resolution *resolve.Resolution, given []string)
 	}
 }
 
-// offerAfterServer completes a tool or prompt, or its arguments. It reports whether the offers are keys, after which
-// the shell must add no space.
-func (p *completer) offerAfterServer(resolution *resolve.Resolution, kind conn.ListKind, args []string) (keys bool) {
+// offerAfterServer completes a tool, prompt or resource, or its arguments.
+func (p *completer) offerAfterServer(resolution *resolve.Resolution, kind conn.ListKind, args []string) {
 	if name, item, err := resolution.SplitQualified(args[0]); err == nil && strings.HasPrefix(args[0], "mcp__") {
 		args = append([]string{name, item}, args[1:]...)
 	}
@@ -130,13 +161,12 @@ func (p *completer) offerAfterServer(resolution *resolve.Resolution, kind conn.L
 	} else if records, err := resolution.Named(args[0]); err == nil {
 		server = records[0]
 	}
-	if len(args) == 1 {
+	switch {
+	case len(args) == 1 && kind.Method == conn.Resources.Method:
+		p.URIs(server)
+	case len(args) == 1:
 		p.Names(server, kind, func(name string) string { return name })
-		return false
+	case p.keys:
+		p.Arguments(server, kind, args[1], args[2:])
 	}
-	if !p.keys {
-		return false
-	}
-	p.Arguments(server, kind, args[1], args[2:])
-	return !strings.Contains(p.Word, "=")
 }

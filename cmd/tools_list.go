@@ -43,7 +43,7 @@ func newToolsList(a *app) *cobra.Command {
 		},
 	}
 	c.Flags().BoolVar(&brief, "brief", false, "keep only each tool's qualified name, signature and first sentence")
-	c.Flags().StringVar(&words, "search", "", "keep the tools that have all of the `WORDS` in their name, server, description or arguments, the best first")
+	c.Flags().StringVar(&words, "search", "", "rank the tools by which of the `WORDS` are in their name, server, description or arguments, and drop those with none")
 	a.addServerFlags(c)
 	a.addOutputFlags(c)
 	return c

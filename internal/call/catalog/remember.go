@@ -26,7 +26,7 @@ func path(cache disk.Dir, server resolve.Record, kind conn.ListKind) (string, er
 // Completes reports whether a listing is worth remembering. One from "-- CMD" is not, since the tool's name is typed
 // before the command.
 func Completes(server resolve.Record, kind conn.ListKind) bool {
-	return kind.Key == "name" && (server.Origin.File != "" || server.Plugin != "" || resolve.IsURL(server.Name))
+	return kind.Method != conn.Skills.Method && (server.Origin.File != "" || server.Plugin != "" || resolve.IsURL(server.Name))
 }
 
 // Remember stores a server's items of one kind. A failure is ignored: completion is then out of date.

@@ -1,6 +1,8 @@
 package catalog
 
 import (
+	"cmp"
+	"math"
 	"slices"
 	"strings"
 	"unicode"
@@ -8,36 +10,50 @@ import (
 	"mcpbus/internal/base/rawjson"
 )
 
-// What a word scores, by where it is found.
+// What a word scores, by the best place in which it is found.
 const (
-	inArguments   = 1
-	inDescription = 2
-	inServer      = 4
-	inName        = 8
-	asNamePart    = 16
+	inArgumentText = 2
+	inDescription  = 3
+	inArgumentName = 3
+	inSummary      = 4 // the description's first sentence
+	inServer       = 5
+	inName         = 6
+	asNamePart     = 8
 )
 
-// Search returns the tools that have each of the words in their name, title, server, description or
-// arguments, the best first. Case, punctuation and a plural s don't count.
+// match is how well a tool answers a query.
+type match struct {
+	tool      rawjson.Value
+	places    []int // for each word, what it scores
+	missing   int   // 1 unless every word is found
+	score     float64
+	nameParts int
+}
+
+// Search returns the tools that have any of the words in their name, title, server, description or arguments.
+// Those with every word come first. Beyond that, a word counts for more the better its place and the fewer tools
+// have it. Case, punctuation and a plural s don't count.
 func Search(tools []rawjson.Value, query string) []rawjson.Value {
-	type match struct {
-		tool         rawjson.Value
-		score, extra int
-	}
 	words := wordsOf(query)
+	toolsWith := make([]int, len(words))
 	var matches []match
 	for _, tool := range tools {
 		texts := textsOf(tool)
-		if score := texts.score(words); score > 0 {
-			matches = append(matches, match{tool, score, len(texts.nameParts)})
+		m := match{tool: tool, places: make([]int, len(words)), nameParts: len(texts.nameParts)}
+		for i, word := range words {
+			m.places[i] = texts.place(word)
+			toolsWith[i] += min(m.places[i], 1)
 		}
+		if slices.ContainsFunc(m.places, func(place int) bool { return place > 0 }) {
+			matches = append(matches, m)
+		}
+	}
+	for i := range matches {
+		matches[i].weigh(toolsWith, len(tools))
 	}
 	// Of two names that hold the words, the one with less besides is the better match.
 	slices.SortStableFunc(matches, func(a, b match) int {
-		if a.score != b.score {
-			return b.score - a.score
-		}
-		return a.extra - b.extra
+		return cmp.Or(a.missing-b.missing, cmp.Compare(b.score, a.score), a.nameParts-b.nameParts)
 	})
 	found := make([]rawjson.Value, len(matches))
 	for i, m := range matches {
@@ -46,10 +62,30 @@ func Search(tools []rawjson.Value, query string) []rawjson.Value {
 	return found
 }
 
+func (m *match) weigh(toolsWith []int, tools int) {
+	for i, place := range m.places {
+		if place == 0 {
+			m.missing = 1
+		} else {
+			m.score += float64(place) * math.Log(1+float64(tools)/float64(toolsWith[i]))
+		}
+	}
+}
+
 // HasWords reports whether a query has anything to look for.
 func HasWords(query string) bool { return len(wordsOf(query)) > 0 }
 
-func wordsOf(query string) []string { return stems(strings.TrimPrefix(query, "mcp__")) }
+// wordsOf leaves out the words that only join others, unless they are all there is.
+func wordsOf(query string) []string {
+	words := stems(strings.TrimPrefix(query, "mcp__"))
+	telling := slices.DeleteFunc(slices.Clone(words), func(word string) bool {
+		return strings.Contains(" a an and at by for from i in it my of on or the to with ", " "+word+" ")
+	})
+	if len(telling) == 0 {
+		return words
+	}
+	return telling
+}
 
 type texts struct {
 	nameParts                 []string
@@ -76,34 +112,36 @@ func textsOf(tool rawjson.Value) (t texts) {
 	return t
 }
 
-// score is 0 unless each word is found.
-func (t texts) score(words []string) (total int) {
-	for _, word := range words {
-		switch {
-		case slices.Contains(t.nameParts, word):
-			total += asNamePart
-		case strings.Contains(t.name, word):
-			total += inName
-		case strings.Contains(t.server, word):
-			total += inServer
-		case strings.Contains(t.description, word):
-			total += inDescription
-		case t.hasArgument(word):
-			total += inArguments
-		default:
-			return 0
+// place is 0 if the word is not found.
+func (t texts) place(word string) (best int) {
+	switch {
+	case slices.Contains(t.nameParts, word):
+		return asNamePart
+	case strings.Contains(t.name, word):
+		return inName
+	case strings.Contains(t.server, word):
+		return inServer
+	}
+	if holds(t.description, word) {
+		if before, _, _ := strings.Cut(t.description, word); strings.Contains(before, ". ") || strings.Contains(before, "\n") {
+			return inDescription
+		}
+		return inSummary
+	}
+	for name, schema := range rawjson.Members(rawjson.Get(t.schema, "properties")) {
+		if strings.Contains(strings.ToLower(rawjson.String(name)), word) {
+			return inArgumentName
+		}
+		if holds(strings.ToLower(rawjson.GetString(schema, "description")), word) {
+			best = inArgumentText
 		}
 	}
-	return total
+	return best
 }
 
-func (t texts) hasArgument(word string) bool {
-	for name, schema := range rawjson.Members(rawjson.Get(t.schema, "properties")) {
-		if strings.Contains(strings.ToLower(rawjson.String(name)+" "+rawjson.GetString(schema, "description")), word) {
-			return true
-		}
-	}
-	return false
+// holds looks for a word in lower-case text. One as short as "pr" must stand alone, or most texts would hold it.
+func holds(text, word string) bool {
+	return strings.Contains(text, word) && (len(word) > 2 || slices.Contains(stems(text), word))
 }
 
 // stems splits text into lower-case words, less the endings in which singular and plural differ.

@@ -20,12 +20,12 @@ func TestTools(t *testing.T) {
 	for query, want := range map[string]string{
 		"issues":             "createIssue add_issue_comment",
 		"create":             "createIssue write",
-		"GitHub create":      "createIssue",
+		"GitHub create":      "createIssue add_issue_comment write",
 		"files":              "read_file write",
 		"directories":        "list_directory",
 		"login":              "createIssue",
-		"mcp__fs__read_file": "read_file",
-		"issue file":         "",
+		"mcp__fs__read_file": "read_file write list_directory",
+		"remove a directory": "list_directory",
 		"properties":         "",
 	} {
 		var names []string
