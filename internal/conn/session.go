@@ -52,7 +52,7 @@ func New(target *resolve.Target, options Options) *Session {
 	return &Session{
 		target: target, entry: target.Entry(), options: options,
 		connecting: make(chan struct{}, 1), links: map[*link]bool{},
-		network: sync.OnceValue(func() *web.Transport { return web.NewTransport(options.TLS) }),
+		network: sync.OnceValue(func() *web.Transport { return web.NewTransport(options.TLS).Via(target.Socket()) }),
 	}
 }
 
