@@ -58,3 +58,18 @@ func (b *byteCount) Set(text string) error {
 	*b = byteCount(count << shift)
 	return nil
 }
+
+// pathFlag refuses an empty path, as from an unset variable, which would pass for no flag at all.
+type pathFlag string
+
+func (p *pathFlag) Type() string { return "string" }
+
+func (p *pathFlag) String() string { return string(*p) }
+
+func (p *pathFlag) Set(text string) error {
+	if text == "" {
+		return errors.New("give a path")
+	}
+	*p = pathFlag(text)
+	return nil
+}

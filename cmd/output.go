@@ -2,7 +2,6 @@ package cmd
 
 import (
 	"cmp"
-	"errors"
 	"os"
 	"slices"
 	"strconv"
@@ -112,21 +111,6 @@ func addOutputFileFlag(c *cobra.Command, path *string, what string) {
 	for _, name := range []string{"output", "jq", "pretty"} {
 		c.MarkFlagsMutuallyExclusive("output-file", name)
 	}
-}
-
-// pathFlag refuses an empty path, as from an unset variable, which would pass for no flag at all.
-type pathFlag string
-
-func (p *pathFlag) Type() string { return "string" }
-
-func (p *pathFlag) String() string { return string(*p) }
-
-func (p *pathFlag) Set(text string) error {
-	if text == "" {
-		return errors.New("give a path")
-	}
-	*p = pathFlag(text)
-	return nil
 }
 
 func wantsColor() bool { return os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" }
