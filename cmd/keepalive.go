@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"net"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -14,21 +13,61 @@ import (
 	"mcpbus/internal/conn"
 	"mcpbus/internal/resolve"
 	"mcpbus/internal/serve/keepalive"
+	"mcpbus/internal/watch"
 )
 
-func (a *app) keepers() keepalive.Keepers { return keepalive.Keepers{Dirs: a.dirs} }
+func (a *app) keepers() keepalive.Keepers {
+	return keepalive.Keepers{Dirs: a.dirs, Session: a.session, Moved: a.selection.Dir != ""}
+}
 
-// findKeeper has a session use the server's kept-alive connection, whenever there is one.
+// findKeeper has a connection go through the server's keeper, whenever there is one. In mcpbus session there always is.
 func (a *app) findKeeper(target *resolve.Target, options *conn.Options) error {
-	options.Attach = keepalive.Attach(target, a.identity(target), func(ctx context.Context, hello []byte) (net.Conn, error) {
-		return a.keepers().Dial(ctx, target, hello, a.notef)
+	identity := a.identity(target)
+	options.Attach = keepalive.Attach(target, identity, keepalive.Orders{}, func(ctx context.Context, hello []byte) (net.Conn, error) {
+		return a.keepers().Dial(ctx, target, identity, hello, a.launch(target, daemon.DefaultIdle), a.notef)
 	})
 	return nil
 }
 
 // identity returns the flags of this command that change how a server sees its client.
 func (a *app) identity(target *resolve.Target) keepalive.Identity {
-	return keepalive.NewIdentity(target, a.selection.HasOverrides(), a.selection.Roots, a.selection.TLS)
+	identity := keepalive.NewIdentity(target, a.selection.HasOverrides(), a.selection.Roots, a.selection.TLS)
+	identity.ProtocolVersion = string(a.connect.protocolVersion)
+	return identity
+}
+
+// reportKept has keep act on each server that args name, all at once, and prints the records.
+func (a *app) reportKept(c *cobra.Command, args []string, keep func(context.Context, resolve.Candidate) watch.Status) error {
+	covered, err := a.cover(c, args)
+	if err != nil {
+		return err
+	}
+	records := make([]watch.Status, len(covered.Servers))
+	inParallel(len(records), func(i int) { records[i] = keep(c.Context(), covered.Servers[i]) })
+	if len(records) == 1 && records[0].Error != nil {
+		return records[0].Error
+	}
+	if err := c.Context().Err(); err != nil {
+		return err
+	}
+	return a.printStatus(records)
+}
+
+// probeKeeper gives orders to the keeper that dial reaches, and connects through it like any command.
+func (a *app) probeKeeper(ctx context.Context, server resolve.Candidate, orders keepalive.Orders, dial keepalive.Dialer) watch.Status {
+	record, target := watch.StatusAtGate(server.Record, server.Err), server.Target
+	record.Probe(ctx, false, func() (_ *conn.Session, err error) {
+		if err := keepalive.Keepable(target); err != nil {
+			return nil, err
+		}
+		if orders.Watch, err = keepalive.Watchable(target, orders.Watch); err != nil {
+			return nil, err
+		}
+		return a.dial(ctx, target, func(options *conn.Options) {
+			options.Attach = keepalive.Attach(target, a.identity(target), orders, dial)
+		})
+	})
+	return record
 }
 
 // findKept returns the kept servers that the arguments name. For one that isn't kept, it returns what missing makes of
@@ -45,7 +84,7 @@ func (a *app) findKept(c *cobra.Command, args []string, missing func(error) erro
 		}
 	}
 	all, unanswered := a.keepers().All(c.Context())
-	here, _ := os.Getwd()
+	here, _ := a.selection.Folder()
 	for _, word := range slices.Compact(slices.Sorted(slices.Values(words))) {
 		var server resolve.Candidate
 		if command != nil {
@@ -55,10 +94,10 @@ func (a *app) findKept(c *cobra.Command, args []string, missing func(error) erro
 		}
 		var place daemon.Process
 		if server.Target != nil {
-			place = a.keepers().Place(server.Target)
+			place = a.keepers().Place(server.Target, a.identity(server.Target))
 		}
 		name := cmp.Or(server.Record.Name, word)
-		if meant := keepalive.Matching(all, place, word, here); len(meant) > 0 {
+		if meant := a.keepers().Matching(all, place, word, here); len(meant) > 0 {
 			found = append(found, meant...)
 			continue
 		}
@@ -70,6 +109,7 @@ func (a *app) findKept(c *cobra.Command, args []string, missing func(error) erro
 			return nil, err
 		}
 		place.Forget() // the user wants it gone, so its end is no news
+		place.ForgiveSameName()
 	}
 	return found, nil
 }

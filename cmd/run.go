@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
@@ -20,6 +21,7 @@ import (
 	"mcpbus/internal/base/fault"
 	"mcpbus/internal/format"
 	"mcpbus/internal/resolve"
+	"mcpbus/internal/serve/keepalive"
 )
 
 // Streams are a process's standard files.
@@ -34,6 +36,9 @@ type app struct {
 	loader    resolve.Loader
 	dirs      disk.Dirs
 	interrupt context.Context // ends at Ctrl-C, also once the command has returned
+	session   keepalive.Session
+	// releaseSignals gives signals the effect that they had when the process started.
+	releaseSignals func()
 
 	errorFormat    string
 	output         outputFlags
@@ -60,20 +65,27 @@ func Main(managedDir string) int {
 	ctx, interrupt := context.WithCancel(context.Background())
 	defer interrupt()
 	// Taking over signals waits for a new thread, so it goes on beside the reading of files.
+	signals, taken, interruptIgnored := make(chan os.Signal, 4), make(chan struct{}), signal.Ignored(os.Interrupt)
 	go func() {
-		signals := make(chan os.Signal, 4)
 		// A closed stdout must be a write error, not sudden death, so that children are still ended.
 		signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGPIPE)
 		if !signal.Ignored(syscall.SIGHUP) { // as under nohup
 			signal.Notify(signals, syscall.SIGHUP)
 		}
+		close(taken)
 		for received := range signals {
 			if received != syscall.SIGPIPE {
 				interrupt()
 			}
 		}
 	}()
-	return Run(ctx, os.Args[1:], Streams{os.Stdin, os.Stdout, os.Stderr}, managedDir)
+	return run(ctx, os.Args[1:], Streams{os.Stdin, os.Stdout, os.Stderr}, managedDir, func() {
+		<-taken
+		signal.Stop(signals)
+		if interruptIgnored {
+			signal.Ignore(os.Interrupt)
+		}
+	})
 }
 
 // putOffFirstCollection lets the heap reach 12 MB before its first collection. The libraries' start-up alone
@@ -86,12 +98,20 @@ func putOffFirstCollection() {
 // Run runs one command and returns its exit code. The managed folder is an argument, so that tests can
 // set it and users can't.
 func Run(ctx context.Context, args []string, streams Streams, managedDir string) int {
-	a := &app{Streams: streams, interrupt: ctx}
+	return run(ctx, args, streams, managedDir, func() {})
+}
+
+func run(ctx context.Context, args []string, streams Streams, managedDir string, releaseSignals func()) int {
+	a := &app{Streams: streams, interrupt: ctx, releaseSignals: releaseSignals}
 	a.loader = resolve.Loader{
 		Selection: &a.selection.Selection, ManagedDir: managedDir, Stdin: a.In, Secrets: a.secrets(), Warn: a.warnf, Note: a.notef,
 	}
 	root := newRoot(a, func(group string) bool { return slices.Contains(args, group) })
 	root.SetArgs(args)
+	root.PersistentPreRunE = func(c *cobra.Command, args []string) error {
+		a.joinSession(c)
+		return a.prepare(c, args)
+	}
 	defer a.cleanUp()
 	code := make(chan int, 1)
 	go func() {

@@ -70,7 +70,11 @@ func (a *app) commandLine(t *resolve.Target, command string, after ...string) st
 	for _, word := range after {
 		words = append(words, phrase.ShellWord(word))
 	}
-	a.selectionFlags.VisitAll(func(flag *pflag.Flag) { words = append(words, flagWords(t, flag)...) })
+	a.selectionFlags.VisitAll(func(flag *pflag.Flag) {
+		if flag.Name != "root" || command == "server restart" { // only there does it tell servers apart, and some commands lack it
+			words = append(words, flagWords(t, flag)...)
+		}
+	})
 	if isCommand {
 		words = append(words, "-- <the same command>")
 	}
@@ -85,7 +89,7 @@ func flagWords(t *resolve.Target, flag *pflag.Flag) (words []string) {
 	}
 	list, isList := flag.Value.(pflag.SliceValue)
 	switch {
-	case flag.Value.String() == flag.DefValue, name == "--show-secrets", name == "--root": // the last two find no server, and some commands lack them
+	case flag.Value.String() == flag.DefValue, name == "--show-secrets": // which finds no server
 		return nil
 	case flag.NoOptDefVal != "":
 		return []string{name}

@@ -3,8 +3,8 @@ package cmd
 import (
 	"context"
 	"io"
-	"os"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -32,7 +32,8 @@ func (a *app) openKeeper(_ context.Context, text []byte, log io.Writer) (service
 	if err := rawjson.Unmarshal(text, &spec); err != nil {
 		return service, err
 	}
-	config := keepalive.Config{Log: log, Login: func() string { return "" }}
+	keepalive.LeaveSession()
+	config := keepalive.Config{Log: log, GuardState: a.session.Exists(), Login: func() string { return "" }}
 	if config.Target, err = a.admitSpec(spec); err != nil {
 		return service, err
 	}
@@ -44,21 +45,30 @@ func (a *app) openKeeper(_ context.Context, text []byte, log io.Writer) (service
 		config.Login = a.account(config.Target, nil).LoginID
 	}
 	config.Identity = a.identity(config.Target)
-	config.Directory, _ = os.Getwd()
+	config.Directory, _ = a.selection.Folder()
 	return keepalive.Open(config), nil
 }
 
-// keeperSpec is the command line of server start, with what its pipes gave. The background process reads the
+// keeperSpec is the command line that starts a keeper, with what its pipes gave. The background process reads the
 // configuration for itself, so the spec grants nothing that those flags wouldn't.
 type keeperSpec struct {
 	Name, Key       string   // of the server to keep
 	Words, Command  []string // before and after "--"
 	Selection       selection
 	MaxMessageBytes int
+	ProtocolVersion protocolVersion
 }
 
-func (a *app) newKeeperSpec(target *resolve.Target, words, command []string) keeperSpec {
-	spec := keeperSpec{target.Name(), target.Key(), words, command, a.selection, int(a.connect.maxMessageSize)}
+// launch returns how to start the target's keeper, which is worked out only if one is needed.
+func (a *app) launch(target *resolve.Target, idle time.Duration) func() daemon.Launch {
+	return func() daemon.Launch {
+		return daemon.Launch{Args: []string{"server", "keep"}, Idle: idle, Spec: rawjson.MustMarshal(a.newKeeperSpec(target))}
+	}
+}
+
+func (a *app) newKeeperSpec(target *resolve.Target) keeperSpec {
+	words, command := a.loader.Naming(target)
+	spec := keeperSpec{target.Name(), target.Key(), words, command, a.selection, int(a.connect.maxMessageSize), a.connect.protocolVersion}
 	// A policy from a pipe can't be read again. It has been applied already, and later commands apply their own.
 	spec.Selection.Policies = slices.DeleteFunc(slices.Clone(a.selection.Policies), func(path string) bool { return !disk.IsRegular(path) })
 	return spec
@@ -67,5 +77,6 @@ func (a *app) newKeeperSpec(target *resolve.Target, words, command []string) kee
 // admitSpec takes on a spec's flags, and passes the gate.
 func (a *app) admitSpec(spec keeperSpec) (*resolve.Target, error) {
 	a.selection, a.connect.maxMessageSize = spec.Selection, byteCount(spec.MaxMessageBytes)
+	a.connect.protocolVersion = spec.ProtocolVersion
 	return a.loader.Again(spec.Name, spec.Key, spec.Words, spec.Command)
 }

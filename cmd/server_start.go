@@ -8,8 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcpbus/internal/base/daemon"
-	"mcpbus/internal/base/rawjson"
-	"mcpbus/internal/conn"
 	"mcpbus/internal/resolve"
 	"mcpbus/internal/serve/keepalive"
 	"mcpbus/internal/watch"
@@ -17,6 +15,7 @@ import (
 
 func newServerStart(a *app) *cobra.Command {
 	idle := duration(daemon.DefaultIdle)
+	var sources []string
 	c := &cobra.Command{
 		Use:   "start (SERVER... | -- CMD...)",
 		Short: "Keep servers connected between commands",
@@ -26,58 +25,38 @@ in this folder uses it, with no flag: calls take milliseconds, and the server ke
 The server has this command's environment, -e, -H and --root. A later command may leave those flags out,
 but is refused if it gives others. If the server dies, the next command starts it again and says so.
 
+With --watch, a stdio server is restarted when its source changes, once calls in flight have ended. If it no
+longer starts, the next call shows why.
+
 The process leaves after --idle without a command, or at 'mcpbus server stop'.`,
 		Example: `  mcpbus server start browser
   mcpbus server start db --idle 2h -e DB_URL=postgres://localhost/test
-  mcpbus server start -- mcpbus demo`,
+  mcpbus server start --watch . -- mcpbus demo`,
 		RunE: func(c *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				return usageError("name the servers to keep alive")
 			}
-			covered, err := a.cover(c, args)
-			if err != nil {
-				return err
-			}
-			words, command, _ := splitCommand(c, args) // cover has checked it
-			records := make([]watch.Status, len(covered.Servers))
-			inParallel(len(records), func(i int) {
-				server := covered.Servers[i]
-				records[i] = a.startKeeper(c.Context(), server, daemon.Launch{
-					Args: []string{"server", "keep"}, Idle: time.Duration(idle), Spec: rawjson.MustMarshal(a.newKeeperSpec(server.Target, words, command)),
-				})
+			return a.reportKept(c, args, func(ctx context.Context, server resolve.Candidate) watch.Status {
+				return a.startKeeper(ctx, server, time.Duration(idle), sources)
 			})
-			if len(records) == 1 && records[0].Error != nil {
-				return records[0].Error
-			}
-			if err := c.Context().Err(); err != nil {
-				return err
-			}
-			return a.printStatus(records)
 		},
 	}
+	c.Flags().StringArrayVar(&sources, "watch", nil, "restart the server when the file or folder at `PATH` changes (repeatable)")
 	c.Flags().Var(&idle, "idle", "leave after `D` without a command")
 	a.addServerFlags(c)
 	a.addOutputFlags(c)
 	return c
 }
 
-// startKeeper starts a server's background process, unless it has one, and connects through it like any command.
-func (a *app) startKeeper(ctx context.Context, server resolve.Candidate, launch daemon.Launch) watch.Status {
-	record, target := watch.StatusAtGate(server.Record, server.Err), server.Target
-	record.Probe(ctx, false, func() (*conn.Session, error) {
-		if err := keepalive.Keepable(target); err != nil {
-			return nil, err
-		}
-		return a.dial(ctx, target, func(options *conn.Options) {
-			options.Attach = keepalive.Attach(target, a.identity(target), func(ctx context.Context, greeting []byte) (net.Conn, error) {
-				socket, started, err := a.keepers().Start(ctx, target, launch, greeting, a.notef)
-				record.Reason = ""
-				if err == nil && !started {
-					record.Reason = "it was kept alive already"
-				}
-				return socket, err
-			})
-		})
+// startKeeper starts a server's background process, unless it has one.
+func (a *app) startKeeper(ctx context.Context, server resolve.Candidate, idle time.Duration, sources []string) watch.Status {
+	keepers, target, started := a.keepers(), server.Target, false
+	record := a.probeKeeper(ctx, server, keepalive.Orders{Watch: sources}, func(ctx context.Context, greeting []byte) (socket net.Conn, err error) {
+		socket, started, err = keepers.Start(ctx, keepers.Place(target, a.identity(target)), target, greeting, a.launch(target, idle), a.notef)
+		return socket, err
 	})
+	if record.Error == nil && !started {
+		record.Reason = "it was kept alive already"
+	}
 	return record
 }

@@ -28,7 +28,8 @@ func newServerStop(a *app) *cobra.Command {
 		Long: `End servers that 'mcpbus server start' keeps alive, wait until they have gone, and print a record for each.
 
 A name reaches every server that was started under it in this folder, also one whose entry has since been
-edited, disabled or removed. A configured server that isn't kept alive is no error.`,
+edited, disabled or removed. A configured server that isn't kept alive is no error.
+In a session, this reaches that session's servers and no others.`,
 		Example: `  mcpbus server stop browser
   mcpbus server stop --all -o table`,
 		RunE: func(c *cobra.Command, args []string) (err error) {

@@ -83,6 +83,7 @@ func (l *Loader) everyServer() ([]Candidate, error) {
 // Named returns the server of a configured name or a URL. No file can claim a URL as its name.
 func (l *Loader) Named(word string) (Candidate, error) {
 	if IsURL(word) {
+		l.noteURL(word)
 		return l.unnamedServer(func(gate *Gate) (*Target, Record, error) { return gate.AdmitURL(word) })
 	}
 	resolution, err := l.UsableResolution()
@@ -200,6 +201,27 @@ func (l *Loader) Cover(names, command []string) (*Coverage, error) {
 
 // ApprovalHint says how to approve servers that are pending.
 const ApprovalHint = "read the entries with 'mcpbus config resolve', then run 'mcpbus server approve NAME...'; in CI, name the file with --config"
+
+func (l *Loader) noteURL(url string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !slices.Contains(l.urls, url) {
+		l.urls = append(l.urls, url)
+	}
+}
+
+// Naming returns the names or the command among which Again finds a target of this loader.
+func (l *Loader) Naming(t *Target) (names, command []string) {
+	switch e := t.Entry(); {
+	case !t.Unnamed():
+		return []string{t.Name()}, nil
+	case !e.Remote():
+		return nil, append([]string{e.Command}, e.Args...)
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Clone(l.urls), nil
+}
 
 // Again returns the server that another process of ours found by a name and a key, among the names or the command
 // that it was given. It fails if the entry has changed since.

@@ -19,6 +19,7 @@ import (
 type Selection struct {
 	Dir                                                                string // of -C, which has been changed to already
 	Files, PluginDirs, Set, SetEnv, Policies, SDKServers, Headers, Env []string
+	Origin                                                             string // where server names resolve unless there is a Dir; empty for the working folder
 	Connectors                                                         string
 	IDE                                                                bool
 	ShowSecrets                                                        bool              `json:"-"`
@@ -42,6 +43,7 @@ type Loader struct {
 
 	mu       sync.Mutex
 	noted    map[string]bool
+	urls     []string // that Named was given
 	opened   *Gate
 	resolved *Resolution
 }
@@ -121,14 +123,17 @@ func (l *Loader) input() (Input, error) {
 		Set: l.Set, SetEnv: l.SetEnv, IDE: l.IDE, SDKServers: l.SDKServers, ShowSecrets: l.ShowSecrets, Secrets: l.Secrets,
 	}
 	var err error
-	if in.WorkDir, err = os.Getwd(); err != nil {
-		return in, fault.New(fault.BadFile, "bad_directory", "cannot find the working folder: %w", err).WithHint("change to one that exists, or use -C")
+	if in.WorkDir, err = l.Folder(); err != nil {
+		return in, err
 	}
-	if l.Dir != "" {
+	if l.Dir != "" || l.Origin != "" {
 		in.Environ = append(in.Environ, "PWD="+in.WorkDir)
 	}
-	if in.ManagedDir != "" && !filepath.IsAbs(in.ManagedDir) {
-		in.ManagedDir = filepath.Join(in.WorkDir, in.ManagedDir)
+	if l.Origin != "" {
+		in.Policies, in.PluginDirs = absolute(in.Policies), absolute(in.PluginDirs)
+	}
+	if in.ManagedDir != "" {
+		in.ManagedDir, _ = filepath.Abs(in.ManagedDir)
 	}
 	if in.Overrides, err = ParseOverrides(l.Headers, l.Env); err != nil {
 		return in, err
@@ -146,6 +151,34 @@ func (l *Loader) input() (Input, error) {
 		return in, err
 	}
 	return in, nil
+}
+
+// Folder returns the folder in which server names resolve.
+func (s *Selection) Folder() (string, error) {
+	if s.Origin != "" && s.Dir == "" {
+		return s.Origin, nil
+	}
+	return WorkingFolder()
+}
+
+// WorkingFolder is os.Getwd with an error for the user.
+func WorkingFolder() (string, error) {
+	folder, err := os.Getwd()
+	if err != nil {
+		return "", fault.New(fault.BadFile, "bad_directory", "cannot find the working folder: %w", err).WithHint("change to one that exists, or use -C")
+	}
+	return folder, nil
+}
+
+// absolute returns paths from the working folder, which is not always the one that names resolve in.
+func absolute(paths []string) (all []string) {
+	for _, path := range paths {
+		if whole, err := filepath.Abs(path); err == nil {
+			path = whole
+		}
+		all = append(all, path)
+	}
+	return all
 }
 
 // ReadNamed reads a file that a flag names, or stdin for "-".

@@ -41,6 +41,7 @@ const (
 	lockFile   = ".lock"
 	crashFile  = ".crash" // its own stderr, which only a panic reaches
 	endedFile  = ".ended" // why it left unasked, until a caller has been told
+	heldFile   = ".held"  // there from an owned process's start until it is stopped, so one that is lost leaves it
 )
 
 // patience is how long a process gets to answer a question about itself.
@@ -86,15 +87,25 @@ func (g Group) Exists() bool {
 	return err == nil
 }
 
+// Places returns the group's processes that have a socket.
+func (g Group) Places() []Process {
+	folder, _ := g.Dir.Path(g.Kind)
+	return within(folder, "", socketFile)
+}
+
 // SameName returns the other processes with p's name that have a socket.
 func (p Process) SameName() (others []Process) {
-	name, _, _ := strings.Cut(p.stem, "-")
-	for _, other := range within(p.folder, name, socketFile) {
+	for _, other := range within(p.folder, p.name(), socketFile) {
 		if other != p {
 			others = append(others, other)
 		}
 	}
 	return others
+}
+
+func (p Process) name() string {
+	name, _, _ := strings.Cut(p.stem, "-")
+	return name
 }
 
 func within(folder, prefix, suffix string) (found []Process) {
@@ -231,8 +242,7 @@ func (p Process) copyReply(ctx context.Context, verb byte, out io.Writer) error 
 func Running(ctx context.Context, dirs disk.Dirs, kind string) ([]Status, error) {
 	var places []Process
 	for _, dir := range []disk.Dir{dirs.Runtime, dirs.FormerRuntime} {
-		folder, _ := dir.Path(kind)
-		places = append(places, within(folder, "", socketFile)...)
+		places = append(places, Group{dir, kind}.Places()...)
 	}
 	return Statuses(ctx, places)
 }

@@ -4,10 +4,16 @@ import (
 	"errors"
 	"fmt"
 	"os"
+
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/fault"
 )
 
 // ErrIdled is ErrNotRunning for the first caller after a process left for lack of use.
 var ErrIdled = fmt.Errorf("%w: it was unused for too long", ErrNotRunning)
+
+// CodeLost is the code of Start's error where an owned process was lost, until that is forgiven.
+const CodeLost = "process_lost"
 
 // The contents of an endedFile.
 const (
@@ -40,5 +46,39 @@ func (g Group) Forget() {
 	folder, _ := g.Dir.Path(g.Kind)
 	for _, p := range within(folder, "", endedFile) {
 		p.Forget()
+	}
+	for _, p := range within(folder, "", heldFile) {
+		p.Forgive()
+	}
+}
+
+// hold marks an owned process's place as taken, or fails if the last one there was lost. The caller has the lock.
+func (p Process) hold() error {
+	if disk.Exists(p.path(heldFile)) {
+		return fault.New(fault.Unreachable, CodeLost, "the background process was killed, or it crashed")
+	}
+	if err := os.WriteFile(p.path(heldFile), nil, 0o600); err != nil {
+		return errNoFolder(p.folder, err)
+	}
+	return nil
+}
+
+// Forgive lets an owned process start where one was lost, and reports whether one was.
+func (p Process) Forgive() bool {
+	if p.folder == "" || !disk.Exists(p.path(heldFile)) {
+		return false
+	}
+	lock, _ := p.tryLock()
+	if lock == nil {
+		return false
+	}
+	defer p.release(lock)
+	return os.Remove(p.path(heldFile)) == nil
+}
+
+// ForgiveSameName is Forgive for every process with p's name.
+func (p Process) ForgiveSameName() {
+	for _, other := range within(p.folder, p.name(), heldFile) {
+		other.Forgive()
 	}
 }

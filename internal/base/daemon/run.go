@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"net"
 	"os"
 	"runtime"
@@ -67,6 +68,10 @@ func Run(ctx context.Context, stdin io.Reader, stdout io.Writer, open Opener) er
 
 	h := &host{place: Process{given.Folder, given.Stem}, leave: leave, idleTime: cmp.Or(time.Duration(given.IdleNanos), DefaultIdle)}
 	defer h.dismissStoppers()
+	if given.Owned {
+		h.idleTime = math.MaxInt64
+		go func() { h.place.awaitOwner(); leave() }()
+	}
 	lock, err := h.place.occupy(ctx)
 	if lock == nil {
 		answer(report{}, err)
@@ -82,6 +87,12 @@ func Run(ctx context.Context, stdin io.Reader, stdout io.Writer, open Opener) er
 		defer h.service.Close()
 	}
 	listener, err := h.place.listen()
+	if err == nil && given.Owned {
+		if err = h.place.hold(); err != nil {
+			_ = os.Remove(h.place.path(socketFile))
+			_ = listener.Close()
+		}
+	}
 	answer(report{Started: true}, err)
 	if err == nil {
 		h.serve(ctx, listener)
@@ -172,6 +183,8 @@ func (h *host) withdraw() {
 	}
 	if !h.idled && len(h.stoppers) == 0 && !h.done() {
 		h.place.recordEnd(endedSignal)
+	} else {
+		_ = os.Remove(h.place.path(heldFile))
 	}
 	_ = os.Remove(h.place.path(socketFile))
 }

@@ -21,6 +21,8 @@ type Launch struct {
 	Args []string // the command of this program that calls Run
 	Spec []byte   // for Run's open function; it may hold secrets
 	Idle time.Duration
+	// Owned is for a member of an Owner's group. It never idles out, and is not started again once it is lost.
+	Owned bool
 }
 
 // order is the line that a new process reads from its stdin.
@@ -28,6 +30,7 @@ type order struct {
 	Folder, Stem string
 	IdleNanos    int64
 	Spec         []byte
+	Owned        bool
 }
 
 // report is the line with which it answers.
@@ -48,8 +51,7 @@ func (p Process) Start(ctx context.Context, launch Launch) (started bool, err er
 		return false, err
 	}
 	if err := makePrivate(p.folder); err != nil {
-		return false, fault.New(fault.BadFile, "write_failed", "cannot keep a socket in %s: %w", p.folder, err).
-			WithHint("set MCPBUS_HOME to a folder of your own")
+		return false, errNoFolder(p.folder, err)
 	}
 	line, err := p.spawn(ctx, launch)
 	var answer report
@@ -95,7 +97,7 @@ func (p Process) spawn(ctx context.Context, launch Launch) ([]byte, error) {
 		go command.Wait() //nolint:errcheck // it only reaps, should this process outlive that one
 	}()
 	defer context.AfterFunc(ctx, hangUp)()
-	if _, err := stdin.Write(append(rawjson.MustMarshal(order{p.folder, p.stem, int64(launch.Idle), launch.Spec}), '\n')); err != nil {
+	if _, err := stdin.Write(append(rawjson.MustMarshal(order{p.folder, p.stem, int64(launch.Idle), launch.Spec, launch.Owned}), '\n')); err != nil {
 		return nil, err
 	}
 	return bufio.NewReader(stdout).ReadBytes('\n')

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"net"
 	"strconv"
 	"time"
@@ -22,15 +23,20 @@ const keeperSlack = 2 * time.Second
 type Dialer func(ctx context.Context, firstLine []byte) (net.Conn, error)
 
 // Attach returns the conn.Options.Attach by which one session reaches a kept-alive server.
-func Attach(target *resolve.Target, identity Identity, dial Dialer) func(context.Context, conn.Receiver) (*conn.Attachment, error) {
+func Attach(target *resolve.Target, identity Identity, orders Orders, dial Dialer) func(context.Context, conn.Receiver) (*conn.Attachment, error) {
 	inherited := false
-	return func(ctx context.Context, session conn.Receiver) (*conn.Attachment, error) {
+	return func(ctx context.Context, session conn.Receiver) (_ *conn.Attachment, err error) {
 		options := session.Options()
+		defer func() {
+			if failure, ok := errors.AsType[*fault.Error](err); ok && failure.Code == codeStateLost && failure.Hint() == "" && options.Command != nil {
+				failure.WithHint("to go on without that state, run: %s", options.Command("server restart"))
+			}
+		}()
 		ctx, stop := context.WithTimeoutCause(ctx, options.ConnectTimeout+keeperSlack, fault.New(fault.Timeout, fault.CodeConnectTimeout,
 			"the process that keeps it alive has not answered within %s (--connect-timeout)", options.ConnectTimeout).
 			WithHint("end it with 'mcpbus server stop'"))
 		defer stop()
-		socket, err := dial(ctx, hello{identity, int64(options.ConnectTimeout), options.LogLevel, options.Observe != nil, options.FreshLists}.line())
+		socket, err := dial(ctx, hello{identity, int64(options.ConnectTimeout), options.LogLevel, options.Observe != nil, options.FreshLists, orders}.line())
 		if err == nil && socket == nil && inherited {
 			err = fault.New(fault.Unreachable, fault.CodeConnectionLost,
 				"it is no longer kept alive, and this command went by the -H, -e, --root or --cert of server start").
@@ -47,6 +53,7 @@ func Attach(target *resolve.Target, identity Identity, dial Dialer) func(context
 		}
 		// If the command connects again, it must not fall back to a server without the inherited flags.
 		inherited, identity = inherited || w.Identity != identity, w.Identity
+		orders = Orders{}
 		target.Learn(w.Secrets...)
 		return &conn.Attachment{
 			Info: conn.Info{Transport: w.Transport, ProtocolVersion: w.Version, Modern: w.Modern, Result: w.Result, ServerInfo: w.ServerInfo},
@@ -58,9 +65,11 @@ func Attach(target *resolve.Target, identity Identity, dial Dialer) func(context
 
 func (h hello) line() []byte { return append(controlLine(methodHello, h), '\n') }
 
+const startAgainHint = "start it again with 'mcpbus server start', or in a session with 'mcpbus server restart'"
+
 func errGone() error {
 	return fault.New(fault.Unreachable, fault.CodeConnectionLost, "the process that kept it alive has gone").
-		WithHint("start it again with 'mcpbus server start'")
+		WithHint(startAgainHint)
 }
 
 // client is a command's end of the socket.

@@ -1,6 +1,7 @@
 package keepalive
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -25,7 +26,8 @@ type Info struct {
 }
 
 func describe(target *resolve.Target, directory string) rawjson.Value {
-	return rawjson.MustMarshal(Info{target.Name(), string(target.Record().Scope), target.Entry().Type, directory})
+	info := rawjson.MustMarshal(Info{target.Name(), string(target.Record().Scope), target.Entry().Type, directory})
+	return rawjson.With(info, rawjson.Field{Name: "key", Value: rawjson.Quote(target.Key())})
 }
 
 // Kept is a server that is kept alive.
@@ -34,13 +36,25 @@ type Kept struct {
 	Info
 }
 
-// Keepers are the background processes of all kept-alive servers.
-type Keepers struct{ Dirs disk.Dirs }
+// Keepers are the background processes of a session's servers, or outside one those of server start.
+type Keepers struct {
+	Dirs    disk.Dirs
+	Session Session
+	Moved   bool // -C was given
+}
 
-func (k Keepers) group() daemon.Group { return daemon.Group{Dir: k.Dirs.Runtime, Kind: kind} }
+func (k Keepers) group() daemon.Group {
+	if k.Session.Exists() {
+		return daemon.Owned(k.Session.Folder)
+	}
+	return daemon.Group{Dir: k.Dirs.Runtime, Kind: kind}
+}
 
 // Place returns where the keeper of exactly this server is, or would be.
-func (k Keepers) Place(target *resolve.Target) daemon.Process {
+func (k Keepers) Place(target *resolve.Target, identity Identity) daemon.Process {
+	if k.Session.Exists() {
+		return k.Session.place(target, identity, !k.Moved)
+	}
 	name, key := target.Name(), target.Key()
 	if target.Unnamed() && !target.Entry().Remote() {
 		name += key // two commands that start with npx have nothing in common
@@ -48,8 +62,12 @@ func (k Keepers) Place(target *resolve.Target) daemon.Process {
 	return k.group().Process(name, key)
 }
 
-// All returns the servers that are kept alive, in every project and version. With an error it returns the others.
+// All returns the session's servers, or else those of every project and version. With an error it returns the others.
 func (k Keepers) All(ctx context.Context) ([]Kept, error) {
+	if k.Session.Exists() {
+		statuses, err := daemon.Statuses(ctx, k.group().Places())
+		return keptBy(statuses), err
+	}
 	statuses, err := daemon.Running(ctx, k.Dirs, kind)
 	return keptBy(statuses), err
 }
@@ -58,25 +76,62 @@ func (k Keepers) All(ctx context.Context) ([]Kept, error) {
 func (k Keepers) Forget() { k.group().Forget() }
 
 // Matching returns the kept servers that a name refers to in a folder. First comes the one for the entry as it is now,
-// then any that were started under that name before the entry changed.
-func Matching(all []Kept, place daemon.Process, name, directory string) (meant []Kept) {
+// then any that were started under that name before the entry changed, or in a session with other flags.
+func (k Keepers) Matching(all []Kept, place daemon.Process, name, directory string) (meant []Kept) {
+	var variants []daemon.Process
+	if k.Session.Exists() && (name == "" || resolve.IsURL(name)) {
+		variants = place.SameName()
+	}
 	for _, kept := range all {
 		if kept.Process == place {
 			meant = slices.Insert(meant, 0, kept)
-		} else if kept.Name == name && kept.Directory == directory && !resolve.IsURL(name) {
+		} else if kept.Name == name && kept.Directory == directory && !resolve.IsURL(name) || slices.Contains(variants, kept.Process) {
 			meant = append(meant, kept)
 		}
 	}
 	return meant
 }
 
-// Dial returns a stream to the server's keeper, or nil if it has none. In that case, note is told if the user
-// may have expected one.
-func (k Keepers) Dial(ctx context.Context, target *resolve.Target, greeting []byte, note func(format string, args ...any)) (net.Conn, error) {
-	if !k.group().Exists() {
+// Restartable returns the places that server restart means, and lets a keeper start at those that have lost theirs.
+// In a session, a command with no flags means the servers that were given some, unless there is one that wasn't.
+func (k Keepers) Restartable(ctx context.Context, target *resolve.Target, identity Identity) []daemon.Process {
+	place := k.Place(target, identity)
+	_, absent := place.Status(ctx)
+	if !k.Session.Exists() || absent == nil || place.Forgive() || identity != (Identity{}) {
+		return []daemon.Process{place}
+	}
+	place.ForgiveSameName()
+	var others []daemon.Process
+	statuses, _ := daemon.Statuses(ctx, place.SameName())
+	for _, status := range statuses {
+		if bytes.Equal(rawjson.Get(status.Info, "key"), rawjson.Quote(target.Key())) || target.Unnamed() {
+			others = append(others, status.Process)
+		}
+	}
+	if others == nil {
+		return []daemon.Process{place}
+	}
+	return others
+}
+
+// Notef tells the user something.
+type Notef func(format string, args ...any)
+
+// Dial returns a stream to the server's keeper, which in a session it starts if need be. If there is none it returns
+// nil, and note is told if the user may have expected one.
+func (k Keepers) Dial(ctx context.Context, target *resolve.Target, identity Identity, greeting []byte, launch func() daemon.Launch, note Notef) (net.Conn, error) {
+	if !k.Session.Exists() && !k.group().Exists() {
 		return nil, nil // without the cost of working out the server's key
 	}
-	place := k.Place(target)
+	return k.DialAt(ctx, k.Place(target, identity), target, greeting, launch, note)
+}
+
+// DialAt is Dial for a known place.
+func (k Keepers) DialAt(ctx context.Context, place daemon.Process, target *resolve.Target, greeting []byte, launch func() daemon.Launch, note Notef) (net.Conn, error) {
+	if k.Session.Exists() && Keepable(target) == nil {
+		socket, _, err := k.Start(ctx, place, target, greeting, launch, note)
+		return socket, err
+	}
 	socket, err := place.Dial(ctx, greeting...)
 	if !errors.Is(err, daemon.ErrNotRunning) {
 		return socket, err
@@ -111,27 +166,36 @@ func Keepable(target *resolve.Target) error {
 // shortestIdle lets a process stay until its starter has reached it.
 const shortestIdle = 100 * time.Millisecond
 
-// Start is Dial that starts a keeper if there is none, and reports whether it did.
-func (k Keepers) Start(ctx context.Context, target *resolve.Target, launch daemon.Launch, greeting []byte, note func(format string, args ...any)) (_ net.Conn, started bool, err error) {
-	place := k.Place(target)
-	NoteSameName(ctx, place, note)
-	launch.Idle = max(launch.Idle, shortestIdle)
+// Start is DialAt that starts a keeper if there is none, and reports whether it did.
+func (k Keepers) Start(ctx context.Context, place daemon.Process, target *resolve.Target, greeting []byte, launch func() daemon.Launch, note Notef) (_ net.Conn, started bool, err error) {
+	inSession := k.Session.Exists()
+	if !inSession {
+		NoteSameName(ctx, place, note)
+	}
 	for { // one that Start finds may be on its way out
 		socket, err := place.Dial(ctx, greeting...)
 		if !errors.Is(err, daemon.ErrNotRunning) {
 			return socket, started, err
 		}
-		if loss := lostState(target, err); loss != "" {
+		if inSession && place.Orphaned() {
+			return nil, false, errSessionEnded()
+		}
+		if loss := lostState(target, err); loss != "" && !inSession {
 			note("%s", loss)
 		}
-		if started, err = place.Start(ctx, launch); err != nil {
+		how := launch()
+		how.Idle, how.Owned = max(how.Idle, shortestIdle), inSession
+		started, err = place.Start(ctx, how)
+		if fault.HasCode(err, daemon.CodeLost) {
+			return nil, false, errStateLost(target.Name(), "the process that kept it alive was killed")
+		} else if err != nil {
 			return nil, false, err
 		}
 	}
 }
 
 // NoteSameName tells of a server of the same name that is kept alive under another key.
-func NoteSameName(ctx context.Context, place daemon.Process, note func(format string, args ...any)) {
+func NoteSameName(ctx context.Context, place daemon.Process, note Notef) {
 	ctx, stop := context.WithTimeout(ctx, sameNameTime)
 	defer stop()
 	statuses, _ := daemon.Statuses(ctx, place.SameName())

@@ -19,6 +19,8 @@ type Identity struct {
 	Overrides string `json:",omitempty"` // -H and -e
 	Roots     string `json:",omitempty"`
 	TLS       string `json:",omitempty"`
+
+	ProtocolVersion string `json:",omitempty"` // as it was given
 }
 
 // NewIdentity returns the identity for a command's flags. overridden says that -H or -e changed the target's entry.
@@ -51,6 +53,7 @@ func digest(value any) string { return fmt.Sprintf("%x", sha256.Sum256(rawjson.M
 func (i Identity) admit(server string, caller Identity) error {
 	for _, field := range []struct{ flags, started, asked string }{
 		{"-H or -e", i.Overrides, caller.Overrides}, {"--root", i.Roots, caller.Roots}, {"--cert or --cacert", i.TLS, caller.TLS},
+		{"--protocol-version", i.ProtocolVersion, caller.ProtocolVersion},
 	} {
 		if field.asked != "" && field.asked != field.started {
 			failure := fault.New(fault.Usage, "kept_alive_differently", "server %q is kept alive, and was not started with this %s", server, field.flags).

@@ -10,6 +10,7 @@ import (
 	"io"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"mcpbus/internal/base/daemon"
@@ -18,6 +19,7 @@ import (
 	"mcpbus/internal/base/wire"
 	"mcpbus/internal/conn"
 	"mcpbus/internal/resolve"
+	"mcpbus/internal/resolve/entry"
 	"mcpbus/internal/serve/relay"
 )
 
@@ -30,6 +32,8 @@ type Config struct {
 	// Login returns a value that changes with each login and logout.
 	Login func() string
 	Log   io.Writer
+	// GuardState refuses callers once the server's state is lost, until one of them orders a restart.
+	GuardState bool
 }
 
 // keeper is the service of one background process.
@@ -39,10 +43,16 @@ type keeper struct {
 	lists    listCache
 	done     chan struct{}
 
-	connecting chan struct{} // held by whoever may connect; guards the three below
+	life     context.Context // ends when the service is closed
+	watching sync.WaitGroup
+	inFlight atomic.Int64                    // requests that will end by themselves
+	stateful atomic.Pointer[context.Context] // the connection that no other may replace, if there is one
+
+	connecting chan struct{} // held by whoever may connect; guards the four below
+	sources    *sources      // nil without --watch
 	connection context.Context
 	login      string
-	lost       string // why that connection ended, until there is another
+	lost       string // why that connection ended, until a caller has been told
 
 	mu       sync.Mutex
 	callers  map[*relay.Peer]hello
@@ -59,12 +69,19 @@ func Open(config Config) daemon.Service {
 	options := config.Options
 	options.Timeout, options.ConnectTimeout, options.Retries = never, never, 0
 	options.Warn, options.Observe, options.OnNotification = k.warn, k.observe, nil
+	options.Attach = k.guardState(options.Attach)
 	setup := relay.Setup{Changed: k.changed}
 	if config.Identity.Roots != "" {
 		setup.Own = []string{"roots"}
 	}
 	k.upstream = relay.NewUpstream(config.Target, options, setup)
-	return daemon.Service{Info: describe(config.Target, config.Directory), Serve: k.serve, Done: k.done, Close: k.upstream.Session.Close}
+	life, end := context.WithCancel(context.Background())
+	k.life = life
+	return daemon.Service{Info: describe(config.Target, config.Directory), Serve: k.serve, Done: k.done, Close: func() {
+		end()
+		k.watching.Wait()
+		k.upstream.Session.Close()
+	}}
 }
 
 // caller is one attached command.
@@ -113,7 +130,7 @@ func (k *keeper) serve(life context.Context, socket net.Conn) {
 }
 
 func errStopped() error {
-	return fault.New(fault.Unreachable, fault.CodeConnectionLost, "the process that kept it alive was stopped").WithHint("start it again with 'mcpbus server start'")
+	return fault.New(fault.Unreachable, fault.CodeConnectionLost, "the process that kept it alive was stopped").WithHint(startAgainHint)
 }
 
 func (c *caller) welcome(ctx context.Context, greeting hello) {
@@ -157,32 +174,62 @@ func (k *keeper) admit(ctx context.Context, peer *relay.Peer, greeting hello) (i
 			close(k.done)
 		}
 	}()
-	select {
-	case k.connecting <- struct{}{}:
-		defer func() { <-k.connecting }()
-	case <-ctx.Done():
-		return info, nil, context.Cause(ctx)
+	if err := k.lockConnecting(ctx); err != nil {
+		return info, nil, err
 	}
+	defer func() { <-k.connecting }()
 
-	session, login := k.upstream.Session, k.Login()
+	if len(greeting.Orders.Watch) > 0 {
+		k.watch(greeting.Orders.Watch)
+	}
+	k.disconnectIfEdited(ctx)
 	switch {
-	case k.connection == nil || k.lost != "":
+	case k.connection == nil:
+	case greeting.Orders.Restart:
+		patience, stop := context.WithTimeout(ctx, restartTime)
+		defer stop()
+		k.logf("the server is being restarted")
+		k.disconnect(patience)
+		k.lost, k.connection = "", nil // the caller needs no warning
+	case k.lost != "":
 	case k.connection.Err() != nil:
 		k.lost = context.Cause(k.connection).Error()
-	case login != k.login:
+	case k.Login() != k.login:
 		k.lost = "its login has changed"
-		session.Disconnect()
+		k.disconnect(ctx)
 	}
-	info, connection, err := session.Lend(ctx, time.Duration(greeting.ConnectNanos))
+	info, connection, err := k.connect(ctx, time.Duration(greeting.ConnectNanos))
+	if err == nil && k.lost != "" {
+		k.warn(k.restarted(k.lost))
+		k.lost = ""
+	}
+	return info, connection, err
+}
+
+func (k *keeper) lockConnecting(ctx context.Context) error {
+	select {
+	case k.connecting <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// connect returns the connection, which it opens if there is none. The caller holds connecting.
+func (k *keeper) connect(ctx context.Context, limit time.Duration) (conn.Info, context.Context, error) {
+	login := k.login
+	if k.connection == nil || k.connection.Err() != nil {
+		login = k.Login()
+	}
+	info, connection, err := k.upstream.Session.Lend(ctx, limit)
 	if err != nil || connection == k.connection {
 		return info, connection, err
 	}
 	k.connection, k.login = connection, login
-	k.lists.clear()
-	if k.lost != "" {
-		k.warn(k.restarted(k.lost))
-		k.lost = ""
+	if stateless := info.Modern && info.Transport == entry.HTTP; k.GuardState && !stateless {
+		k.stateful.Store(&connection)
 	}
+	k.lists.clear()
 	k.listen(connection)
 	return info, connection, nil
 }
@@ -206,6 +253,10 @@ func (c *caller) call(ctx context.Context, call *relay.Call) (rawjson.Value, err
 	c.mu.Lock()
 	connection, tellLost, freshLists := c.connection, c.tellLost, c.freshLists
 	c.mu.Unlock()
+	if call.Method != wire.MethodListen {
+		c.inFlight.Add(1)
+		defer c.inFlight.Add(-1)
+	}
 	// If the server has restarted since this caller attached, the request is not sent. The caller attaches again, and
 	// is told that the state is gone.
 	if connection == nil || connection.Err() != nil {
@@ -257,8 +308,12 @@ func (k *keeper) each(tell func(*relay.Peer, hello)) {
 	}
 }
 
+func (k *keeper) logf(format string, args ...any) {
+	_, _ = fmt.Fprintf(k.Log, "mcpbus: %s\n", k.upstream.Session.Redact(fmt.Sprintf(format, args...)))
+}
+
 func (k *keeper) warn(warning *fault.Error) {
-	_, _ = fmt.Fprintf(k.Log, "mcpbus: %s\n", warning)
+	k.logf("%s", warning)
 	k.each(func(p *relay.Peer, _ hello) { p.Offer(controlLine(methodWarning, fault.Encode(warning))) })
 }
 
@@ -272,6 +327,6 @@ func (k *keeper) observe(event conn.Event) {
 			}
 		})
 	case conn.Exited:
-		_, _ = fmt.Fprintf(k.Log, "mcpbus: the server exited with status %d\n", event.ExitStatus)
+		k.logf("the server exited with status %d", event.ExitStatus)
 	}
 }

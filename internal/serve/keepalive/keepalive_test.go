@@ -45,7 +45,7 @@ func (k *kept) command(identity Identity) (*conn.Session, <-chan string) {
 	warnings := make(chan string, 8)
 	session := conn.New(k.target, conn.Options{
 		Warn: func(warning *fault.Error) { warnings <- warning.Code },
-		Attach: Attach(k.target, identity, func(_ context.Context, hello []byte) (net.Conn, error) {
+		Attach: Attach(k.target, identity, Orders{}, func(_ context.Context, hello []byte) (net.Conn, error) {
 			if k.life.Err() != nil {
 				return nil, nil
 			}

@@ -30,6 +30,13 @@ type hello struct {
 	ConnectNanos       int64
 	LogLevel           string
 	Stderr, FreshLists bool
+	Orders             Orders `json:",omitzero"`
+}
+
+// Orders is what a command has the keeper do before it is welcomed.
+type Orders struct {
+	Restart bool
+	Watch   []string // absolute paths, in place of any earlier ones
 }
 
 // welcome is what a kept-alive server said when it connected.

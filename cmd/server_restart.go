@@ -1,0 +1,52 @@
+package cmd
+
+import (
+	"cmp"
+	"context"
+	"net"
+
+	"github.com/spf13/cobra"
+
+	"mcpbus/internal/base/daemon"
+	"mcpbus/internal/resolve"
+	"mcpbus/internal/serve/keepalive"
+	"mcpbus/internal/watch"
+)
+
+func newServerRestart(a *app) *cobra.Command {
+	c := &cobra.Command{
+		Use:   "restart (SERVER... | -- CMD...)",
+		Short: "Start kept-alive servers afresh",
+		Long: `End each server that 'mcpbus server start' or a session keeps alive, start it again with the same
+environment and flags, and print its status record. Its state is gone, and calls in flight get 2s to finish.
+
+In a session, this is how a script goes on after state_lost.`,
+		Example: `  mcpbus server start browser && mcpbus server restart browser`,
+		RunE: func(c *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return usageError("name the servers to restart")
+			}
+			return a.reportKept(c, args, a.restartKept)
+		},
+	}
+	a.addServerFlags(c)
+	a.addOutputFlags(c)
+	return c
+}
+
+func (a *app) restartKept(ctx context.Context, server resolve.Candidate) (record watch.Status) {
+	keepers := a.keepers()
+	for _, place := range keepers.Restartable(ctx, server.Target, a.identity(server.Target)) {
+		record = a.probeKeeper(ctx, server, keepalive.Orders{Restart: true}, func(ctx context.Context, greeting []byte) (net.Conn, error) {
+			socket, err := keepers.DialAt(ctx, place, server.Target, greeting, a.launch(server.Target, daemon.DefaultIdle), a.notef)
+			if socket == nil {
+				err = cmp.Or(err, errNotKept(server.Record.Name))
+			}
+			return socket, err
+		})
+		if record.Error != nil {
+			break
+		}
+	}
+	return record
+}

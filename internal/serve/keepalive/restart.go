@@ -1,0 +1,77 @@
+package keepalive
+
+import (
+	"context"
+	"time"
+
+	"mcpbus/internal/base/backoff"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/proc"
+	"mcpbus/internal/conn"
+)
+
+// guardState stands before each attempt to connect, those that the session makes by itself included.
+func (k *keeper) guardState(usual func(context.Context, conn.Receiver) (*conn.Attachment, error)) func(context.Context, conn.Receiver) (*conn.Attachment, error) {
+	return func(ctx context.Context, session conn.Receiver) (*conn.Attachment, error) {
+		if guarded := k.stateful.Load(); guarded != nil {
+			return nil, errStateLost(k.Target.Name(), k.upstream.Session.Redact(fault.From(context.Cause(*guarded)).Reason()))
+		}
+		if usual == nil {
+			return nil, nil
+		}
+		return usual(ctx, session)
+	}
+}
+
+// disconnect ends the connection on purpose, so that the next one is allowed. It returns when the server has gone,
+// since the next may need its port or its files. Calls in flight get until patience ends. The caller holds connecting.
+func (k *keeper) disconnect(patience context.Context) {
+	k.stateful.Store(nil)
+	child := k.upstream.Session.Child()
+	k.upstream.Session.Disconnect()
+	if child == nil {
+		return
+	}
+	for k.inFlight.Load() > 0 && backoff.Sleep(patience, landingTime) {
+	}
+	child.Wait(closingTime)
+	child.Stop(proc.FlushTime) // waits for the session, if that is ending it already
+}
+
+const (
+	landingTime = 10 * time.Millisecond  // between looks at the calls in flight
+	closingTime = 100 * time.Millisecond // for the session to begin ending its server
+	restartTime = 2 * time.Second        // for calls in flight at server restart, which may be meant for a hung server
+)
+
+// watch has the server restarted whenever the files at paths change. The caller holds connecting.
+func (k *keeper) watch(paths []string) {
+	if k.sources == nil {
+		k.watching.Go(k.pollSources)
+	}
+	k.sources = watchSources(paths)
+}
+
+// pollSources restarts the server for callers that stay connected. Each new caller looks for itself.
+func (k *keeper) pollSources() {
+	for backoff.Sleep(k.life, pollTime) && k.lockConnecting(k.life) == nil {
+		if k.disconnectIfEdited(k.life) {
+			if _, _, err := k.connect(k.life, k.Target.StartupTimeout()); err != nil {
+				k.logf("%v", err) // the next caller tries again, and gets the error
+			}
+		}
+		<-k.connecting
+	}
+}
+
+// disconnectIfEdited reports whether the source has changed. The caller holds connecting.
+func (k *keeper) disconnectIfEdited(ctx context.Context) bool {
+	if k.sources == nil || !k.sources.changed(ctx) {
+		return false
+	}
+	k.lost = "its source has changed"
+	k.logf("the server's source has changed")
+	k.disconnect(k.life)
+	k.sources.look() // the next server reads what was saved meanwhile too
+	return true
+}

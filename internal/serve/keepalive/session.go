@@ -1,0 +1,95 @@
+package keepalive
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mcpbus/internal/base/daemon"
+	"mcpbus/internal/base/disk"
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/resolve"
+)
+
+// The variables by which a command finds its session.
+const (
+	sessionVariable = "MCPBUS_SESSION"
+	originVariable  = "MCPBUS_SESSION_DIR"
+)
+
+// Session is a run of mcpbus session, whose servers are kept from their first use until it ends.
+// Outside one, it is the zero value.
+type Session struct {
+	Folder string // of its keepers' sockets
+	Origin string // the folder in which it began
+}
+
+// BeginSession returns a new session, and what ends it and waits for its servers. They also end if this process dies.
+func BeginSession(dirs disk.Dirs) (_ Session, end func(), err error) {
+	origin, err := resolve.WorkingFolder()
+	if err != nil {
+		return Session{}, nil, err
+	}
+	folder, err := dirs.Runtime.Path("sessions")
+	if err != nil {
+		return Session{}, nil, err
+	}
+	owner, err := daemon.Own(disk.Dir(folder))
+	if err != nil {
+		return Session{}, nil, err
+	}
+	return Session{owner.Folder, origin}, owner.Release, nil
+}
+
+// CurrentSession returns the session that this process is in.
+func CurrentSession() Session {
+	if folder := os.Getenv(sessionVariable); folder != "" {
+		return Session{folder, os.Getenv(originVariable)}
+	}
+	return Session{}
+}
+
+// LeaveSession keeps this process's children out of its session. A kept server that is mcpbus would wait for itself.
+func LeaveSession() {
+	_ = os.Unsetenv(sessionVariable)
+	_ = os.Unsetenv(originVariable)
+}
+
+// Exists reports whether there is a session.
+func (s Session) Exists() bool { return s.Folder != "" }
+
+// Variables returns the settings of the environment that put a command in the session.
+func (s Session) Variables() []string {
+	return []string{sessionVariable + "=" + s.Folder, originVariable + "=" + s.Origin}
+}
+
+// place gives a server a keeper for each identity. Those of one server share a name.
+func (s Session) place(target *resolve.Target, identity Identity, anyFolder bool) daemon.Process {
+	name, key := target.Name(), target.Key()
+	if e := target.Entry(); target.Unnamed() {
+		if words := append([]string{e.Command}, e.Args...); anyFolder && !e.Remote() && !slices.ContainsFunc(words, isRelativePath) {
+			key = digest(words)
+		}
+		name += key
+	}
+	return daemon.Owned(s.Folder).Process(name, key+digest(identity))
+}
+
+// isRelativePath reports whether a word of a command, or the value in --flag=value, names a file from the working folder.
+func isRelativePath(word string) bool {
+	word = word[strings.IndexByte(word, '=')+1:]
+	return word != "" && !filepath.IsAbs(word) && disk.Exists(word)
+}
+
+func errSessionEnded() error {
+	return fault.New(fault.Unreachable, codeStateLost, "the session that this command is in has ended, and its servers with it").
+		WithHint("have the session wait for its background jobs, or unset %s", sessionVariable)
+}
+
+const codeStateLost = "state_lost"
+
+// errStateLost is completed by the command's own end of the socket, which knows its flags.
+func errStateLost(server, why string) error {
+	return fault.New(fault.Unreachable, codeStateLost, "has lost its state, so nothing was sent: %s", why).About(server).WithOutcome(fault.NotSent)
+}
