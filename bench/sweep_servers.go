@@ -76,6 +76,15 @@ var serverRows = []sweepRow{
 		servers := append(itemNames(n), trivialServers(b, n))
 		return b.with(servers...).after(func() { b.setup(append([]string{"mcpbus", "server", "start"}, servers...)...) })
 	}},
+	{"server restart", 1, "server", func(b *bench, n int) *contender {
+		b.teardown("mcpbus", "server", "stop", "--all")
+		servers := append(itemNames(n), trivialServers(b, n))
+		b.setup(append([]string{"mcpbus", "server", "start"}, servers...)...)
+		return b.with(servers...)
+	}},
+	{"session", 1, "server", func(b *bench, n int) *contender {
+		return b.with("mcpbus", "server", "status", trivialServers(b, n)).prints(`"keptAlive":true`)
+	}},
 	{"server logs", 200, "lines", func(b *bench, n int) *contender {
 		return b.with("s1", keepAlive(b, "sh", "-c", `cat "$0" >&2; exec trivial`, b.write("log", eachWith(n, "", "NAME TEXT\n"))))
 	}},

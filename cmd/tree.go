@@ -5,7 +5,7 @@ import "github.com/spf13/cobra"
 // constructors make commands. They run at every start, so they only declare.
 type constructors []func(*app) *cobra.Command
 
-var topLevel = constructors{newCallWithHelp, newDemo, newServe}
+var topLevel = constructors{newCallWithHelp, newDemo, newServe, newSession}
 
 var groups = []struct {
 	name, short, example string
@@ -32,7 +32,7 @@ var groups = []struct {
 	}},
 	{"server", "Approve, inspect, keep alive and debug servers", "  mcpbus server status -o table", constructors{
 		newServerApprove, newServerReject, newServerDoctor, newServerEnable, newServerDisable, newServerKeep,
-		newServerReplay, newServerRequest, newServerStart, newServerStatus, newServerStop, newServerLogs,
+		newServerReplay, newServerRequest, newServerRestart, newServerStart, newServerStatus, newServerStop, newServerLogs,
 		newServerTap, newServerTrace, newServerWatch,
 	}},
 	{"skill", "List and get the skills that servers offer", "  mcpbus skill list -o table", constructors{

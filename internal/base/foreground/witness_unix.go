@@ -31,7 +31,9 @@ func startWitness(signals []os.Signal) *witness {
 	shell := exec.Command("/bin/sh", "-c", witnessScript, "sh")
 	shell.Dir, shell.Env = "/", []string{}
 	for _, signal := range signals {
-		shell.Args = append(shell.Args, fmt.Sprintf("%d", signal))
+		if signal != syscall.SIGCONT { // which got sends, and which does no harm twice
+			shell.Args = append(shell.Args, fmt.Sprintf("%d", signal))
+		}
 	}
 	ask, _ := shell.StdinPipe() // without descriptors, Start fails too
 	answers, _ := shell.StdoutPipe()
@@ -48,6 +50,7 @@ func (w *witness) got(signal os.Signal) bool {
 	if w == nil {
 		return false
 	}
+	_ = w.shell.Process.Signal(syscall.SIGCONT) // a stopped one would never answer
 	_, _ = io.WriteString(w.ask, "\n")
 	for w.answers.Scan() && w.answers.Text() != "" {
 		number, _ := strconv.Atoi(w.answers.Text())
