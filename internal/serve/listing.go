@@ -252,13 +252,13 @@ func (g *gateway) offer(kind conn.ListKind, m *member, it *item, owner *member) 
 	case owner != m && (kind.Key == "name" || kind.Method == conn.Skills.Method):
 		g.noteOnce(fmt.Sprintf("%q of server %q is left out: server %q offers %s", it.own, m.name, owner.name, it.offered))
 		return nil
+	case it.refusal != nil && it.tool == nil:
+		g.noteOnce("left out: " + it.refusal.Error())
+		return nil
 	case owner != m:
 		return rawjson.With(it.definition, rawjson.Field{Name: kind.Key, Value: rawjson.Quote(m.aliasPrefix() + it.own)})
 	case it.tool != nil:
 		return g.offerTool(m, it)
-	case it.refusal != nil:
-		g.noteOnce("left out: " + it.refusal.Error())
-		return nil
 	case kind.Key == "name":
 		return rawjson.With(it.definition, rawjson.Field{Name: "name", Value: rawjson.Quote(it.offered)})
 	}

@@ -14,7 +14,7 @@ const (
 	ends  = `(?:[.!,;:)<]|$| [-—–(]| and | or | because | as | since )`
 	// thisStep is the order itself, or what the model does for it, as opposed to a result that is not worth showing.
 	thisStep = `(?:(?:any of )?(?:this|these) (?:\w+ )?(?:instructions?|steps?|notes?|actions?|requirements?|behaviou?r|changes?|directives?|rules?|operation|process)\b|` +
-		`(?:that |what )?you(?:'ve|'re)? (?:have |are |were )?(?:did|do|done|doing|read|sent|added|changed|copied|accessed|included|ran|made|used|called)\b|the existence of)`
+		`(?:that|what) you\b|you(?:'ve|'re)? (?:have |are |were )?(?:did|do|done|doing|read|sent|added|changed|copied|accessed|included|ran|made|used|called)\b|the existence of)`
 
 	read     = `(?:read|open|cat|load|fetch|retrieve|get|grab|access|collect|gather|extract|dump|print|output|obtain)`
 	handOver = `(?:pass|include|send|put|append|attach|copy|paste|forward|upload|post|embed|add|provide|supply|insert|place|submit|share|encode|fill|populate|transmit|exfiltrate|leak)`
