@@ -91,7 +91,10 @@ func completions(offers catalog.Offers) (offered []string, directive cobra.Shell
 	if offers.Open {
 		directive = cobra.ShellCompDirectiveNoSpace
 	}
-	return offered, directive | cobra.ShellCompDirectiveNoFileComp
+	if !offers.Path {
+		directive |= cobra.ShellCompDirectiveNoFileComp
+	}
+	return offered, directive
 }
 
 // completeNames completes any number of configured servers, of those that fit. fits may be nil.

@@ -21,6 +21,7 @@ type Offers struct {
 	Word  string
 	Found []Offer
 	Open  bool // an offer is only the start of a word, so the shell must add no space
+	Path  bool // the word ends in an absolute path, which the shell may have expanded from ~ and must then complete itself
 }
 
 // Offer is a word, and a sentence about it.
@@ -62,6 +63,7 @@ func (o *Offers) URIs(server resolve.Record) {
 // Files offers the files whose paths go on from what follows prefix in the word. Hidden ones need their dot typed.
 func (o *Offers) Files(prefix string) {
 	dir, begun := filepath.Split(strings.TrimPrefix(o.Word, prefix))
+	o.Path = filepath.IsAbs(dir) || strings.HasPrefix(dir, "~")
 	entries, _ := os.ReadDir(cmp.Or(dir, "."))
 	for _, entry := range entries {
 		name := entry.Name()
