@@ -28,7 +28,8 @@ func TestASlowCallIsFollowedByNoBurst(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var starts []time.Duration
 		began := time.Now()
-		send := func(context.Context) (rawjson.Value, bool, error) {
+		var call Call
+		call.Send = func(context.Context) (rawjson.Value, bool, error) {
 			starts = append(starts, time.Since(began))
 			if len(starts) == 2 {
 				time.Sleep(5 * time.Second)
@@ -37,7 +38,7 @@ func TestASlowCallIsFollowedByNoBurst(t *testing.T) {
 		}
 		err := Batch{
 			Parallel: 1, MaxLineBytes: 10, Rate: Rate(time.Second),
-			Prepare: func(context.Context, Line) (Call, error) { return Call{Send: send}, nil },
+			Prepare: func(context.Context, Line) (Call, error) { return call, nil },
 			Print:   func(rawjson.Value) error { return nil },
 			Flush:   func() error { return nil },
 		}.Run(t.Context(), strings.NewReader("{}\n{}\n{}\nbad\n{}\n"))
