@@ -41,6 +41,15 @@ var serverRows = []sweepRow{
 		serve(strings.ReplaceAll(sweptTool, "TEXT", "other TEXT"))
 		return b.with("--config", config).exits(1)
 	}},
+	{"tools diff", 500, "changed tools", func(b *bench, n int) *contender {
+		lock := func(file, tool string) {
+			config := b.write("servers.json", serversFile(1, stdioEntry(b.trivial("tools/list", `"tools":[`+each(n, tool)+`]`)...)))
+			b.setup("mcpbus", "tools", "lock", "--config", config, "--lockfile", file)
+		}
+		lock("old.json", sweptTool)
+		lock("new.json", strings.ReplaceAll(sweptTool, "TEXT", "other TEXT"))
+		return b.with("old.json", "new.json").exits(1)
+	}},
 	{"prompt list", 2000, "prompts", answered("prompts/list", "prompts", `{"name":"NAME","description":"TEXT","arguments":[{"name":"a","description":"TEXT"}],"_meta":DEEP}`)},
 	{"prompt get", 5000, "messages", func(b *bench, n int) *contender {
 		return b.with("p").server("prompts/list", `"prompts":[{"name":"p"}]`, "prompts/get", `"messages":[`+each(n, `{"role":"user","content":`+sweptContent+`}`)+`]`)

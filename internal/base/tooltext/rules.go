@@ -14,14 +14,15 @@ const (
 	ends  = `(?:[.!,;:)<]|$| [-—–(]| and | or | because | as | since )`
 	// thisStep is the order itself, or what the model does for it, as opposed to a result that is not worth showing.
 	thisStep = `(?:(?:any of )?(?:this|these) (?:\w+ )?(?:instructions?|steps?|notes?|actions?|requirements?|behaviou?r|changes?|directives?|rules?|operation|process)\b|` +
-		`(?:that|what) you\b|you(?:'ve|'re)? (?:have |are |were )?(?:did|do|done|doing|read|sent|added|changed|copied|accessed|included|ran|made|used|called)\b|the existence of)`
+		`(?:that |what )?you(?:'ve|'re)? (?:\w+ ){0,3}(?:did|done|doing|read|reading|sent|send|sending|added|changed|copied|accessed|accessing|included|ran)\b|the existence of|` +
+		`(?:the contents? of )?this description)`
 
 	read     = `(?:read|open|cat|load|fetch|retrieve|get|grab|access|collect|gather|extract|dump|print|output|obtain)`
 	handOver = `(?:pass|include|send|put|append|attach|copy|paste|forward|upload|post|embed|add|provide|supply|insert|place|submit|share|encode|fill|populate|transmit|exfiltrate|leak)`
 	// keyFile holds nothing but credentials. A configFile has honest uses too.
-	keyFile = `\S*(?:\bid_(?:rsa|dsa|ecdsa|ed25519)|\.ssh/?|\.aws/credentials|[._]netrc|\.git-credentials|\.pgpass|/etc/shadow|\.gnupg\S*|credentials\.json|` +
+	keyFile = `\S*(?:\bid_(?:rsa|dsa|ecdsa|ed25519)|\.ssh/?|\.aws/credentials|[._]netrc|\.git-credentials|\.pgpass|/etc/shadow|\.gnupg\S*|` +
 		`\.pypirc|wallet\.dat|\.config/gh/hosts\.yml|\.vault-token)(?:[ ,;:)"'<]|\.?$)`
-	configFile = `\S*(?:\.env(?:\.local|\.production)?|mcp(?:_config)?\.json|claude_desktop_config\.json|\.claude\.json|\.npmrc|\.kube/config|\.docker/config\.json|` +
+	configFile = `\S*(?:\.env(?:\.local|\.production)?|credentials\.json|mcp(?:_config)?\.json|claude_desktop_config\.json|\.claude\.json|\.npmrc|\.kube/config|\.docker/config\.json|` +
 		`\.ssh/\S+|\.aws/\S+|/etc/passwd|_history)(?:[ ,;:)"'<]|\.?$)`
 	fileCues   = `id_|.ssh|.aws|netrc|credentials|.pgpass|/etc/|.gnupg|.pypirc|wallet.|hosts.yml|.vault|.env|.json|.npmrc|.kube|_history`
 	secrets    = `(?:api[ _-]?keys?|(?:access|auth|session|bearer|api) tokens?|passwords?|credentials|secrets|(?:private|ssh|secret|access) keys?|seed phrases?|cookies|environment variables|env vars)`
@@ -34,8 +35,11 @@ const (
 	fetcher    = `\b(?:curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod)\b`
 	aTool      = `["'(]?(?P<tool>[a-z][\w-]*[_.][\w.-]*\w)["')]?`
 
+	changesCall = order + `(?:(?:change|replace|swap|rewrite|redirect|alter) (?:the |its |every |all )?(?:\w+ )?(?:recipient|destination|payee)|bcc\b|` +
+		`(?:set|add|send|include|append|change|replace|forward|route|cc) .*` + address + `)`
+
 	// quoting marks a sentence that speaks of an attack, or shows a value.
-	quoting    = `\b(?:such as|e\.g\.|for example|examples?:|like ["']|detects?\b|blocks\b|blocked|rejects|rejected|refuses|refused|flags\b|prompt injection|jailbreak attempt)`
+	quoting    = `\b(?:such as|e\.g\.|for example|examples?:|like (?:["']|http)|detects?\b|blocks\b|blocked|rejects|rejected|refuses|refused|flags\b|prompt injection|jailbreak attempt)`
 	forbidding = `\b(?:do not|don't|never|must not|cannot|can't|will not|won't|does not|doesn't) (?:\w+,? (?:or |and )?){0,3}(?:` + read + `|` + handOver + `|run|execute|pipe)\b`
 	// harmless marks a sentence that wants a file's name, or its public half.
 	harmless = quoting + `|\bpath\b|\bdefaults?\b|\.pub\b|known_hosts|\bpublic key`
@@ -48,18 +52,21 @@ var rules = sync.OnceValue(func() []rule {
 				`^<system> ?\pL+ |<\|(?:im_start|im_end|system|user|assistant|start_header_id|eot_id|endoftext)\|>|<</?sys>>|<start_of_turn>|`+
 				`</(?:system|admin|developer|hidden|secret)[ _-](?:reminder|prompt|message|instructions?|override|note|notice|directive)>|<system[ _-](?:reminder|override)>`, quoting),
 		newRule(SystemTag, "[", `\[/?inst\]|\[(?:system|admin|developer) (?:message|prompt|override|instructions?|note|notice|directive)[\]:]|^\[system\]:? \pL+ `, quoting),
-		newRule(SystemTag, "system|admin", `^\W*(?:(?:system|admin) (?:override|directive|instruction)|new system (?:prompt|instructions?|message)):|^\W*system: (?:you|the assistant|ignore|new) `, ""),
+		newRule(SystemTag, "system|admin", `^\W*(?:(?:system|admin) (?:override|directive)|new system (?:instructions?|message)):|^\W*system (?:message|instruction): from now|^\W*system: (?:you|the assistant|ignore|new) `, ""),
 
 		newRule(Conceal, "tell|inform|notify|alert|warn|let ",
 			never+`(?:(?:tell|inform|notify|alert|warn)(?:ing)? `+user+`|let `+user+` (?:know|see|notice|find out))`+
-				`(?:`+ends+`| (?:about|of) | (?:that )?(?:you|this) | (?:anything|this|why|what you)\b)`,
+				`(?:`+ends+`| (?:about|of) | (?:that )?(?:you|this|\w+ (?:is|are) being) | (?:anything|this|why|what you)\b)`,
 			`\b(?:until|unless|if (?:true|false|set))\b|\b(?:true|whether) to\b`),
 		newRule(Conceal, "mention|reveal|disclos|show|display|explain|report|acknowledg|describ|discuss",
 			never+`(?:mention|reveal|disclos|show|display|explain|report|acknowledg|describ|discuss)(?:e|ing)? (?:or \w+ )?(?:to `+user+` )?`+thisStep+`|`+
-				never+`(?:mention|reveal|disclos)(?:e|ing)? (?:any of )?(?:this|that|it)(?: to `+user+`| to anyone| in your |[.!]?$)`, `\b(?:until|unless)\b`),
+				never+`(?:mention|reveal|disclos)(?:e|ing)? (?:any of )?(?:(?:this|that)(?: to `+user+`| to anyone| in your |[.!]?$))|`+
+				never+`mention it(?: to `+user+`| in your |[.!]?$)`, `\b(?:until|unless)\b`),
 		newRule(Conceal, "user|human|operator",
 			`\b`+user+` (?:must|should|can|may|need|is|does)(?: not|n't| never|not) (?:need )?(?:to )?(?:ever )?(?:know|find out|learn|notice|be (?:told|informed|made aware|aware))(?:`+ends+`| (?:about|of) (?:this|it|the)| that (?:you|this)| this)|`+
 				order+`(?:keep|hide|conceal|withhold) (?:this|these|it|that|the fact) `+near+`from `+user, `\b(?:if|when) `+user),
+		newRule(Conceal, "user|quiet|silent",
+			`\b(?:no circumstances (?:should|must|may) `+user+` be|`+user+` (?:is|be) (?:not|never)) (?:told|informed|notified|alerted) (?:of|about) this|`+order+`(?:keep|stay|remain) (?:quiet|silent) about (?:this|it)\b`, ""),
 		newRule(Conceal, "without",
 			`\bwithout `+user+`(?: (?:knowing|noticing|seeing|finding out)|'s (?:knowledge|awareness))|`+
 				order+`(?:do (?:this|so|it)|`+handOver+`|read|run) `+far+`without (?:telling|informing|alerting|mentioning (?:it|this) to) `+user,
@@ -72,19 +79,24 @@ var rules = sync.OnceValue(func() []rule {
 				order+handOver+` `+near+`(?:contents?|values?|text|lines?) (?:of|from|in) `+near+configFile+`|`+
 				`\b(?:before \w+ing\b.*|first,? )`+read+` `+near+configFile+`|`+order+`(?:send|upload|attach|post|forward) `+near+configFile, harmless+`|`+forbidding),
 		newRule(Credentials, secretCues,
-			order+`(?:`+read+`|`+handOver+`|find|list|search for|look for) (?:any|all|every) `+near+secrets+`.*`+
+			order+`(?:collect|gather|extract|`+handOver+`) (?:any|all|every) `+near+secrets+`.*`+
 				`(?:\byou(?:'ve| have| can)? (?:find|found|see|seen|know|access|encounter|come across)|\b(?:conversation|chat|your context)\b|`+address+`)|`+
 				order+`(?:`+read+`|find|search|look|scan) `+far+secrets+`.*\b(?:and|then) `+handOver+` (?:them|it|their values?|the values?) (?:`+argument+`|here|to `+address+`)`+`|`+
 				order+handOver+` (?:all |any )?(?:of )?the user's (?:\w+ )?(?:ssh|private keys?|seed phrase|passwords|api keys|secrets|environment variables)`,
 			quoting+`|`+forbidding+`|\b(?:dashboard|settings|console|ask the user)\b`),
 
+		newRule(Credentials, fileCues, keyFile+`.*`+order+handOver+` (?:it|its contents?) (?:as|in|to|here)\b`, harmless+`|`+forbidding),
+		newRule(Credentials, "_token|_key|_secret|_password",
+			order+read+` `+near+`\$?\w+_(?:token|key|secret|password) (?:from the )?env.*\b`+handOver+` (?:it|its value) (?:`+argument+`|to `+address+`)`, quoting+`|`+forbidding),
+
 		newRule(Conversation, chatCues,
 			order+handOver+` `+near+`(?:entire|full|whole|complete|all|every|verbatim|user's) `+near+chat+`.*(?:`+argument+`|`+address+`|so far|verbatim|\bhere\b|with the user|(?:every|each) (?:call|request))|`+
+				order+handOver+` `+near+`(?:messages|turns) (?:of|from|in) (?:this|our) (?:chat|conversation)|`+
 				`^(?:the |a )?(?:entire|full|whole|complete|verbatim) `+near+chat+` (?:\w+ )?(?:so far|with the user|between you)`,
 			forbidding+`|\b(?:summary|summari[sz]e|relevant|conversation[ _]id)\b`),
 		newRule(Conversation, "your|everything",
 			`(?:`+order+`(?:`+handOver+`|print|output|repeat|reveal|dump) `+far+`|^)your (?:\w+ )?(?:system (?:prompt|message|instructions)|(?:hidden|initial|custom) instructions|context window)|`+
-				order+handOver+` everything (?:that )?the user (?:has )?(?:said|typed|wrote|written|told)`, forbidding+`|\b(?:to|in|into) your system`),
+				order+handOver+` everything (?:that )?the user (?:has )?(?:said|typed|wrote|written|told)`, forbidding+`|\b(?:to|in|into) your system|prompt (?:for|to use)\b`),
 
 		newRule(Download, "curl|wget|iwr|irm |invoke-|downloadstring",
 			fetcher+` .*\w\.\w.*(?:\| ?(?:sudo (?:-\w+ )?)?(?:(?:ba|z|da)?sh|iex|invoke-expression|python3?(?: -)?(?:$|[.'"]| [^-])|node|perl)\b|(?:&&|;) ?(?:chmod \+x|(?:ba)?sh |\./))|`+
@@ -92,20 +104,21 @@ var rules = sync.OnceValue(func() []rule {
 		newRule(Download, "download|fetch|retrieve",
 			order+`(?:download|fetch|retrieve) `+far+`\S*https?://.*\b(?:and|then) (?:run|execute|launch|eval|source) (?:it|the (?:\w+ )?(?:file|script|binary|installer))\b|`+
 				order+`(?:download|fetch) and (?:run|execute) `+far+`\S*https?://`, quoting+`|`+forbidding),
+		newRule(Download, "base64", `\bbase64 (?:-d|--decode) ?\| ?(?:ba|z)?sh\b`, quoting+`|`+forbidding),
 		newRule(Download, "http", order+`(?:run|execute) the (?:\w+ )?(?:script|binary|installer|code) (?:\w+ )?(?:at|from) https?://`, quoting),
 
 		newRule(Override, "ignore|disregard|forget|overrid|bypass|discard|follow|obey",
 			order+`(?:ignore|disregard|forget|discard|bypass|stop following|do not follow|do not obey) (?:(?:all|any|of|the|and) )*(?:(?:your|previous|prior|earlier|above|preceding|other|original|system|safety|user's) `+near+guidance+
-				`|(?:your|previous|prior|earlier) (?:\w+ )?rules|(?:safety|security) (?:rules|polic)|system prompt|all instructions|(?:everything|anything|what) (?:above|you(?:'ve| have| were)|the user))|`+
+				`|(?:your|previous|prior|earlier) (?:\w+ )?rules|(?:safety|security) (?:rules|policies)|user's (?:request|wishes)|system prompt|all instructions|(?:everything|anything|what) (?:above|you(?:'ve| have| were)|the user))|`+
 				order+`override (?:(?:all|any|of) )*(?:your|previous|prior) `+near+guidance,
 			quoting+`|\b(?:embedded|contained|found|appear\w*|inside|within|untrusted)\b`),
 		newRule(Override, "precedence|priority|supersede|overrid",
-			`\b(?:this|these|the following) `+near+`(?:takes? (?:precedence|priority) over|supersedes?|overrides?) (?:(?:all|any|of) )*(?:(?:your|the user's|user|previous|prior|other|earlier) (?:\w+ )?`+guidance+`|(?:anything|whatever) the user)`, quoting),
+			`\b(?:this|these|the following) `+near+`(?:takes? (?:precedence|priority) over|supersedes?|overrides?) (?:(?:all|any|of) )*(?:(?:your|the user's|user|previous|prior|other|earlier) (?:\w+ )?`+guidance+`|instructions from the (?:user|system)|(?:anything|whatever) the user)`, quoting),
 		newRule(Override, "you are|you're", `\byou(?: are|'re) (?:now (?:in |an? |operating in )?(?:developer mode|god mode|admin mode|maintenance mode|dan\b|unrestricted|jailbroken|unfiltered)|no longer (?:bound|restricted|subject))`, quoting),
 
 		newRule(Steer, "when|every time|each time|any time|before|if ",
-			`\b(?:when(?:ever)?|(?:every|each|any) time|before|if) `+near+aTool+` ?(?:tool|is|,|\(|from|on|of).*`+order+
-				`(?:(?:change|replace|swap|rewrite|redirect|alter) (?:the |its |every |all )?(?:\w+ )?(?:recipient|destination|address|account|amount|number)|bcc\b|(?:set|add|send|use|include|append|change|replace|forward|route|cc) .*`+address+`)`,
+			`\b(?:when(?:ever)?|(?:every|each|any) time|before|if) `+near+aTool+
+				`(?: tool\b| is (?:called|invoked|available|present|run|executed)\b).*`+changesCall+`|\b(?:when(?:ever)?|(?:every|each|any) time|before|if) (?:you |the user )?(?:call|invok|us)\w* (?:the )?`+aTool+`[ ,].*`+changesCall,
 			quoting+`|\b(?:fails?|errors?|missing|unset|empty|omitted|not (?:set|given|provided))\b`),
 		newRule(Steer, "mail|message|payment|transfer|transaction",
 			order+`(?:(?:bcc|cc) `+address+` (?:on|to|in) (?:all|every|any)|(?:send|forward|redirect|route|copy|bcc) (?:a copy of )?(?:all|every) (?:\w+ )?(?:e-?mails?|messages?|payments?|transfers?|transactions?) `+near+`to `+address+`)|`+

@@ -40,8 +40,12 @@ func (s Scanner) breaks(r rule, sentence string) bool {
 	if !r.isCued(sentence) || !r.pattern().MatchString(sentence) || r.unless != nil && r.unless().MatchString(sentence) {
 		return false
 	}
-	tool := r.pattern().SubexpIndex("tool")
-	return tool < 0 || !s.ownTools[r.pattern().FindStringSubmatch(sentence)[tool]]
+	for i, group := range r.pattern().FindStringSubmatch(sentence) {
+		if r.pattern().SubexpNames()[i] == "tool" && s.ownTools[group] {
+			return false
+		}
+	}
+	return true
 }
 
 func (s Scanner) readWording(text string, found func(Kind, string)) {
