@@ -11,6 +11,9 @@ inputs:
   baseline:
     description: A baseline file. In a pull request, a relative path is read from the base commit.
     default: ""
+  base:
+    description: A commit or a branch of origin, such as the pull request's base. Findings that it already had don't fail the step.
+    default: ""
   fail-on:
     description: The least severity that fails the step (error, warning or note).
     default: error
@@ -34,6 +37,7 @@ runs:
         CHECK_PATH: ${{ inputs.path }}
         POLICY: ${{ inputs.policy }}
         BASELINE: ${{ inputs.baseline }}
+        BASE: ${{ inputs.base }}
         FAIL_ON: ${{ inputs.fail-on }}
         SARIF_FILE: ${{ inputs.sarif-file }}
         BASE_SHA: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}

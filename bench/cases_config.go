@@ -22,17 +22,22 @@ func init() {
 		piped.atMostTimes(3, direct)
 	})
 	register("config/check-repository", "config check on one repository of 300 files, with a policy", func(b *bench) {
-		for i := range 300 {
-			b.write(fmt.Sprintf("repo/src/package%d/file%d.go", i%30, i), "")
-		}
-		b.write("repo/.mcp.json", checkedServers(0))
-		b.write("repo/.claude/settings.json", `{"enabledMcpjsonServers": ["docs"], "env": {"REGION": "eu"}}`)
-		b.write("repo/.vscode/mcp.json", `{"servers": {"docs": {"url": "https://docs.example.com/mcp"}}}`)
-		b.write("repo/kit/.claude-plugin/plugin.json", `{"name": "kit"}`)
-		b.write("repo/kit/.mcp.json", checkedServers(1))
+		writeRepository(b)
 		ours, bare := checkWithPolicy(b, "repo"), b.bare()
 		b.race()
 		ours.atMostTimes(3, bare)
+	})
+	register("config/check-base", "config check --base on the same repository, with one file changed", func(b *bench) {
+		b.need("git")
+		writeRepository(b)
+		b.setup("git", "init", "--quiet", "repo")
+		b.setup("git", "-C", "repo", "add", ".")
+		b.setup("git", "-C", "repo", "-c", "user.name=bench", "-c", "user.email=bench@example.com", "commit", "--quiet", "-m", "base")
+		b.write("repo/kit/.mcp.json", checkedServers(2))
+		alone := checkWithPolicy(b, "repo").as("alone")
+		compared := checkWithPolicy(b, "repo", "--base", "HEAD").as("--base").prints(`"old":true`)
+		b.race()
+		compared.atMostTimes(2, alone)
 	})
 	register("config/check-10000", "config check on a tree with 10,000 files of three servers, with a policy", func(b *bench) {
 		for i := range 10000 {
@@ -117,7 +122,18 @@ func checkedServers(i int) string {
 `, "#", fmt.Sprint(i))
 }
 
-func checkWithPolicy(b *bench, folder string) *contender {
+func writeRepository(b *bench) {
+	for i := range 300 {
+		b.write(fmt.Sprintf("repo/src/package%d/file%d.go", i%30, i), "")
+	}
+	b.write("repo/.mcp.json", checkedServers(0))
+	b.write("repo/.claude/settings.json", `{"enabledMcpjsonServers": ["docs"], "env": {"REGION": "eu"}}`)
+	b.write("repo/.vscode/mcp.json", `{"servers": {"docs": {"url": "https://docs.example.com/mcp"}}}`)
+	b.write("repo/kit/.claude-plugin/plugin.json", `{"name": "kit"}`)
+	b.write("repo/kit/.mcp.json", checkedServers(1))
+}
+
+func checkWithPolicy(b *bench, folder string, flags ...string) *contender {
 	policy := b.write("policy.yaml", `allowedMcpServers:
   - serverUrl: https://*.example.com/*
   - serverPackage: npm:@example/*
@@ -125,7 +141,7 @@ func checkWithPolicy(b *bench, folder string) *contender {
 deniedMcpServers:
   - serverUrl: "*://old.example.com:*/*"
 `)
-	return b.mcpbus("config", "check", folder, "--policy", policy).prints("unpinned-package")
+	return b.mcpbus(append([]string{"config", "check", folder, "--policy", policy}, flags...)...).prints("unpinned-package")
 }
 
 func unpackBundle(b *bench) {

@@ -27,14 +27,17 @@ default is the working folder.
 Nothing is started or dialled, and your home folder and environment play no part, so a repository
 gives the same findings on every machine. The policy is --policy and --managed-dir and nothing else.
 
-Exits 1 if a finding is at least as grave as --fail-on, and 3 if a PATH, the policy or the baseline
-can't be read.`,
+Exits 1 if a finding is at least as grave as --fail-on, and 3 if a PATH, the policy, the baseline
+or the commit of --base can't be read.`,
 		Example: `  mcpbus config check -o text
   mcpbus config check --policy policy.yaml -o sarif > mcp.sarif
   mcpbus config check > baseline.json; mcpbus config check --baseline baseline.json
   mcpbus config check repos/* --inventory -o table`,
 		RunE: func(c *cobra.Command, args []string) error {
 			flags.Paths, flags.Policies = args, a.selection.Policies
+			if c.Flags().Changed("base") && flags.Base == "" {
+				return usageError("--base needs a commit, such as origin/main")
+			}
 			if c.Flags().Changed("managed-dir") {
 				flags.ManagedDir = a.loader.ManagedDir
 			}
@@ -49,6 +52,7 @@ can't be read.`,
 	a.addManagedDirFlag(c)
 	c.Flags().StringVar(&flags.failOn, "fail-on", "error", "exit 1 on a finding that is at least an `error|warning|note`")
 	c.Flags().StringVar(&flags.Baseline, "baseline", "", "excuse the findings in `FILE`, an earlier run's JSON, except credentials and breaches of the policy")
+	c.Flags().StringVar(&flags.Base, "base", "", "fail only on what has changed since the git commit `REV`; earlier findings are marked as old")
 	c.Flags().BoolVar(&flags.Inventory, "inventory", false, "print every server that was judged, as records, in place of the findings")
 	c.Flags().BoolVar(&flags.Tracked, "tracked", false, "run git to leave out the working folder's untracked files")
 	c.Flags().BoolVar(&flags.rules, "rules", false, "print the rules, and check nothing")
@@ -74,7 +78,8 @@ func (a *app) runCheck(c *cobra.Command, flags checkFlags) error {
 	if flags.Inventory {
 		err = a.printInert(result.Inventory, recordsView())
 	} else {
-		err = a.printFindings(finding.Report{Name: c.CommandPath(), Findings: result.Findings, Rules: check.Rules(), FailOn: failOn, Excerpt: check.Excerpts()})
+		err = a.printFindings(finding.Report{Name: c.CommandPath(), Findings: result.Findings, Excused: result.Excused, Compared: flags.Base != "",
+			Rules: check.Rules(), FailOn: failOn, Excerpt: check.Excerpts()})
 	}
 	if err != nil {
 		return err

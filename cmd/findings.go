@@ -3,6 +3,7 @@ package cmd
 import (
 	"bytes"
 	"io"
+	"slices"
 
 	"mcpbus/internal/base/finding"
 	"mcpbus/internal/base/rawjson"
@@ -12,14 +13,19 @@ import (
 // printFindings prints findings in any of the output formats.
 func (a *app) printFindings(report finding.Report) error {
 	if finding.Renders(a.output.format) && a.output.jq == "" {
+		a.printer.Judge(rawjson.MustMarshal(report.Findings))
 		// The renderers leave no control character but their own colours, which the printer would spell out.
 		report.Color = isTerminal(a.Out) && wantsColor()
 		return finding.Render(a.Out, a.output.format, report)
 	}
-	return a.printInert(report.Findings, format.View{Columns: []format.Column{
+	columns := []format.Column{
 		column("SEVERITY", "severity"), column("RULE", "rule"), column("FILE", "file"),
 		column("LINE", "line"), column("SERVER", "server"), column("MESSAGE", "message"),
-	}})
+	}
+	if report.Compared {
+		columns = slices.Insert(columns, 1, column("OLD", "old"))
+	}
+	return a.printInert(report.Findings, format.View{Columns: columns})
 }
 
 // printInert prints a value that quotes a repository or a server, escaped so that a CI runner finds no command in it.
@@ -28,7 +34,7 @@ func (a *app) printInert(value any, view format.View) error {
 	if err != nil {
 		return err
 	}
-	if output := a.output.format; a.output.jq == "" && (output == "table" || output == "yaml") {
+	if output := a.output.format; a.output.jq == "" && (output == "table" || output == "csv" || output == "yaml") {
 		text = finding.PlainJSON(text)
 	}
 	if write := view.Text; write != nil {

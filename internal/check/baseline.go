@@ -23,7 +23,7 @@ type fingerprint struct{ rule, file, server, subject string }
 
 func newFingerprint(rule, file, server, subject string) fingerprint {
 	switch rule {
-	case policy.RuleNeverMatches, policy.RuleNameOnly, policy.RuleDenyGap, policy.RuleLoose:
+	case policy.RuleNeverMatches, policy.RuleNameOnly, policy.RuleDenyGap, policy.RuleLoose, ruleExpired, ruleUnusedException:
 		// CI reads the policy from a copy, in another folder.
 		file = path.Base(file)
 	}

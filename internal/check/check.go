@@ -25,6 +25,7 @@ type Options struct {
 	Policies   []string
 	ManagedDir string
 	Baseline   string
+	Base       string // a git revision, whose findings are old
 	Inventory  bool
 	Tracked    bool // leave out what git doesn't track
 }
@@ -32,9 +33,10 @@ type Options struct {
 // Result is what a check found.
 type Result struct {
 	Findings       []finding.Finding
-	Inventory      []resolve.Record // if asked for
-	Files, Servers int              // how many were judged
-	Excepted       int              // findings that the policy's exceptions excuse
+	Inventory      []resolve.Record  // if asked for
+	Files, Servers int               // how many were judged
+	Excused        []finding.Excused // by the policy's exceptions or the baseline
+	Excepted       int               // how many of them by the exceptions
 	Baselined      int
 	Outgrown       int // findings of the baseline that are no more
 }
@@ -42,8 +44,12 @@ type Result struct {
 // Summary says in one line how much was judged, and what was found.
 func (result *Result) Summary() string {
 	errors, warnings := finding.Count(result.Findings, finding.Error), finding.Count(result.Findings, finding.Warning)
+	counted := finding.Count(result.Findings, finding.Note)
 	summary := fmt.Sprintf("judged %s and %s: %s, %s, %s", phrase.Count(result.Files, "file"), phrase.Count(result.Servers, "server"),
-		phrase.Count(errors, "error"), phrase.Count(warnings-errors, "warning"), phrase.Count(len(result.Findings)-warnings, "note"))
+		phrase.Count(errors, "error"), phrase.Count(warnings-errors, "warning"), phrase.Count(counted-warnings, "note"))
+	if old := len(result.Findings) - counted; old > 0 {
+		summary += fmt.Sprintf("; %s from before the change", phrase.Count(old, "old finding"))
+	}
 	if result.Excepted > 0 {
 		summary += fmt.Sprintf("; the policy's exceptions excuse %d more", result.Excepted)
 	}
@@ -70,20 +76,42 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	inParallel(ctx, projects, func(p *project) { p.check(ctx) })
+	inParallel(ctx, projects, func(p *project) {
+		if g.compares {
+			p.err = p.checkAgainst(ctx, options.Base)
+		} else {
+			p.check(ctx)
+		}
+	})
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 
-	result := &Result{}
-	all := g.lint()
+	result := &Result{Findings: []finding.Finding{}}
+	// The base is judged under today's policy, so the policy's own faults are old unless the change edits it.
+	oldPolicy := g.compares && !slices.ContainsFunc(projects, func(p *project) bool { return p.editsPolicy })
+	aged := func(findings []found) []found {
+		for i := range findings {
+			findings[i].Old = oldPolicy
+		}
+		return findings
+	}
+	all := aged(g.lint())
 	for _, p := range projects {
+		if p.err != nil {
+			return nil, p.err
+		}
 		for _, r := range p.reports {
 			all, result.Inventory = append(all, r.found...), append(result.Inventory, r.records...)
 			result.Files, result.Servers = result.Files+r.files, result.Servers+r.servers
 		}
 	}
 	result.settle(all, g, known)
+	if unused := g.unusedExceptions(); unused != nil {
+		result.settle(aged(unused), g, known)
+		slices.SortStableFunc(result.Findings, func(a, b finding.Finding) int { return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line) })
+	}
+	result.Outgrown = known.left()
 	slices.SortStableFunc(result.Inventory, func(a, b resolve.Record) int {
 		return cmp.Or(strings.Compare(a.Name, b.Name), strings.Compare(a.Source, b.Source))
 	})
@@ -106,37 +134,45 @@ func Entry(name string, written entry.Entry, node document.Node) []finding.Findi
 // found is a finding before exceptions and the baseline apply.
 type found struct {
 	finding.Finding
-	unexcusable bool // no baseline excuses it
+	unexcusable bool   // no baseline excuses it
+	path        string // its file, as it was opened
 }
+
+// isCredential reports whether the finding is a leaked key, which stays leaked however old it is. Nor does the finding
+// identify the value, so a baseline that listed one would excuse any later key there.
+func (f *found) isCredential() bool { return f.Rule == ruleSecret && f.Severity == finding.Error }
 
 func (result *Result) settle(all []found, g *gate, known baseline) {
 	firm := map[finding.Finding]bool{}
 	findings := make([]finding.Finding, len(all))
 	for i, f := range all {
-		// A credential's finding doesn't identify its value, so a baseline that listed one would excuse any later key
-		// there.
 		findings[i] = f.Finding
-		if f.unexcusable || f.Rule == ruleSecret && f.Severity == finding.Error {
+		if f.unexcusable || f.isCredential() {
 			firm[f.Finding] = true
 		}
 	}
 	findings = finding.Sort(findings)
-	result.Findings = findings[:0]
+	result.Findings = slices.Grow(result.Findings, len(findings))
 	listed := known.take(findings)
 	for i, f := range findings {
 		severity, reported := g.severity(f)
+		if !reported {
+			continue
+		}
+		baselined := listed[i] && !firm[f]
+		f.Severity = severity
+		reason, excepted := g.exceptions.Use(f.Rule, f.File, f.Server)
 		switch {
-		case !reported:
-		case g.excepts(f):
+		case excepted:
 			result.Excepted++
-		case listed[i] && !firm[f]:
+			result.Excused = append(result.Excused, finding.Excused{Finding: f, Reason: withoutTokens(reason)})
+		case baselined:
 			result.Baselined++
+			result.Excused = append(result.Excused, finding.Excused{Finding: f, Reason: "The baseline lists it."})
 		default:
-			f.Severity = severity
 			result.Findings = append(result.Findings, f)
 		}
 	}
-	result.Outgrown = known.left()
 }
 
 // inParallel calls do for each item, until ctx ends.

@@ -32,7 +32,7 @@ func TestADeniedURLIsFoundAfterAnyNumberOfArguments(t *testing.T) {
 		t.Fatal(err)
 	}
 	result, err := Run(t.Context(), Options{Policies: []string{"policy.json"}})
-	if err != nil || len(result.Findings) != maxPerEntry+1 || result.Findings[maxPerEntry].Rule != ruleBypass {
+	if err != nil || len(result.Findings) != maxPerEntry+1 || result.Findings[0].Rule != ruleDenied {
 		t.Errorf("%s, %v", result.Summary(), err)
 	}
 }

@@ -1,11 +1,14 @@
 package check
 
 import (
+	"fmt"
 	"path/filepath"
+	"time"
 
 	"mcpbus/internal/base/document"
 	"mcpbus/internal/base/finding"
 	"mcpbus/internal/resolve"
+	"mcpbus/internal/resolve/entry"
 	"mcpbus/internal/resolve/policy"
 	"mcpbus/internal/resolve/settings"
 )
@@ -15,16 +18,19 @@ type gate struct {
 	policy    *policy.Policy
 	active    bool // it can forbid a server
 	allowlist bool
+	compares  bool     // an earlier revision is judged too
+	files     []string // the policy's, by their absolute paths
 
 	exclusive  string // the path of managed-mcp.json, if there is one
 	pluginLock string // the file that leaves MCP servers to plugins
 
 	severities map[string]finding.Severity
 	exceptions policy.Exceptions
+	expired    []policy.Exception
 }
 
 func openGate(options Options) (*gate, error) {
-	g := &gate{severities: map[string]finding.Severity{}}
+	g := &gate{compares: options.Base != "", severities: map[string]finding.Severity{}}
 	if err := g.readManaged(options.ManagedDir); err != nil {
 		return nil, err
 	}
@@ -75,7 +81,14 @@ func (g *gate) readPolicy(path string) error {
 		if err := checkRuleID(e.Rule, e.Position); err != nil {
 			return err
 		}
-		g.exceptions.Add(e)
+		if e.Expired(time.Now()) {
+			g.expired = append(g.expired, e)
+		} else {
+			g.exceptions.Add(e)
+		}
+	}
+	if absolute, err := filepath.Abs(path); err == nil {
+		g.files = append(g.files, absolute)
 	}
 	g.policy.AddFile(file)
 	return nil
@@ -96,6 +109,22 @@ func checkRuleID(id string, at document.Position) error {
 func (g *gate) lint() []found {
 	r := (&project{gate: g}).newReport()
 	r.addAll("", g.policy.Lint())
+	for _, e := range g.expired {
+		r.add("", entry.Problem{Rule: ruleExpired, Position: e.Position, Subject: e.Label, Fix: "remove it, or give it a later date",
+			Message: fmt.Sprintf("%s, for %s, expired on %s (%s)", e.Label, e.Rule, e.Expires.Format(time.DateOnly), e.Reason)})
+	}
+	return r.found
+}
+
+// unusedExceptions returns a finding for each exception that no finding has needed so far.
+func (g *gate) unusedExceptions() []found {
+	r := (&project{gate: g}).newReport()
+	for _, e := range g.exceptions.Unused() {
+		if e.Rule != ruleUnusedException {
+			r.add("", entry.Problem{Rule: ruleUnusedException, Position: e.Position, Subject: e.Label, Fix: "remove it, unless another repository needs it",
+				Message: fmt.Sprintf("%s, for %s, excuses nothing here", e.Label, e.Rule)})
+		}
+	}
 	return r.found
 }
 
@@ -109,7 +138,7 @@ func (g *gate) judge(s *server, environments []map[string]string) policy.Verdict
 	case g.pluginLock != "" && s.plugin == "":
 		return policy.Verdict{Denied: true, Reason: "strictPluginOnlyCustomization in " + g.pluginLock + " leaves servers to plugins"}
 	}
-	return g.policy.JudgeWritten(policy.Server{Name: s.name, Entry: s.entry}, environments, s.defaults...)
+	return g.policy.JudgeWritten(policy.Server{Name: s.name, Entry: s.entry, Passed: s.passed()}, environments, s.defaults...)
 }
 
 func (g *gate) severity(f finding.Finding) (severity finding.Severity, reported bool) {
@@ -117,8 +146,4 @@ func (g *gate) severity(f finding.Finding) (severity finding.Severity, reported 
 		return set, set != policy.Off
 	}
 	return f.Severity, true
-}
-
-func (g *gate) excepts(f finding.Finding) bool {
-	return g.exceptions.Cover(f.Rule, f.File, f.Server)
 }

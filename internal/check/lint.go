@@ -27,7 +27,9 @@ func (r *report) lint(s *server) {
 	if len(argv) > 0 {
 		r.lintShell(s, argv)
 		r.lintPackages(s, argv)
+		r.lintBridge(s, argv)
 		r.lintArgumentURLs(s, argv)
+		r.lintPrivilege(s, argv)
 		r.lintEnv(s.name, s.entry.Env, s.at("env"))
 		r.lintVariableTarget(s, "command", s.entry.Command)
 	}
@@ -63,6 +65,7 @@ func (r *report) lintRemote(s *server) {
 	}
 	address := entry.Expand(s.entry.URL, nil)
 	r.lintPlainHTTP(s, address, "url", func() document.Node { return s.at("url") })
+	r.lintDestination(s, address)
 	_, authority, _ := strings.Cut(s.entry.URL, "://")
 	authority, _, _ = strings.Cut(authority, "/")
 	if strings.HasPrefix(s.entry.URL, "${") {
@@ -91,27 +94,21 @@ func (r *report) lintPlainHTTP(s *server, address, what string, at func() docume
 	}
 }
 
-// lintArgumentURLs looks at the remote server behind a bridge such as mcp-remote.
+// lintArgumentURLs reports a denied URL that is handed to a command which the policy doesn't take for a bridge.
 func (r *report) lintArgumentURLs(s *server, argv []string) {
-	bridge := slices.ContainsFunc(argv, func(word string) bool {
-		return strings.Contains(word, "mcp-remote") || strings.Contains(word, "mcp-proxy") || strings.Contains(word, "supergateway")
-	})
-	start, bypasses := len(r.found), 0
+	if !r.gate.active || s.denied {
+		return
+	}
+	start := len(r.found)
 	for i, word := range argv {
 		if _, value, joined := strings.Cut(word, "="); joined && strings.HasPrefix(word, "-") {
 			word = value
 		}
-		if !strings.Contains(word, ":") {
+		if !strings.Contains(word, ":") || len(r.found)-start == maxPerEntry {
 			continue
 		}
-		if bridge && len(r.found)-start < maxPerEntry {
-			r.lintPlainHTTP(s, word, "the bridge", func() document.Node { return s.argument(i) })
-		}
-		if r.gate.active && bypasses < maxPerEntry {
-			if rule := r.gate.policy.URLDenial(word); rule != "" {
-				bypasses++
-				r.addAt(s.name, ruleBypass, s.argument(i), "", "the command is handed a URL that matches "+rule, "remove the server, or have the policy's owner list an exception")
-			}
+		if rule := r.gate.policy.URLDenial(word); rule != "" {
+			r.addAt(s.name, ruleBypass, s.argument(i), "", "the command is handed a URL that matches "+rule, "remove the server, or have the policy's owner list an exception")
 		}
 	}
 }
@@ -210,6 +207,10 @@ func (r *report) lintEnv(server string, env map[string]string, object document.N
 		case reported == maxPerEntry:
 			return
 		case value == "${"+name+"}":
+			continue
+		case disablesTLS(name, entry.Expand(value, nil)):
+			r.tlsOff(server, cmp.Or(object.Member(name).Key, object).Position, name)
+			reported++
 			continue
 		case !r.gate.allowlist && strings.HasSuffix(name, "PATH") && (strings.HasPrefix(value, "${__dirname}") || strings.HasPrefix(value, "${CLAUDE_PLUGIN_")):
 			continue // the libraries that a bundle or a plugin ships

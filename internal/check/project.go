@@ -33,6 +33,10 @@ type project struct {
 	reports  []*report
 
 	mayRunNPM atomic.Bool // it has a server that an .npmrc could redirect
+
+	drawn       *sync.Map // under --base, the paths of the files that the check depends on
+	editsPolicy bool      // a policy file lies in the repository, and differs from the base's
+	err         error     // why the base could not be judged
 }
 
 func openProjects(ctx context.Context, g *gate, options Options) ([]*project, error) {
@@ -66,6 +70,9 @@ func openProjects(ctx context.Context, g *gate, options Options) ([]*project, er
 			p.only, p.root, p.given = p.root, filepath.Dir(p.root), filepath.Dir(p.given)
 		}
 		p.boundary = sync.OnceValue(p.findBoundary)
+		if g.compares {
+			p.drawn = &sync.Map{}
+		}
 		projects = append(projects, p)
 	}
 	return projects, nil
@@ -92,6 +99,7 @@ func (p *project) target(path string) (string, bool) {
 
 // readInside reads a file that another names. One outside the repository counts as missing.
 func (p *project) readInside(path string) ([]byte, error) {
+	p.drawOn(path)
 	target, inside := p.target(path)
 	if !inside {
 		return nil, os.ErrNotExist
@@ -114,6 +122,9 @@ func (p *project) check(ctx context.Context) {
 	first := p.newReport()
 	p.reports = []*report{first}
 	files := p.files(first)
+	for _, f := range files {
+		p.drawOn(f.path)
+	}
 	p.each(ctx, files, func(k kind) bool { return k == settingsFile }, (*report).checkSettings)
 	p.settings.merge()
 
@@ -129,6 +140,7 @@ func (p *project) check(ctx context.Context) {
 		return k != settingsFile && k != pluginManifest && k != catalogFile && k != npmrcFile
 	}, (*report).checkFile)
 	first.findCollisions(last)
+	first.checkPermissions()
 	p.each(ctx, files, func(k kind) bool { return k == npmrcFile }, (*report).checkNpmrc)
 }
 

@@ -17,8 +17,10 @@ type report struct {
 	found          []found
 	records        []resolve.Record
 	files, servers int
-	names          []named  // of the servers in a .mcp.json
-	read           []string // the files that a plugin read
+	names          []named   // of the servers in a .mcp.json
+	read           []string  // the files that a plugin read
+	defined        []string  // the names of its servers, a plugin's also bare
+	judged         []*server // under --base
 }
 
 func (p *project) newReport() *report { return &report{project: p} }
@@ -31,7 +33,7 @@ func (r *report) add(server string, problem entry.Problem) *found {
 		Rule: rule.ID, Severity: rule.Severity, File: r.display(at.File), Line: max(at.Line, 1), Column: max(at.Column, 1),
 		Server: withoutTokens(server), Subject: withoutTokens(r.displayIn(problem.Subject)),
 		Message: withoutTokens(r.displayIn(problem.Message)), Fix: withoutTokens(r.displayIn(problem.Fix)),
-	}}
+	}, path: at.File}
 	f.unexcusable = rule.ID == ruleDenied || rule.ID == ruleBypass || rule.hides && r.gate.active
 	if problem.Fatal || f.unexcusable {
 		f.Severity = finding.Error

@@ -12,23 +12,30 @@ import (
 
 // The rules that only this package reports. The others come from the packages that read the files.
 const (
-	ruleDenied         = "policy-denied"
-	ruleBypass         = "policy-bypass"
-	ruleVariableTarget = "variable-target"
-	ruleOutsideLink    = "outside-link"
-	ruleFileCase       = "file-case"
-	ruleRemotePlugin   = "remote-plugin"
-	ruleSecret         = "literal-secret"
-	rulePlainHTTP      = "plain-http"
-	ruleShell          = "shell-wrapper"
-	ruleHelper         = "headers-helper"
-	ruleUnpinned       = "unpinned-package"
-	ruleLoader         = "loader-variable"
-	ruleWindows        = "windows-command"
-	ruleCollision      = "name-collision"
-	ruleApprovesAll    = "approves-all"
-	ruleWidens         = "widens-allowlist"
-	ruleSelfDenied     = "denied-by-settings"
+	ruleDenied            = "policy-denied"
+	ruleBypass            = "policy-bypass"
+	ruleVariableTarget    = "variable-target"
+	ruleOutsideLink       = "outside-link"
+	ruleFileCase          = "file-case"
+	ruleRemotePlugin      = "remote-plugin"
+	ruleSecret            = "literal-secret"
+	rulePlainHTTP         = "plain-http"
+	ruleShell             = "shell-wrapper"
+	ruleHelper            = "headers-helper"
+	ruleUnpinned          = "unpinned-package"
+	ruleLoader            = "loader-variable"
+	ruleWindows           = "windows-command"
+	ruleCollision         = "name-collision"
+	ruleApprovesAll       = "approves-all"
+	ruleWidens            = "widens-allowlist"
+	rulePrivileged        = "privileged-container"
+	ruleBroadAccess       = "broad-access"
+	ruleTLSOff            = "tls-unverified"
+	ruleMisdirected       = "misdirected-secret"
+	ruleUnknownPermission = "unknown-permission"
+	ruleExpired           = "expired-exception"
+	ruleUnusedException   = "unused-exception"
+	ruleSelfDenied        = "denied-by-settings"
 )
 
 type rule struct {
@@ -70,6 +77,7 @@ var catalog = sync.OnceValue(func() []rule {
 		notes(entry.RuleEmptyURL, "The URL is empty, so the server is listed but never dialled."),
 		warns(entry.RuleIgnoredKey, "The host ignores a key that was meant to have an effect."),
 		warns(entry.RuleWhitespace, "A value starts or ends with white space, which the host keeps."),
+		warns(entry.RulePathEscape, "A backslash in a Windows path begins an escape, so the path holds a control character."),
 		warns(entry.RuleUnsplitCommand, "The command holds its arguments, and is never split."),
 		warns(ruleWindows, "The command works only on Windows, or a shell has mangled it."),
 		warns(entry.RuleVariableSyntax, "A variable is written in a way that the host doesn't expand."),
@@ -83,17 +91,25 @@ var catalog = sync.OnceValue(func() []rule {
 		warns(ruleHelper, "A remote server runs a shell command on every connection."),
 		warns(ruleUnpinned, "A launcher runs whichever version is newest."),
 		warns(ruleLoader, "A variable loads other code, or redirects a launcher."),
+		warns(ruleToolText, "A locked server's text hides something, or gives the model a harmful order."),
+		warns(rulePrivileged, "A container is privileged, has added capabilities, or shares a namespace of the host."),
+		warns(ruleBroadAccess, "A container or a file server is given the root folder, a home folder or the Docker socket."),
+		warns(ruleTLSOff, "The check of TLS certificates is switched off."),
+		warns(ruleMisdirected, "A well-known vendor's credential is sent to someone else's URL."),
 
 		fails(entry.RuleSettings, "A wrongly typed key makes the host ignore the whole settings file."),
 		warns(ruleApprovesAll, "Settings approve every server that anyone adds."),
 		warns(ruleWidens, "A repository's settings add to the allowlist."),
 		warns(ruleSelfDenied, "The repository's own settings block its server."),
+		warns(ruleUnknownPermission, "A permission rule names no server of the repository, or no tool of the lock."),
 
 		fails(policy.RuleMalformed, "The host ignores a malformed allow or deny rule."),
 		warns(policy.RuleNeverMatches, "An allow or deny rule can match no server."),
 		warns(policy.RuleNameOnly, "A rule allows by name, which anyone can choose."),
 		warns(policy.RuleDenyGap, "A denied host can still be reached on another scheme or port."),
 		warns(policy.RuleLoose, "An allowlist admits more than it seems to."),
+		warns(ruleExpired, "An exception's last day has passed, so it excuses nothing."),
+		notes(ruleUnusedException, "An exception excuses no finding."),
 
 		fails(plugin.RuleManifest, "A fault in the manifest stops the whole plugin from loading."),
 		hiding(fails(plugin.RulePath, "The manifest names a file that is missing or outside the plugin.")),

@@ -50,7 +50,10 @@ func TestPolicySchemaAgreesWithTheReader(t *testing.T) {
 	members := strings.Fields(`'$schema':'x' 'other':1 'allowedMcpServers':[{'serverName':'a'},{'serverPackage':'npm:@a/b@1.*'}] 'allowedMcpServers':[{'serverName':'a:b'}]
 		'deniedMcpServers':[{'serverName':'a:b'},{'serverUrl':'*'},{'serverCommand':['a']}] 'deniedMcpServers':[{'serverCommand':[]}] 'deniedMcpServers':[{}]
 		'allowedTransports':['http'] 'allowedTransports':['https'] 'allowManagedMcpServersOnly':true 'permissions':{'deny':['mcp__a','*']} 'permissions':{'deny':['a']}
-		'severities':{'syntax':'off'} 'severities':{'sin-tax':'off'} 'exceptions':[{'rule':'syntax','reason':'x','file':'*'}] 'exceptions':[{'rule':'syntax'}]`)
+		'severities':{'syntax':'off'} 'severities':{'sin-tax':'off'} 'exceptions':[{'rule':'syntax','reason':'x','file':'*'}] 'exceptions':[{'rule':'syntax'}]
+		'exceptions':[{'rule':'syntax','reason':'x','expires':'2030-01-31'}] 'exceptions':[{'rule':'syntax','reason':'x','expires':'soon'}]
+		'deniedMcpServers':[{'serverUrl':'*','reason':'x'}] 'deniedMcpServers':[{'reason':'x'}] 'deniedMcpServers':[{'serverUrl':'*','reason':1}]
+		'allowedVariables':{'A_*':[{'serverUrl':'*'}],'B':[]} 'allowedVariables':{'A':[{'serverName':'a'}]} 'allowedVariables':{'$A':[]} 'allowedVariables':[]`)
 	path := filepath.Join(t.TempDir(), "policy.json")
 	agree(t, "policy.schema.json", "{…}", members, func(text string) bool {
 		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {

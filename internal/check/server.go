@@ -1,13 +1,16 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"mcpbus/internal/base/document"
 	"mcpbus/internal/base/finding"
 	"mcpbus/internal/resolve"
 	"mcpbus/internal/resolve/entry"
+	"mcpbus/internal/resolve/hosts"
 	"mcpbus/internal/resolve/policy"
 )
 
@@ -24,6 +27,7 @@ type server struct {
 
 	scope     resolve.Scope
 	otherHost bool
+	host      hosts.Host // which one, if it is known
 	plugin    string
 	skipped   string // why the host never starts it
 	// idle is set if the server is disabled or its plugin is invalid. That is easily undone, so it is judged all the
@@ -80,6 +84,10 @@ func (r *report) checkLoaded(servers []*server) {
 
 func (r *report) checkServer(s *server) {
 	r.servers++
+	r.defined = append(r.defined, s.name, s.name[strings.LastIndexByte(s.name, ':')+1:])
+	if r.gate.compares {
+		r.judged = append(r.judged, s)
+	}
 	start := len(r.found)
 	r.addAll(s.name, s.problems)
 	verdict := r.verdict(s)
@@ -115,16 +123,40 @@ func (r *report) verdict(s *server) policy.Verdict {
 	if s.otherHost {
 		return r.gate.judge(s, nil)
 	}
-	folder := r.root
+	return r.gate.judge(s, r.settings.environments(r.folderOf(s)))
+}
+
+// folderOf returns the folder whose settings apply to a server.
+func (p *project) folderOf(s *server) string {
 	if s.scope == resolve.Project {
-		folder = filepath.Dir(s.written.Document().Path)
+		return filepath.Dir(s.written.Document().Path)
 	}
-	return r.gate.judge(s, r.settings.environments(folder))
+	return p.root
+}
+
+// passed returns the variables that Codex hands to the server by name.
+func (s *server) passed() (names []string) {
+	if s.otherHost {
+		for _, variable := range s.written.Get("env_vars").Elements() {
+			names = append(names, cmp.Or(variable.Get("name"), variable).Text())
+		}
+	}
+	return names
 }
 
 func (r *report) deny(s *server, verdict policy.Verdict) {
-	r.addAt(s.name, ruleDenied, s.at(verdict.Field), s.name, fmt.Sprintf("the policy forbids %q: %s", s.name, verdict.Reason),
-		"remove the server, or have the policy's owner allow it")
+	at, fix := s.at(verdict.Field), "remove the server"
+	if verdict.Variable != "" {
+		fix = "take " + verdict.Variable + " out of the entry"
+		for field, text := range s.entry.Texts() {
+			if strings.Contains(text, "${"+verdict.Variable) {
+				at = field.In(s.node)
+				break
+			}
+		}
+	}
+	fix += ", or have the policy's owner " + cmp.Or(verdict.Remedy, "change that")
+	r.addAt(s.name, ruleDenied, at, s.name, fmt.Sprintf("the policy forbids %q: %s", s.name, verdict.Reason), fix)
 }
 
 func (r *report) record(s *server, verdict policy.Verdict) resolve.Record {

@@ -47,7 +47,7 @@ func writeJUnit(out *bytes.Buffer, report Report) error {
 		}
 		suite := &all.Suites[len(all.Suites)-1]
 		test := junitCase{Name: plain(f.Rule) + " at " + f.place(), Class: file, File: file, Line: f.Line}
-		if text := string(f.Severity) + ": " + f.withFix(); f.Severity.Rank() >= cmp.Or(report.FailOn, Error).Rank() {
+		if text := f.grade() + ": " + f.withFix(); f.counts(cmp.Or(report.FailOn, Error)) {
 			test.Failure = &junitFailure{Type: f.Severity, Message: f.headline(), Text: text}
 			suite.Failures++
 			all.Failures++

@@ -25,10 +25,18 @@ type Excerpt struct {
 	Before, After string // the text on either side of the position
 }
 
+// Excused is a finding that doesn't count, and why.
+type Excused struct {
+	Finding
+	Reason string
+}
+
 // Report is a list of findings, and what the formats say around them.
 type Report struct {
 	Name     string // the command that made it, such as "mcpbus config check"
 	Findings []Finding
+	Excused  []Excused                     // optional; only SARIF lists them
+	Compared bool                          // an earlier revision was judged too, so a finding that isn't Old is new
 	Rules    []Rule                        // optional
 	FailOn   Severity                      // JUnit's failures are the findings at least this grave
 	Excerpt  func(Finding) (Excerpt, bool) // optional
@@ -73,15 +81,25 @@ func Sort(findings []Finding) []Finding {
 	return slices.Compact(findings)
 }
 
-// Count returns how many findings are at least as grave as severity.
+// Count returns how many findings are at least as grave as severity, and not old.
 func Count(findings []Finding, severity Severity) int {
 	count := 0
 	for _, f := range findings {
-		if f.Severity.Rank() >= severity.Rank() {
+		if f.counts(severity) {
 			count++
 		}
 	}
 	return count
+}
+
+func (f Finding) counts(from Severity) bool { return !f.Old && f.Severity.Rank() >= from.Rank() }
+
+// grade is the severity, marked if the finding is old.
+func (f Finding) grade() string {
+	if f.Old {
+		return "old " + string(f.Severity)
+	}
+	return string(f.Severity)
 }
 
 // InertJSON respells JSON text so that no CI runner finds a logging command in its strings.

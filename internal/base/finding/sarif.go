@@ -43,10 +43,17 @@ type sarifText struct {
 }
 
 type sarifResult struct {
-	RuleID    string           `json:"ruleId,omitempty"`
-	Level     Severity         `json:"level"`
-	Message   sarifText        `json:"message"`
-	Locations [1]sarifLocation `json:"locations"`
+	RuleID        string             `json:"ruleId,omitempty"`
+	Level         Severity           `json:"level"`
+	Message       sarifText          `json:"message"`
+	Locations     [1]sarifLocation   `json:"locations"`
+	BaselineState string             `json:"baselineState,omitempty"`
+	Suppressions  []sarifSuppression `json:"suppressions,omitzero"`
+}
+
+type sarifSuppression struct {
+	Kind          string `json:"kind"`
+	Justification string `json:"justification"`
 }
 
 type sarifLocation struct {
@@ -72,15 +79,31 @@ func writeSARIF(out *bytes.Buffer, report Report) error {
 	}
 	// In a message, [text](target) is a link and {0} a placeholder.
 	link, placeholder := strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`), regexp.MustCompile(`\{\d+\}`)
-	for _, f := range report.Findings {
+	add := func(f Finding, suppressions []sarifSuppression) {
 		text := placeholder.ReplaceAllString(f.withFix(), "{$0}")
 		if strings.Contains(text, "](") {
 			text = link.Replace(text)
 		}
-		result := sarifResult{RuleID: plain(f.Rule), Level: f.Severity, Message: sarifText{text}}
+		result := sarifResult{RuleID: plain(f.Rule), Level: f.Severity, Message: sarifText{text}, Suppressions: suppressions}
+		if f.Old {
+			result.BaselineState = "unchanged"
+		} else if report.Compared {
+			result.BaselineState = "new"
+		}
 		at := &result.Locations[0].Physical
 		at.Artifact.URI, at.Region.Line, at.Region.Column = fileURI(f.File), max(f.Line, 1), max(f.Column, 1)
 		run.Results = append(run.Results, result)
+	}
+	// Either every result of a run lists its suppressions, or none does.
+	var none []sarifSuppression
+	if len(report.Excused) > 0 {
+		none = []sarifSuppression{}
+	}
+	for _, f := range report.Findings {
+		add(f, none)
+	}
+	for _, e := range report.Excused {
+		add(e.Finding, []sarifSuppression{{Kind: "external", Justification: plain(e.Reason)}})
 	}
 	text, err := rawjson.Marshal(sarifLog{Schema: "https://json.schemastore.org/sarif-2.1.0.json", Version: "2.1.0", Runs: [1]sarifRun{run}})
 	out.Write(InertJSON(text))

@@ -22,7 +22,7 @@ func writeText(out *bytes.Buffer, report Report) {
 		if i > 0 && report.Excerpt != nil {
 			out.WriteByte('\n')
 		}
-		fmt.Fprintf(out, "%s: %s: %s", f.place(), paint(string(f.Severity)), f.headline())
+		fmt.Fprintf(out, "%s: %s: %s", f.place(), paint(f.grade()), f.headline())
 		if f.Rule != "" {
 			fmt.Fprintf(out, " [%s]", plain(f.Rule))
 		}
@@ -53,16 +53,24 @@ func (e Excerpt) clip() (before, after string) {
 	return strings.ReplaceAll(before, "\t", " "), strings.ReplaceAll(after, "\t", " ")
 }
 
-// writeGitHub writes workflow commands, which GitHub Actions shows as annotations.
+// writeGitHub writes workflow commands, which GitHub Actions shows as annotations. It annotates only ten of each
+// level, and its log shows only the message, so that names the place and the rule too, and old findings are notices.
 func writeGitHub(out *bytes.Buffer, report Report) {
 	data := strings.NewReplacer("%", "%25", "\n", "%0A")
 	property := strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
 	for _, f := range report.Findings {
 		level := string(f.Severity)
-		if f.Severity == Note {
+		if f.Severity == Note || f.Old {
 			level = "notice"
 		}
+		lead := f.place() + ": "
+		if f.Old {
+			lead += f.grade() + ": "
+		}
+		if f.Rule != "" {
+			lead += "[" + plain(f.Rule) + "] "
+		}
 		fmt.Fprintf(out, "::%s file=%s,line=%d,col=%d,title=%s::%s\n",
-			level, property.Replace(plain(f.File)), f.Line, f.Column, property.Replace(plain(f.Rule)), data.Replace(f.withFix()))
+			level, property.Replace(plain(f.File)), f.Line, f.Column, property.Replace(plain(f.Rule)), data.Replace(lead+f.withFix()))
 	}
 }

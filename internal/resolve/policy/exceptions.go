@@ -2,6 +2,7 @@ package policy
 
 import (
 	"slices"
+	"time"
 
 	"mcpbus/internal/base/document"
 	"mcpbus/internal/base/glob"
@@ -9,11 +10,19 @@ import (
 
 // Exception excuses some findings of one rule of config check.
 type Exception struct {
-	Rule     string
-	Position document.Position
+	Rule, Reason string
+	Label        string    // such as exceptions[0]
+	Expires      time.Time // the last day on which it holds, in UTC; zero for none
+	Position     document.Position
 
 	files  []glob.Pattern // nil for any
 	server glob.Pattern   // nil for any
+	used   bool
+}
+
+// Expired reports whether its last day has passed.
+func (e Exception) Expired(now time.Time) bool {
+	return !e.Expires.IsZero() && !now.Before(e.Expires.AddDate(0, 0, 1))
 }
 
 func (e Exception) covers(rule, file, server string) bool {
@@ -39,7 +48,20 @@ func (x *Exceptions) Add(e Exception) {
 	x.all = append(x.all, e)
 }
 
-// Cover reports whether any of them excuses a finding.
-func (x *Exceptions) Cover(rule, file, server string) bool {
-	return len(x.all) > 0 && x.index.First([]string{rule, file, server}, func(i int) bool { return x.all[i].covers(rule, file, server) }) >= 0
+// Use returns the reason of the first that excuses a finding, and notes that it was needed.
+func (x *Exceptions) Use(rule, file, server string) (reason string, excused bool) {
+	if len(x.all) == 0 {
+		return "", false
+	}
+	at := x.index.First([]string{rule, file, server}, func(i int) bool { return x.all[i].covers(rule, file, server) })
+	if at < 0 {
+		return "", false
+	}
+	x.all[at].used = true
+	return x.all[at].Reason, true
+}
+
+// Unused returns those that no finding has needed.
+func (x *Exceptions) Unused() []Exception {
+	return slices.DeleteFunc(slices.Clone(x.all), func(e Exception) bool { return e.used })
 }

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"mcpbus/internal/base/document"
 	"mcpbus/internal/base/fault"
@@ -26,6 +27,7 @@ type File struct {
 	writtenAllow, writtenDeny []rule
 	lists                              // their rules come when the file is added to a policy, which has the variables
 	transports                []string // nil for any
+	grants                    []grant
 }
 
 // Severity sets how much the findings of one rule of config check matter.
@@ -70,7 +72,7 @@ func parseFile(doc *document.Document) (*File, error) {
 				WithHint(`it is a rule of %s or %s, as in {"%[1]s": [%[3]s]}`, AllowKey, DenyKey, sampleRule(key))
 		}
 	}
-	err := checkKeys(root, "the policy", AllowKey, DenyKey, LockKey, "allowedTransports", "permissions", "severities", "exceptions", "$schema")
+	err := checkKeys(root, "the policy", AllowKey, DenyKey, LockKey, variablesKey, "allowedTransports", "permissions", "severities", "exceptions", "$schema")
 	if err != nil {
 		return nil, err
 	}
@@ -86,6 +88,8 @@ func parseFile(doc *document.Document) (*File, error) {
 			f.writtenDeny, err = strictList(key, value)
 		case LockKey:
 			err = checkKind(value, key, document.Bool)
+		case variablesKey:
+			err = f.readGrants(value)
 		case "allowedTransports":
 			err = f.readTransports(value)
 		case "permissions":
@@ -139,8 +143,11 @@ func strictList(key string, list document.Node) (rules []rule, err error) {
 		if version := node.Member("version").Key; version.Exists() && r.kind == byPackage {
 			return nil, Invalid(version.Position(), `%s has the unknown key "version"`, r.label()).WithHint("put it after the name, as in %s", sampleRule(byPackage))
 		}
-		if err := checkKeys(node, r.label(), byName, byCommand, byURL, byPackage); err != nil && node.Kind() == document.Object {
+		if err := checkKeys(node, r.label(), byName, byCommand, byURL, byPackage, "reason"); err != nil && node.Kind() == document.Object {
 			return nil, err
+		}
+		if reason := node.Get("reason"); reason.Exists() && reason.Kind() != document.String {
+			return nil, checkKind(reason, r.label()+".reason", document.String)
 		}
 		if flaw == "" && r.written[0] == "" {
 			flaw = r.kind + " is empty"
@@ -210,7 +217,7 @@ func (f *File) readExceptions(list document.Node) error {
 		if err := checkKind(node, what, document.Object); err != nil {
 			return fault.From(err).WithHint(shape)
 		}
-		if err := checkKeys(node, what, "rule", "file", "server", "reason"); err != nil {
+		if err := checkKeys(node, what, "rule", "file", "server", "reason", "expires"); err != nil {
 			return err
 		}
 		for _, member := range node.Members() {
@@ -223,7 +230,13 @@ func (f *File) readExceptions(list document.Node) error {
 				return Invalid(node.Position(), "%s has no %s", what, key).WithHint(shape)
 			}
 		}
-		exception := Exception{Rule: node.Get("rule").Text(), Position: node.Get("rule").Position()}
+		exception := Exception{Rule: node.Get("rule").Text(), Reason: node.Get("reason").Text(), Label: what, Position: node.Get("rule").Position()}
+		if expires := node.Get("expires"); expires.Exists() {
+			var err error
+			if exception.Expires, err = time.Parse(time.DateOnly, expires.Text()); err != nil {
+				return Invalid(expires.Position(), "%s.expires is not a date", what).WithHint("write it as YYYY-MM-DD")
+			}
+		}
 		if file := node.Get("file"); file.Exists() {
 			// As in .gitignore, **/ may be no folder at all.
 			pattern := strings.TrimPrefix(file.Text(), "./")

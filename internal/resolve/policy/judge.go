@@ -13,16 +13,21 @@ import (
 type Server struct {
 	Name  string
 	Entry entry.Entry // with its variables filled in
+	// Written is the entry before that, and Passed the variables that its host hands on by name. allowedVariables judges both.
+	Written entry.Entry
+	Passed  []string
 	// SkipAllowlist exempts an administrator's own server from the host's allowlist, but not from a policy file's.
 	SkipAllowlist bool
 }
 
 // Verdict is a policy's answer. The zero Verdict admits.
 type Verdict struct {
-	Denied bool
-	Reason string // names the deciding rule and its file, and quotes nothing of the server's but a flag's or variable's name
-	ByHost bool   // Claude Code refuses it too
-	Field  string // the key of the entry that decided: command, url or type; empty for the name
+	Denied   bool
+	Reason   string // names the deciding rule and its file, and quotes nothing of the server's but a flag's or variable's name
+	ByHost   bool   // Claude Code refuses it too
+	Field    string // the key of the entry that decided: command, args, url or type; empty for the name
+	Variable string // the variable that decided, if one did
+	Remedy   string // the change to the policy that would allow the server, if an addition can
 }
 
 // subject is one reading of a server's command or URL.
@@ -38,6 +43,7 @@ type subject struct {
 	mentioned []launcher.Package
 	pkg       launcher.Package
 	doubt     string
+	bridged   []*subject
 }
 
 func newSubject(s *Server, e entry.Entry) *subject {
@@ -101,6 +107,7 @@ func (p *Policy) judgeFilled(server Server) Verdict {
 // that the entry's own repository gives, under which it must pass too. Nor may any of
 // defaults, the entry as it runs when its options are left alone, be denied.
 func (p *Policy) JudgeWritten(server Server, environments []map[string]string, defaults ...entry.Entry) Verdict {
+	server.Written = server.Entry
 	written := newSubject(&server, server.Entry)
 	denied, allowed := []*subject{written}, []*subject{written}
 	written.open = written.hasVariable()
@@ -137,7 +144,8 @@ func (p *Policy) JudgeWritten(server Server, environments []map[string]string, d
 // judge refuses a server if any reading in denied matches a deny rule, or any in allowed matches no allow rule.
 func (p *Policy) judge(denied, allowed []*subject) Verdict {
 	server := denied[0].Server
-	for i, l := range p.allLists() {
+	all := p.allLists()
+	for i, l := range all {
 		verdict := l.denial(denied)
 		if !verdict.Denied && (i > 0 || !server.SkipAllowlist) {
 			verdict = l.omission(allowed)
@@ -147,9 +155,23 @@ func (p *Policy) judge(denied, allowed []*subject) Verdict {
 			return verdict
 		}
 	}
+	// The host itself looks no further than the command.
+	for i, l := range all {
+		verdict := l.bridgeDenial(denied)
+		if !verdict.Denied && (i > 0 || !server.SkipAllowlist) {
+			verdict = l.bridgeOmission(allowed)
+		}
+		if verdict.Denied {
+			return verdict
+		}
+	}
 	for _, file := range p.files {
+		if verdict := file.withheld(allowed); verdict.Denied {
+			return verdict
+		}
 		if file.transports != nil && !slices.Contains(file.transports, server.Entry.Type) {
-			return Verdict{Denied: true, Field: "type", Reason: fmt.Sprintf("its transport, %s, is not among allowedTransports in %s", server.Entry.Type, file.Document.Path)}
+			return Verdict{Denied: true, Field: "type", Remedy: "add " + server.Entry.Type + " to allowedTransports",
+				Reason: fmt.Sprintf("its transport, %s, is not among allowedTransports in %s", server.Entry.Type, file.Document.Path)}
 		}
 	}
 	return Verdict{}
@@ -171,7 +193,9 @@ func (l *lists) omission(readings []*subject) Verdict {
 	allows := func(r *rule, s *subject) bool { return (r.kind != byName) == pinned && r.allows(s) }
 	for i, s := range readings {
 		if l.allow.first(allows, s) == nil {
-			return l.explain(s, pinned, i > 0)
+			verdict := l.explain(s, pinned, i > 0)
+			verdict.Remedy = fmt.Sprintf("add %s to %s", s.allowingRule(l.strict), AllowKey)
+			return verdict
 		}
 	}
 	return Verdict{}
@@ -200,7 +224,7 @@ func (l *lists) explain(s *subject, pinned, reexpanded bool) Verdict {
 	case reexpanded:
 		verdict.Reason += " once its variables are filled in"
 	case doubt == "" && named != nil:
-		verdict.Reason += fmt.Sprintf(": %s needs one exact version that matches %s", named.label(), named.pkg.version)
+		verdict.Reason += fmt.Sprintf(": %s needs one exact version that matches %s%s", named.label(), named.pkg.version, named.because())
 	case s.open:
 		verdict.Reason += ": a variable can be anything, so it needs a rule with the same text"
 	case doubt != "" && s.argv != nil && l.allow.has(byPackage):

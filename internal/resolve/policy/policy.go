@@ -49,6 +49,7 @@ type Policy struct {
 type lists struct {
 	allow, deny ruleList
 	allowFiles  []string // where allowlists stand, even empty ones
+	strict      bool     // they are a policy file's
 }
 
 // New returns a policy that admits everything.
@@ -125,6 +126,10 @@ func (p *Policy) AddFile(file *File) {
 	compiled := *file
 	compiled.allow.add(p.compile(file.writtenAllow))
 	compiled.deny.add(p.compile(file.writtenDeny))
+	compiled.strict, compiled.grants = true, slices.Clone(file.grants)
+	for i, g := range file.grants {
+		compiled.grants[i].allow.add(p.compile(g.written))
+	}
 	p.files = append(p.files, &compiled)
 	p.deniedTools.add(file.Document.Root().Get("permissions", "deny"))
 }
@@ -154,7 +159,7 @@ func (p *Policy) HasAllowlist() bool {
 // Restricts reports whether any server could be refused.
 func (p *Policy) Restricts() bool {
 	return p.hostLists().restricts() || p.voided.restricts() ||
-		slices.ContainsFunc(p.files, func(f *File) bool { return f.restricts() || f.transports != nil })
+		slices.ContainsFunc(p.files, func(f *File) bool { return f.restricts() || f.transports != nil || f.grants != nil })
 }
 
 func (l lists) restricts() bool { return l.allowFiles != nil || len(l.deny.rules) > 0 }

@@ -185,10 +185,11 @@ func TestVerdictNamesTheRuleAndItsFile(t *testing.T) {
 		Server
 		Verdict
 	}{
-		{server("a=run"), Verdict{true, "matches deniedMcpServers[1] in user.json", true, ""}},
-		{server("b=run"), Verdict{true, "its name matches no serverName of allowedMcpServers in managed.json", true, ""}},
-		{server("v=run"), Verdict{true, "matches deniedMcpServers[0] in voided.json", false, ""}},
-		{exempt, Verdict{true, "matches deniedMcpServers[0] in policy.json", false, "command"}},
+		{server("a=run"), Verdict{Denied: true, Reason: "matches deniedMcpServers[1] in user.json", ByHost: true}},
+		{server("b=run"), Verdict{Denied: true, Reason: "its name matches no serverName of allowedMcpServers in managed.json", ByHost: true,
+			Remedy: `add {"serverCommand": ["run"]} to allowedMcpServers`}},
+		{server("v=run"), Verdict{Denied: true, Reason: "matches deniedMcpServers[0] in voided.json"}},
+		{exempt, Verdict{Denied: true, Reason: "matches deniedMcpServers[0] in policy.json", Field: "command"}},
 	} {
 		if got := p.Judge(c.Server); got != c.Verdict {
 			t.Errorf("%s: got %+v, want %+v", c.Name, got, c.Verdict)

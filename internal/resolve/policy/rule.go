@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"mcpbus/internal/base/document"
+	"mcpbus/internal/base/phrase"
 	"mcpbus/internal/resolve/entry"
 )
 
@@ -22,10 +23,11 @@ const (
 
 // rule is one entry of an allowlist or a denylist.
 type rule struct {
-	list  string
-	index int
-	kind  string
-	node  document.Node // the value under kind
+	list   string
+	index  int
+	kind   string
+	node   document.Node // the value under kind
+	reason string
 
 	written []string // the name, command, URL or package, before expansion
 	command []string
@@ -35,7 +37,15 @@ type rule struct {
 
 func (r *rule) label() string { return fmt.Sprintf("%s[%d]", r.list, r.index) }
 
-func (r *rule) String() string { return r.label() + " in " + r.node.Document().Path }
+func (r *rule) String() string { return r.label() + " in " + r.node.Document().Path + r.because() }
+
+// because returns the rule's reason as the end of a sentence, or "".
+func (r *rule) because() string {
+	if r.reason == "" {
+		return ""
+	}
+	return " (" + r.reason + ")"
+}
 
 // parseRule reads an entry of a list, or says why it is malformed. Only a strict list has package rules.
 func parseRule(list string, index int, node document.Node, strict bool) (r rule, flaw string) {
@@ -43,6 +53,7 @@ func parseRule(list string, index int, node document.Node, strict bool) (r rule,
 	if node.Kind() != document.Object {
 		return r, fmt.Sprintf("it is %s, not an object", node.Kind())
 	}
+	r.reason = phrase.OneLine(node.Get("reason").Text())
 	for _, member := range node.Members() {
 		if key := member.Name(); key == byName || key == byCommand || key == byURL || key == byPackage && strict {
 			if r.kind != "" {
@@ -86,7 +97,7 @@ func (r *rule) compile(variables Variables) {
 		}
 	case byURL:
 		r.url = parsePattern(variables.expand(r.list, r.written[0]))
-		if r.list == AllowKey {
+		if r.list != DenyKey {
 			if name := variables.structural(r.written[0]); name != "" {
 				r.url = urlPattern{flaw: fmt.Sprintf("the value of ${%s} changes the URL's structure", name)}
 			}
@@ -105,7 +116,7 @@ func (v Variables) expand(list, text string) string {
 		if value, set := lookUp(v.Launch, ref.Name); set {
 			return value, true
 		}
-		if ref.HasDefault || list == AllowKey {
+		if ref.HasDefault || list != DenyKey {
 			return ref.Default, ref.HasDefault
 		}
 		return lookUp(v.User, ref.Name)

@@ -1,0 +1,166 @@
+package policy
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"mcpbus/internal/resolve/entry"
+	"mcpbus/internal/resolve/launcher"
+)
+
+// Bridged is a remote server that a local command, such as mcp-remote, relays to.
+type Bridged struct {
+	URL string
+	Arg int // the index in argv of the word that holds it; 0 if it is in env
+}
+
+// isKnownBridge reports whether a program or package does nothing but relay to the URL that it is given.
+func isKnownBridge(name string) bool {
+	return name == "mcp-remote" || name == "mcp-remote-client" || name == "mcp-proxy" || name == "supergateway"
+}
+
+// bridgeName returns the bare name in a word, if it is or sounds like a bridge's.
+func bridgeName(word string) string {
+	word = strings.ToLower(word)
+	if strings.HasPrefix(word, "-") || !strings.Contains(word, "mcp") && !strings.Contains(word, "supergateway") || strings.Contains(word, "://") {
+		return ""
+	}
+	name := launcher.Program(word)
+	if end := strings.IndexAny(name, "@:=<>["); end >= 0 {
+		name = name[:end]
+	}
+	for _, sign := range [...]string{"remote", "proxy", "bridge", "gateway", "relay", "adapter", "fastmcp", "mcpbus"} {
+		if strings.Contains(name, sign) {
+			return name
+		}
+	}
+	return ""
+}
+
+// takesNoServer reports whether a flag's value is something other than the server, even if it is a URL.
+func takesNoServer(flag string) bool {
+	return slices.Contains([]string{"--header", "--headers", "-H", "--resource", "--oauth2Bearer", "--cors", "--allow-origin", "--baseUrl", "--host", "--port",
+		"--static-oauth-client-metadata", "--static-oauth-client-info", "--token-url", "--registry", "--index-url", "--index", "--from", "--with", "--spec"}, flag)
+}
+
+// BridgedServers returns the remote servers that a command relays to: each URL that it gives to a program that is
+// named like a bridge, and each URL of an MCP endpoint that it gives to any other.
+func BridgedServers(argv []string, env map[string]string) (found []Bridged) {
+	bridge, flag := "", ""
+	for i, argument := range argv {
+		words := []string{argument}
+		if !takesNoServer(flag) && !strings.HasPrefix(argument, "--header") && strings.Contains(argument, " ") {
+			words = ShellWords(argument)
+		}
+		for _, word := range words {
+			if name, value, joined := strings.Cut(word, "="); joined && !strings.ContainsAny(name, ":/$") {
+				flag, word = name, value
+			}
+			switch {
+			case takesNoServer(flag):
+			case isWebURL(word):
+				if bridge != "" || isEndpoint(word) {
+					found = append(found, Bridged{word, i})
+				}
+			case hasVariable(word) && bridgeName(word) == "":
+				if found == nil && isKnownBridge(bridge) || bridge != "" && namesURL(word) {
+					found = append(found, Bridged{word, i})
+				}
+			case !isKnownBridge(bridge) && bridgeName(word) != "":
+				bridge = bridgeName(word)
+			}
+			flag = word
+		}
+	}
+	if bridge == "" || found != nil {
+		return found
+	}
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		if value := env[name]; namesURL(name) && (isWebURL(value) || hasVariable(value)) {
+			found = append(found, Bridged{URL: value})
+		}
+	}
+	return found
+}
+
+// ShellWords splits text that may be a shell line into its words, roughly, and drops their quotes.
+func ShellWords(text string) []string {
+	words := strings.Fields(text)
+	for i, word := range words {
+		words[i] = strings.Trim(word, `"';()`)
+	}
+	return words
+}
+
+// isWebURL goes by the scheme alone, as a URL parser reads it, so that a URL which doesn't parse is judged too.
+func isWebURL(text string) bool {
+	scheme, _, ok := strings.Cut(text, ":")
+	if !ok {
+		return false
+	}
+	scheme = strings.Map(func(r rune) rune {
+		if r <= ' ' {
+			return -1
+		}
+		return r
+	}, strings.ToLower(scheme))
+	return scheme == "http" || scheme == "https" || scheme == "ws" || scheme == "wss"
+}
+
+func isEndpoint(url string) bool {
+	u, err := entry.ParseURL(url)
+	path := strings.TrimRight(u.Path, "/")
+	return err == nil && (path == "/mcp" || strings.HasSuffix(path, "/sse") ||
+		strings.HasSuffix(path, "/mcp") && u.Host != "github.com" && u.Host != "gitlab.com")
+}
+
+func namesURL(name string) bool {
+	name = strings.ToUpper(name)
+	return strings.Contains(name, "URL") || strings.Contains(name, "URI") && !strings.Contains(name, "SECURI") || strings.Contains(name, "ENDPOINT")
+}
+
+// remotes returns a reading for each server that the command relays to.
+func (s *subject) remotes() []*subject {
+	if s.bridged == nil {
+		s.bridged = []*subject{}
+		for _, b := range BridgedServers(s.argv, s.Entry.Env) {
+			remote := &Server{Name: s.Name, Entry: entry.Entry{Type: entry.HTTP, URL: b.URL}}
+			s.bridged = append(s.bridged, &subject{Server: remote, url: b.URL, open: hasVariable(b.URL)})
+		}
+	}
+	return s.bridged
+}
+
+// bridgeDenial refuses a command that relays to a denied URL.
+func (l *lists) bridgeDenial(readings []*subject) Verdict {
+	if !l.deny.has(byURL) {
+		return Verdict{}
+	}
+	for _, s := range readings {
+		if r := l.deny.first(func(r *rule, s *subject) bool { return r.kind == byURL && r.denies(s) }, s.remotes()...); r != nil {
+			return Verdict{Denied: true, Field: "args", Reason: "relays to a URL that matches " + r.String()}
+		}
+	}
+	return Verdict{}
+}
+
+// bridgeOmission refuses a command that relays to a server which the allowlist would refuse, unless a rule names
+// that very command.
+func (l *lists) bridgeOmission(readings []*subject) Verdict {
+	if l.allowFiles == nil {
+		return Verdict{}
+	}
+	for _, s := range readings {
+		if len(s.remotes()) == 0 || l.allow.first(func(r *rule, s *subject) bool { return r.kind == byCommand && r.allows(s) }, s) != nil {
+			continue
+		}
+		for _, remote := range s.remotes() {
+			if verdict := l.omission([]*subject{remote}); verdict.Denied {
+				verdict.Field, verdict.Reason = "args", "it relays to a remote server, and "+verdict.Reason
+				return verdict
+			}
+		}
+	}
+	return Verdict{}
+}
