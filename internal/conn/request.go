@@ -218,11 +218,15 @@ func (s *sender) exchangeOn(ctx context.Context, l *link, request *Request, assu
 		ctx = limited
 	}
 	l.noteWriter(request)
-	modernVersion := ""
+	return l.exchange(ctx, request, l.modernVersion(), s.limit)
+}
+
+// modernVersion returns the version that each request carries, or "" in the legacy era.
+func (l *link) modernVersion() string {
 	if l.info.Modern {
-		modernVersion = l.info.ProtocolVersion
+		return l.info.ProtocolVersion
 	}
-	return l.exchange(ctx, request, modernVersion, s.limit)
+	return ""
 }
 
 func isList(method string) bool { return strings.HasSuffix(method, "/list") }

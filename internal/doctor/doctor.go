@@ -1,5 +1,5 @@
 // Package doctor walks the way to one server, from its entry to its tools, and says of each step what is wrong and
-// how to mend it. It watches an ordinary session and reuses the causes that conn and auth name. It never calls a tool.
+// how to mend it. It watches an ordinary session and reuses the causes that conn and auth name. It calls none of the server's tools.
 package doctor
 
 import (
@@ -28,6 +28,7 @@ type Subject struct {
 	Environ []string // the user's own
 	Flags   []string // the flags that were given, such as --cacert
 	AsHost  bool
+	Probe   bool // run the probes also on a server that is not on this machine
 	// Waiting is told once when the server is slow to answer, and how long it is given.
 	Waiting func(limit time.Duration)
 }
@@ -48,6 +49,10 @@ type exam struct {
 	info    conn.Info
 	heard   *transcript
 	network *networkLog
+
+	connectTime   time.Duration
+	answersPing   bool
+	legacyVersion string // that a modern server speaks too
 }
 
 // Examine returns the checks in the order of the pipeline. An error means that none could be made.
@@ -64,14 +69,15 @@ func Examine(ctx context.Context, subject Subject) ([]Check, error) {
 	e.checkHost()
 	if e.Target != nil && (e.entry.Type != entry.Stdio || e.checkCommand()) && e.checkServer(ctx) {
 		e.checkEras(ctx)
-	}
-	if e.AsHost && e.Target != nil && e.info.Result != nil {
-		e.checkAsHost(ctx)
+		if e.AsHost {
+			e.checkAsHost(ctx)
+		}
+		e.probe(ctx) // last, since the server may not survive it
 	}
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	return e.finish(e.plan(), e.redact), nil
+	return e.finish(e.Records[0].Name, e.plan(), e.redact), nil
 }
 
 // optionsFor returns the settings for a connection of its own, which neither uses nor changes what is remembered.
@@ -91,7 +97,7 @@ func (e *exam) checkServer(ctx context.Context) bool {
 	connecting, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
 	options := e.options
-	options.Listen = true
+	options.Listen, options.Environ = true, []string{pythonUnbuffered}
 	e.heard, e.network = listenTo(&options, giveUp), watchNetwork(&options, e.entry.URL)
 	e.session = conn.New(e.Target, options)
 	defer e.session.Close()
@@ -101,7 +107,7 @@ func (e *exam) checkServer(ctx context.Context) bool {
 	info, err := e.session.Info(connecting)
 	slow.Stop()
 	took := time.Since(began)
-	e.info = info
+	e.info, e.connectTime = info, took
 
 	var lists []listing
 	if err == nil {
@@ -118,7 +124,7 @@ func (e *exam) checkServer(ctx context.Context) bool {
 	if err == nil {
 		e.checkLists(lists)
 		e.checkLatency(ctx)
-		e.checkTools(lists[0])
+		e.checkTools(ctx, lists[0])
 	}
 	if e.entry.Type == entry.Stdio {
 		e.checkStreams(e.checkExit())
@@ -165,8 +171,9 @@ func (e *exam) plan() []string {
 		plan = append(plan, networkHelper, networkProxy, networkDNS, networkTCP, networkTLS, networkRedirects, networkHTTP,
 			networkStream, networkLogin, networkOAuth)
 	}
-	return append(plan, protocolHandshake, protocolEras, protocolCapabilities, protocolPaging, protocolReplies, protocolLatency,
-		toolsList, toolsSchemas, toolsNames, toolsText, toolsTokens)
+	plan = append(plan, protocolHandshake, protocolEras, protocolCapabilities, protocolPaging, protocolReplies, protocolLatency,
+		toolsList, toolsSchemas, toolsNames, toolsDescriptions, toolsHints, toolsText, toolsTokens)
+	return append(plan, e.probes()...)
 }
 
 func (e *exam) redact(text string) string {

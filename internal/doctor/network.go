@@ -47,6 +47,10 @@ func (e *exam) checkNetwork(ctx context.Context, failure *fault.Error, lists []l
 	if address.Scheme == "http" {
 		e.omit(networkTLS)
 	}
+	socket := e.Target.Socket().Path
+	if socket != "" {
+		e.omit(networkProxy, networkDNS)
+	}
 	if e.Account == nil {
 		e.omit(networkLogin, networkOAuth)
 	}
@@ -73,6 +77,9 @@ func (e *exam) checkNetwork(ctx context.Context, failure *fault.Error, lists []l
 		if layer.name == failedLayer {
 			e.failLayer(ctx, failedLayer, failure, address)
 			return nil
+		}
+		if socket != "" && (layer.name == networkProxy || layer.name == networkDNS) {
+			continue
 		}
 		// A stored login can fail before anything is sent.
 		if seen.tcp.done || failedLayer != networkLogin && failedLayer != "" {
@@ -187,13 +194,15 @@ func (e *exam) failLayer(ctx context.Context, layer string, failure *fault.Error
 		check.fix("put the proxy's user and password in HTTPS_PROXY or HTTP_PROXY")
 	case failure.Kind == fault.Timeout && layer != networkHTTP:
 		check.fix("check the network or VPN, and whether a firewall drops the connection or wants a proxy")
+	case layer == networkTCP && e.Target.Socket().Path != "":
+		check.fix("start the program that serves the socket %s", e.Target.Socket().Path)
 	case layer != networkHTTP:
 	case failure.HTTPStatus == http.StatusForbidden:
 		check.fix(`if it wants a key or another header, put that in the entry's "headers" or try it with -H; else ask its owner for access`)
 	case failure.HTTPStatus == http.StatusTooManyRequests, failure.Code == fault.CodeSessionExpired: // the URL is right
 	case failure.HTTPStatus >= http.StatusInternalServerError:
 		check.fix("the server, or a gateway before it, is failing: see its log")
-	default:
+	case e.Target.Socket().Path == "":
 		e.suggestEndpoint(ctx, check, *address)
 	}
 }

@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"cmp"
+	"context"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -27,6 +28,9 @@ const (
 
 // pipeSize is what a pipe usually holds. A process that writes more waits for a reader.
 const pipeSize = 64 << 10
+
+// pythonUnbuffered makes a print show at once, and not when a buffer fills in the middle of some later reply.
+const pythonUnbuffered = "PYTHONUNBUFFERED=1"
 
 // checkCommand reports whether there is a program to start.
 func (e *exam) checkCommand() bool {
@@ -218,4 +222,15 @@ func (e *exam) checkStreams(stderr string) {
 	default:
 		e.pass(processStderr, "%s, ending %q", phrase.Count(heard.stderrBytes, "byte"), e.clip(last[0]))
 	}
+}
+
+// checkFlushing is for a child that answered the first connection, and not the next, which lacked pythonUnbuffered.
+func (e *exam) checkFlushing(ctx context.Context) {
+	c := e.newClient(e.info.ProtocolVersion, pythonUnbuffered)
+	defer c.close()
+	if c.open(ctx) != nil {
+		return
+	}
+	e.checks = slices.DeleteFunc(e.checks, func(check *Check) bool { return check.Check == processStdout && check.Status == Pass })
+	e.fail(processStdout, "it answers only with %s, which the doctor sets and a host doesn't", pythonUnbuffered).fix("flush stdout after each message")
 }

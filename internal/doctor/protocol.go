@@ -109,6 +109,8 @@ func (e *exam) checkEras(ctx context.Context) {
 	const fix = "answer a method that it doesn't know with the error -32601; updating its SDK usually does that"
 	heard := e.heard.summary()
 	switch {
+	case e.options.ProtocolVersion != "":
+		e.omit(protocolEras)
 	case e.info.Modern:
 		session := conn.New(e.Target, e.options)
 		defer session.Close()
@@ -116,6 +118,7 @@ func (e *exam) checkEras(ctx context.Context) {
 			e.warn(protocolEras, "modern only: a client that starts with initialize can't connect").detail(e.failure(err).Message).
 				fix("serve initialize too, until every host that matters speaks %s", e.info.ProtocolVersion)
 		} else {
+			e.legacyVersion = legacy.ProtocolVersion
 			e.pass(protocolEras, "both: %s, and %s for clients that start with initialize", e.info.ProtocolVersion, legacy.ProtocolVersion)
 		}
 	case heard.starts > 1:
@@ -184,9 +187,11 @@ func (e *exam) checkLatency(ctx context.Context) {
 		return
 	}
 	if !e.info.Modern { // which has no ping
-		limited, stop := context.WithTimeoutCause(ctx, sidePatience, fault.New(fault.Timeout, fault.CodeTimeout, "no reply within %s", span(sidePatience)))
+		limited, stop := within(ctx, sidePatience)
 		defer stop()
-		if _, err := e.session.Do(limited, conn.Request{Method: "ping"}); err != nil {
+		_, err := e.session.Do(limited, conn.Request{Method: "ping"})
+		e.answersPing = err == nil
+		if err != nil {
 			e.warn(protocolLatency, "ping failed: %s", e.failure(err).Message).fix("answer ping with {}: some hosts take a server that doesn't for dead")
 		}
 	}

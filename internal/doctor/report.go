@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/finding"
 	"mcpbus/internal/base/phrase"
 )
 
@@ -26,11 +27,14 @@ const (
 
 // Check is one verdict. A check that finds several faults has a record for each.
 type Check struct {
+	Server     string   `json:"server"`
 	Check      string   `json:"check"` // the section, a dot and the step
 	Status     Status   `json:"status"`
 	Message    string   `json:"message"`
 	Fix        string   `json:"fix,omitempty"`
 	Details    []string `json:"details,omitempty"`
+	Spec       string   `json:"spec,omitempty"` // the address of the clause that a probe rests on
+	Tokens     *Tokens  `json:"tokens,omitzero"`
 	DurationMs float64  `json:"durationMs,omitzero"`
 }
 
@@ -105,7 +109,7 @@ func (c *Check) took(d time.Duration) *Check {
 
 // finish puts the checks in the plan's order and masks them. A step that was never reached is skipped, and
 // names the failure that stood in its way.
-func (r *report) finish(plan []string, redact func(string) string) []Check {
+func (r *report) finish(server string, plan []string, redact func(string) string) []Check {
 	obstacle := "an earlier step"
 	for _, check := range r.checks {
 		if check.Status == Fail && blocks(check.Check) {
@@ -125,7 +129,7 @@ func (r *report) finish(plan []string, redact func(string) string) []Check {
 			if extra := len(check.Details) - maxDetails; extra > 0 {
 				check.Details = append(check.Details[:maxDetails], fmt.Sprintf("and %d more", extra))
 			}
-			check.Message, check.Fix = redact(check.Message), redact(check.Fix)
+			check.Server, check.Message, check.Fix = server, redact(check.Message), redact(check.Fix)
 			for i, line := range check.Details {
 				check.Details[i] = redact(line)
 			}
@@ -137,14 +141,14 @@ func (r *report) finish(plan []string, redact func(string) string) []Check {
 
 // blocks reports whether later steps depend on a check.
 func blocks(name string) bool {
-	return name == configGate || !strings.HasPrefix(name, "config.") && !strings.HasPrefix(name, "host.")
+	return name == configGate || !strings.HasPrefix(name, "config.") && !strings.HasPrefix(name, "host.") && !strings.HasPrefix(name, "tools.")
 }
 
-// Failed returns the names of the checks that failed, each once.
-func Failed(checks []Check) []string {
+// Failed returns the names of the checks whose verdict is at least as grave as failOn, each once.
+func Failed(checks []Check, failOn finding.Severity) []string {
 	var names []string
 	for _, check := range checks {
-		if check.Status == Fail {
+		if check.Status.Severity().Rank() >= failOn.Rank() {
 			names = append(names, check.Check)
 		}
 	}

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"context"
 	"strings"
 
 	"mcpbus/internal/base/rawjson"
@@ -11,7 +12,7 @@ import (
 // maxPropertyName is the longest name of an argument that Claude's API takes.
 const maxPropertyName = 64
 
-func (e *exam) checkSchemas(found flaws, drafts *arguments.Drafts, t tool) {
+func (e *exam) checkSchemas(ctx context.Context, found flaws, drafts *arguments.Drafts, t tool) {
 	for _, member := range [...]string{"inputSchema", "outputSchema"} {
 		schema, input := rawjson.Get(t.value, member), member == "inputSchema"
 		if schema == nil && !input {
@@ -29,6 +30,8 @@ func (e *exam) checkSchemas(found flaws, drafts *arguments.Drafts, t tool) {
 		if err := drafts.Check(schema); err != nil {
 			found.note(flaw{toolsSchemas, Warn, "a schema doesn't compile, so hosts may refuse the tool",
 				"make it valid JSON Schema 2020-12, with its definitions inside it"}, "%s: %s: %s", t.label, member, e.clip(err.Error()))
+		} else {
+			e.checkSubschemas(ctx, found, t, member, schema)
 		}
 		// The modern era allows any schema for the output.
 		if rawjson.GetString(schema, "type") != "object" && (input || !e.info.Modern) {

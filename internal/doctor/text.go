@@ -19,8 +19,9 @@ const indent = 26
 
 // Style is what a terminal allows.
 type Style struct {
-	Color bool
-	Width int // 0 for lines of any length
+	Color   bool
+	Servers bool // head each server's checks with its name
+	Width   int  // 0 for lines of any length
 }
 
 // WriteText writes a checklist. It holds no control character but its own colours.
@@ -41,6 +42,13 @@ func WriteText(w io.Writer, checks []Check, style Style) error {
 	for i := 0; i < len(checks); i++ {
 		check := checks[i]
 		totals[check.Status]++
+		if style.Servers && (i == 0 || check.Server != checks[i-1].Server) {
+			if i > 0 {
+				out.WriteByte('\n')
+			}
+			section = ""
+			out.WriteString(paint("1;4", fmt.Sprintf("Server %q", check.Server)) + "\n")
+		}
 		group, step, _ := strings.Cut(check.Check, ".")
 		if group != section && group != "" {
 			section = group
@@ -69,6 +77,9 @@ func WriteText(w io.Writer, checks []Check, style Style) error {
 		if check.Fix != "" {
 			line(" ", "", "", "fix: "+check.Fix)
 		}
+		if check.Spec != "" {
+			line(" ", "", "", "spec: "+check.Spec)
+		}
 	}
 	fmt.Fprintf(&out, "\n%d passed, %s, %d failed, %d skipped\n", totals[Pass], phrase.Count(totals[Warn], "warning"), totals[Fail], totals[Skip])
 	_, err := io.WriteString(w, out.String())
@@ -93,5 +104,5 @@ func wrap(text string, width int) string {
 
 func skippedAlike(a, b Check) bool {
 	section, _, _ := strings.Cut(a.Check, ".")
-	return b.Status == Skip && a.Message == b.Message && strings.HasPrefix(b.Check, section+".")
+	return b.Status == Skip && a.Server == b.Server && a.Message == b.Message && strings.HasPrefix(b.Check, section+".")
 }

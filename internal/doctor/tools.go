@@ -2,8 +2,8 @@ package doctor
 
 import (
 	"cmp"
+	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -11,24 +11,23 @@ import (
 	"mcpbus/internal/base/phrase"
 	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/call/arguments"
-	"mcpbus/internal/format"
 	"mcpbus/internal/resolve"
 	"mcpbus/internal/resolve/entry"
 )
 
 const (
-	toolsList    = "tools.list"
-	toolsSchemas = "tools.schemas"
-	toolsNames   = "tools.names"
-	toolsText    = "tools.text"
-	toolsTokens  = "tools.tokens"
+	toolsList         = "tools.list"
+	toolsSchemas      = "tools.schemas"
+	toolsNames        = "tools.names"
+	toolsDescriptions = "tools.descriptions"
+	toolsHints        = "tools.hints"
+	toolsText         = "tools.text"
+	toolsTokens       = "tools.tokens"
 )
 
 const (
 	hostNameLimit  = 128 // Claude Code withholds a longer name from the model
 	modelNameLimit = 64  // of some model APIs
-	costlyList     = 20_000
-	costliestShown = 5
 )
 
 type tool struct {
@@ -57,7 +56,7 @@ func (f flaws) note(kind flaw, format string, args ...any) {
 	f.found[kind].detail(fmt.Sprintf(format, args...))
 }
 
-func (e *exam) checkTools(list listing) {
+func (e *exam) checkTools(ctx context.Context, list listing) {
 	if list.failure != nil {
 		return
 	}
@@ -84,20 +83,23 @@ func (e *exam) checkTools(list listing) {
 			"%s", violation)
 	}
 	e.checkText(found, "its instructions", e.info.Instructions)
+	e.checkTokens(tools)
 	if len(tools) == 0 {
-		e.omit(toolsSchemas, toolsNames, toolsText, toolsTokens)
+		e.omit(toolsSchemas, toolsNames, toolsDescriptions, toolsHints, toolsText)
 		return
 	}
 	drafts := &arguments.Drafts{}
 	for _, t := range tools {
 		e.checkMembers(found, t)
-		e.checkSchemas(found, drafts, t)
+		e.checkSchemas(ctx, found, drafts, t)
+		e.checkPresentation(found, t)
 		e.checkText(found, t.label, t.value)
 	}
 	e.passUnlessNoted(toolsSchemas, "each compiles, in a form that hosts accept")
+	e.passUnlessNoted(toolsDescriptions, "each tool has one")
+	e.passUnlessNoted(toolsHints, "none contradict each other")
 	e.passUnlessNoted(toolsText, "no hidden characters")
 	e.checkNames(found, tools)
-	e.checkTokens(tools)
 }
 
 // checkMembers checks the types of a tool's optional members. The commonest mistake is null for one that is absent.
@@ -154,27 +156,20 @@ func (e *exam) checkNames(found flaws, tools []tool) {
 	e.passUnlessNoted(toolsNames, "each is unique, and the longest has %d of %d characters with its prefix", longest, modelNameLimit)
 }
 
-// checkTokens estimates the cost of what a model is shown of each tool.
-func (e *exam) checkTokens(tools []tool) {
-	type cost struct {
-		label  string
-		tokens int
+// checkPresentation looks at what tells a model when to use a tool, and a host whether to ask first.
+func (e *exam) checkPresentation(found flaws, t tool) {
+	if strings.TrimSpace(rawjson.GetString(t.value, "description")) == "" {
+		found.note(flaw{toolsDescriptions, Warn, "a tool has no description, so a model must guess from its name", "say what it does, and when to use it"}, "%s", t.label)
 	}
-	costs, total := make([]cost, len(tools)), 0
-	for i, t := range tools {
-		schema := rawjson.Get(t.value, "inputSchema").Clone()
-		_ = schema.Compact() // it is valid, since its message was
-		size := len(resolve.QualifiedName(e.Target.Name(), t.name)) + len(rawjson.GetString(t.value, "description")) + len(schema)
-		costs[i] = cost{t.label, format.Tokens(size)}
-		total += costs[i].tokens
+	hints := rawjson.Get(t.value, "annotations")
+	if rawjson.IsTrue(rawjson.Get(hints, "readOnlyHint")) && rawjson.IsTrue(rawjson.Get(hints, "destructiveHint")) {
+		found.note(flaw{toolsHints, Warn, "readOnlyHint and destructiveHint contradict each other, and a host may run a read-only tool unasked",
+			"set the one that is wrong to false"}, "%s", t.label)
 	}
-	slices.SortStableFunc(costs, func(a, b cost) int { return b.tokens - a.tokens })
-	var largest []string
-	for _, c := range costs[:min(len(costs), costliestShown)] {
-		largest = append(largest, fmt.Sprintf("%s %d", c.label, c.tokens))
-	}
-	check := e.pass(toolsTokens, "the list costs a model about %d", total).detail("largest: " + strings.Join(largest, ", "))
-	if total > costlyList {
-		check.fix("shorten the largest, or deny the tools that you don't need in permissions.deny").Status = Warn
+	for _, name := range [...]string{"readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"} {
+		if hint := rawjson.Get(hints, name); hint != nil && hint.Kind() != 't' && hint.Kind() != 'f' {
+			found.note(flaw{toolsHints, Warn, "a hint is neither true nor false, for which strict clients refuse the whole list",
+				"correct it, or leave it out if it is null"}, "%s: %s", t.label, name)
+		}
 	}
 }

@@ -80,7 +80,9 @@ var answers = make(chan message, 16)
 
 func parse(text []byte) (m message) {
 	record(string(text))
-	check(json.Unmarshal(text, &m))
+	if json.Unmarshal(text, &m) != nil {
+		return message{Method: "unreadable"} // which gets no reply, as a notification doesn't
+	}
 	return m
 }
 

@@ -1,0 +1,144 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"net/http"
+	"sync"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/conn"
+	"mcpbus/internal/resolve/entry"
+)
+
+const (
+	foreignOrigin = "http://example.invalid"
+	fixSharing    = "make a new server object and transport for each session, or for each request if it keeps no sessions"
+	// crossingRounds is how often two clients send a request with the same id at once.
+	crossingRounds = 5
+)
+
+// probeSessions connects two clients side by side, in the legacy era if the server has it, since only that has sessions.
+func (e *exam) probeSessions(ctx context.Context) {
+	version := cmp.Or(e.legacyVersion, e.info.ProtocolVersion)
+	first, second := e.newClient(version), e.newClient(version)
+	defer first.close()
+	defer second.close()
+	when, err := "after the first has left", first.open(ctx)
+	if err == nil {
+		when, err = "while another is connected", second.open(ctx)
+	}
+	switch {
+	case rateLimited(err):
+		for _, name := range [...]string{probeClients, probeIsolation, probeSession} {
+			e.add(name, Skip, reasonRateLimited)
+		}
+		return
+	case err != nil:
+		e.fail(probeClients, "a second client is not served %s", when).detail(e.failure(err).Message).fix(fixSharing)
+		return
+	}
+	e.pass(probeClients, "a second client is served while the first is connected")
+
+	problem, err := e.interference(ctx, first, second)
+	e.probeUnknownSession(ctx, second)
+	second.close()
+	if problem == "" {
+		problem, err = "when one client leaves, the other is no longer served", first.stillServed(ctx)
+		if err == nil {
+			e.pass(probeIsolation, "two clients neither evict each other nor get each other's replies")
+			return
+		}
+	}
+	if rateLimited(err) {
+		e.add(probeIsolation, Skip, reasonRateLimited)
+		return
+	}
+	check := e.fail(probeIsolation, "%s", problem).fix(fixSharing)
+	if err != nil {
+		check.detail(e.failure(err).Message)
+	}
+}
+
+// interference says how two open clients disturb each other, or returns "". The error is what one of them met.
+func (e *exam) interference(ctx context.Context, first, second *client) (string, error) {
+	if one, other := first.sessionID.Load(), second.sessionID.Load(); one != nil && other != nil && *one == *other {
+		return "it gives two clients the same session id", nil
+	}
+	if err := cmp.Or(first.stillServed(ctx), second.stillServed(ctx)); err != nil {
+		return "once a second client has connected, only one of them is served", err
+	}
+	const crossed = "one client gets the replies to another's requests"
+	if first.unasked.Load() > 0 && e.heard.example(violationTwice) == "" {
+		return crossed, nil
+	}
+	if !e.info.Declares(conn.Tools.Capability...) || second.ping.Method == conn.Tools.Method {
+		return "", nil
+	}
+	// Both have sent the same number of requests, so their next ids are equal.
+	for range crossingRounds {
+		var listing sync.WaitGroup
+		var listErr error
+		listing.Go(func() { _, listErr = first.do(ctx, conn.Request{Method: conn.Tools.Method}) })
+		result, err := second.do(ctx, second.ping)
+		listing.Wait()
+		if rawjson.Get(result, conn.Tools.Member) != nil {
+			return crossed, nil
+		}
+		if err = cmp.Or(err, listErr); timedOut(err) {
+			return "when two clients use the same request id at once, a reply is lost", err
+		}
+	}
+	return "", nil
+}
+
+// probeUnknownSession names a session that the server never gave. The client is of no use afterwards.
+func (e *exam) probeUnknownSession(ctx context.Context, c *client) {
+	if c.sessionID.Load() == nil || e.info.Transport != entry.HTTP {
+		e.omit(probeSession)
+		return
+	}
+	header := http.Header{}
+	header.Set(mcp.HeaderSessionID, rand.Text())
+	c.header.Store(&header)
+	const fix = "answer 404, on which a client starts a new session; otherwise its clients are stuck after each restart"
+	_, err := c.do(ctx, c.ping)
+	switch failure := e.failure(err); {
+	case err == nil:
+		e.warn(probeSession, "it serves a session id that it never gave").fix("answer 404 to such an id, or give no session ids")
+	case failure.HTTPStatus == http.StatusNotFound:
+		e.pass(probeSession, "an unknown session gets HTTP 404")
+	case rateLimited(err):
+		e.add(probeSession, Skip, reasonRateLimited)
+	case failure.HTTPStatus != 0:
+		e.warn(probeSession, "an unknown session gets HTTP %d, not 404", failure.HTTPStatus).fix(fix)
+	default:
+		e.fail(probeSession, "an unknown session gets no answer").detail(failure.Message).fix(fix)
+	}
+}
+
+// probeOrigin connects as a script on another site's page would.
+func (e *exam) probeOrigin(ctx context.Context) {
+	c := e.newClient(e.info.ProtocolVersion)
+	defer c.close()
+	c.header.Store(&http.Header{"Origin": {foreignOrigin}})
+	const fix = "answer 403 to an Origin that it doesn't expect; most SDKs call that DNS rebinding protection"
+	err := c.open(ctx)
+	switch failure := e.failure(err); {
+	case err == nil:
+		e.warn(probeOrigin, "it serves a request from the Origin %s, so it doesn't keep other sites' pages out", foreignOrigin).fix(fix)
+	case c.forbidden.Load():
+		e.pass(probeOrigin, "a foreign Origin gets HTTP 403")
+	case rateLimited(err):
+		e.add(probeOrigin, Skip, reasonRateLimited)
+	case e.failed(probeClients), e.failed(probeSession): // it may refuse everyone by now
+	case failure.Kind == fault.Timeout:
+		e.fail(probeOrigin, "a foreign Origin gets no answer").detail(failure.Message).fix(fix)
+	default:
+		e.pass(probeOrigin, "a foreign Origin is refused, though not with HTTP 403").detail(failure.Message)
+	}
+}
