@@ -125,6 +125,7 @@ func (e *exam) checkServer(ctx context.Context) bool {
 		e.checkLists(lists)
 		e.checkLatency(ctx)
 		e.checkTools(ctx, lists[0])
+		e.checkText(lists)
 	}
 	if e.entry.Type == entry.Stdio {
 		e.checkStreams(e.checkExit())

@@ -82,7 +82,6 @@ func (e *exam) checkTools(ctx context.Context, list listing) {
 		found.note(flaw{toolsSchemas, Fail, "clients leave out a tool whose x-mcp-header is not valid", "mend the annotation, or remove it"},
 			"%s", violation)
 	}
-	e.checkText(found, "its instructions", e.info.Instructions)
 	e.checkTokens(tools)
 	if len(tools) == 0 {
 		e.omit(toolsSchemas, toolsNames, toolsDescriptions, toolsHints, toolsText)
@@ -93,12 +92,10 @@ func (e *exam) checkTools(ctx context.Context, list listing) {
 		e.checkMembers(found, t)
 		e.checkSchemas(ctx, found, drafts, t)
 		e.checkPresentation(found, t)
-		e.checkText(found, t.label, t.value)
 	}
 	e.passUnlessNoted(toolsSchemas, "each compiles, in a form that hosts accept")
 	e.passUnlessNoted(toolsDescriptions, "each tool has one")
 	e.passUnlessNoted(toolsHints, "none contradict each other")
-	e.passUnlessNoted(toolsText, "no hidden characters")
 	e.checkNames(found, tools)
 }
 
