@@ -166,5 +166,5 @@ func (e *exam) servesNewClient(ctx context.Context) bool {
 
 // hasStackTrace reports whether stderr shows an uncaught error of Python, Node, the JVM, .NET, Go or Rust.
 func hasStackTrace(stderr string) bool {
-	return regexp.MustCompile(`Traceback \(most recent|File ".*", line \d|(?m:^\s+at \S)|goroutine \d+ \[|panicked at`).MatchString(stderr)
+	return regexp.MustCompile(`Traceback \(most recent|File ".*", line \d|(?m:^\s+at \S)|goroutine \d+ .*\[|panicked at`).MatchString(stderr)
 }
