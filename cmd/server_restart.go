@@ -34,9 +34,11 @@ In a session, this is how a script goes on after state_lost.`,
 	return c
 }
 
-func (a *app) restartKept(ctx context.Context, server resolve.Candidate) (record watch.Status) {
+func (a *app) restartKept(ctx context.Context, server resolve.Candidate) watch.Status {
 	keepers := a.keepers()
-	for _, place := range keepers.Restartable(ctx, server.Target, a.identity(server.Target)) {
+	places, err := keepers.Restartable(ctx, server.Target, a.identity(server.Target))
+	record := watch.StatusAtGate(server.Record, err)
+	for _, place := range places {
 		record = a.probeKeeper(ctx, server, keepalive.Orders{Restart: true}, func(ctx context.Context, greeting []byte) (net.Conn, error) {
 			socket, err := keepers.DialAt(ctx, place, server.Target, greeting, a.launch(server.Target, daemon.DefaultIdle), a.notef)
 			if socket == nil {

@@ -50,12 +50,17 @@ The process leaves after --idle without a command, or at 'mcpbus server stop'.`,
 
 // startKeeper starts a server's background process, unless it has one.
 func (a *app) startKeeper(ctx context.Context, server resolve.Candidate, idle time.Duration, sources []string) watch.Status {
-	keepers, target, started := a.keepers(), server.Target, false
+	keepers, target, identity, started := a.keepers(), server.Target, a.identity(server.Target), false
 	record := a.probeKeeper(ctx, server, keepalive.Orders{Watch: sources}, func(ctx context.Context, greeting []byte) (socket net.Conn, err error) {
-		socket, started, err = keepers.Start(ctx, keepers.Place(target, a.identity(target)), target, greeting, a.launch(target, idle), a.notef)
+		socket, started, err = keepers.Start(ctx, keepers.Place(target, identity), target, greeting, a.launch(target, idle), a.notef)
 		return socket, err
 	})
-	if record.Error == nil && !started {
+	if record.Error != nil {
+		return record
+	}
+	if err := keepers.NoteStarted(target, identity); err != nil {
+		record.Fail(err)
+	} else if !started {
 		record.Reason = "it was kept alive already"
 	}
 	return record

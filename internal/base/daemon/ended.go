@@ -52,9 +52,12 @@ func (g Group) Forget() {
 	}
 }
 
+// Held reports whether an owned process has started at p, and has not been stopped. It may have been lost.
+func (p Process) Held() bool { return p.folder != "" && disk.Exists(p.path(heldFile)) }
+
 // hold marks an owned process's place as taken, or fails if the last one there was lost. The caller has the lock.
 func (p Process) hold() error {
-	if disk.Exists(p.path(heldFile)) {
+	if p.Held() {
 		return fault.New(fault.Unreachable, CodeLost, "the background process was killed, or it crashed")
 	}
 	if err := os.WriteFile(p.path(heldFile), nil, 0o600); err != nil {
@@ -65,7 +68,7 @@ func (p Process) hold() error {
 
 // Forgive lets an owned process start where one was lost, and reports whether one was.
 func (p Process) Forgive() bool {
-	if p.folder == "" || !disk.Exists(p.path(heldFile)) {
+	if !p.Held() {
 		return false
 	}
 	lock, _ := p.tryLock()

@@ -1,7 +1,6 @@
 package keepalive
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -25,9 +24,12 @@ type Info struct {
 	Directory string `json:"directory"`
 }
 
+// keyMember holds, beside the Info, the key of the server's entry.
+const keyMember = "key"
+
 func describe(target *resolve.Target, directory string) rawjson.Value {
 	info := rawjson.MustMarshal(Info{target.Name(), string(target.Record().Scope), target.Entry().Type, directory})
-	return rawjson.With(info, rawjson.Field{Name: "key", Value: rawjson.Quote(target.Key())})
+	return rawjson.With(info, rawjson.Field{Name: keyMember, Value: rawjson.Quote(target.Key())})
 }
 
 // Kept is a server that is kept alive.
@@ -53,7 +55,8 @@ func (k Keepers) group() daemon.Group {
 // Place returns where the keeper of exactly this server is, or would be.
 func (k Keepers) Place(target *resolve.Target, identity Identity) daemon.Process {
 	if k.Session.Exists() {
-		return k.Session.place(target, identity, !k.Moved)
+		place, _ := k.sessionPlace(target, identity)
+		return place
 	}
 	name, key := target.Name(), target.Key()
 	if target.Unnamed() && !target.Entry().Remote() {
@@ -90,28 +93,6 @@ func (k Keepers) Matching(all []Kept, place daemon.Process, name, directory stri
 		}
 	}
 	return meant
-}
-
-// Restartable returns the places that server restart means, and lets a keeper start at those that have lost theirs.
-// In a session, a command with no flags means the servers that were given some, unless there is one that wasn't.
-func (k Keepers) Restartable(ctx context.Context, target *resolve.Target, identity Identity) []daemon.Process {
-	place := k.Place(target, identity)
-	_, absent := place.Status(ctx)
-	if !k.Session.Exists() || absent == nil || place.Forgive() || identity != (Identity{}) {
-		return []daemon.Process{place}
-	}
-	place.ForgiveSameName()
-	var others []daemon.Process
-	statuses, _ := daemon.Statuses(ctx, place.SameName())
-	for _, status := range statuses {
-		if bytes.Equal(rawjson.Get(status.Info, "key"), rawjson.Quote(target.Key())) || target.Unnamed() {
-			others = append(others, status.Process)
-		}
-	}
-	if others == nil {
-		return []daemon.Process{place}
-	}
-	return others
 }
 
 // Notef tells the user something.

@@ -5,10 +5,46 @@ import (
 	"time"
 
 	"mcpbus/internal/base/backoff"
+	"mcpbus/internal/base/daemon"
 	"mcpbus/internal/base/fault"
 	"mcpbus/internal/base/proc"
+	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/conn"
+	"mcpbus/internal/resolve"
 )
+
+// Restartable returns the places that server restart means, and lets a keeper start at those that have lost theirs.
+// In a session, a command with no flags means the servers that were given some, unless there is one that wasn't.
+func (k Keepers) Restartable(ctx context.Context, target *resolve.Target, identity Identity) ([]daemon.Process, error) {
+	if !k.Session.Exists() {
+		return []daemon.Process{k.Place(target, identity)}, nil
+	}
+	place, inherited := k.sessionPlace(target, identity)
+	_, absent := place.Status(ctx)
+	if absent != nil && inherited {
+		return nil, errFlagsLost()
+	}
+	if absent == nil || place.Forgive() || identity != (Identity{}) {
+		return []daemon.Process{place}, nil
+	}
+	place.ForgiveSameName()
+	var others []daemon.Process
+	statuses, _ := daemon.Statuses(ctx, place.SameName())
+	for _, status := range statuses {
+		if target.Unnamed() || rawjson.GetString(status.Info, keyMember) == target.Key() { // or else its entry has been edited
+			others = append(others, status.Process)
+		}
+	}
+	if others == nil {
+		others = append(others, place)
+	}
+	return others, nil
+}
+
+func errFlagsLost() error {
+	return fault.New(fault.Unreachable, codeStateLost, "the process that kept it alive was killed, and the flags of server start went with it").
+		WithHint("give 'mcpbus server restart' the same -H, -e, --root or --cert")
+}
 
 // guardState stands before each attempt to connect, those that the session makes by itself included.
 func (k *keeper) guardState(usual func(context.Context, conn.Receiver) (*conn.Attachment, error)) func(context.Context, conn.Receiver) (*conn.Attachment, error) {

@@ -9,6 +9,7 @@ import (
 	"mcpbus/internal/base/daemon"
 	"mcpbus/internal/base/disk"
 	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/resolve"
 )
 
@@ -64,16 +65,42 @@ func (s Session) Variables() []string {
 	return []string{sessionVariable + "=" + s.Folder, originVariable + "=" + s.Origin}
 }
 
-// place gives a server a keeper for each identity. Those of one server share a name.
-func (s Session) place(target *resolve.Target, identity Identity, anyFolder bool) daemon.Process {
-	name, key := target.Name(), target.Key()
-	if e := target.Entry(); target.Unnamed() {
-		if words := append([]string{e.Command}, e.Args...); anyFolder && !e.Remote() && !slices.ContainsFunc(words, isRelativePath) {
-			key = digest(words)
-		}
+// sessionKey returns what tells a server from the session's others, whatever its flags.
+func (k Keepers) sessionKey(target *resolve.Target) string {
+	e := target.Entry()
+	if words := append([]string{e.Command}, e.Args...); target.Unnamed() && !e.Remote() && !k.Moved && !slices.ContainsFunc(words, isRelativePath) {
+		return digest(words)
+	}
+	return target.Key()
+}
+
+// sessionPlace gives a server a keeper for each identity, all of one name. As outside a session, a command may leave
+// out the flags of server start, and inherited says that it did.
+func (k Keepers) sessionPlace(target *resolve.Target, identity Identity) (_ daemon.Process, inherited bool) {
+	name, key := target.Name(), k.sessionKey(target)
+	if target.Unnamed() {
 		name += key
 	}
-	return daemon.Owned(s.Folder).Process(name, key+digest(identity))
+	var started Identity
+	if text, err := os.ReadFile(k.startedFile(target, key)); err == nil && rawjson.Unmarshal(text, &started) == nil && started.admit(name, identity) == nil {
+		if place := k.group().Process(name, key+digest(started)); place.Held() {
+			return place, started != identity
+		}
+	}
+	return k.group().Process(name, key+digest(identity)), false
+}
+
+// startedFile holds the identity of a server's last server start in the session.
+func (k Keepers) startedFile(target *resolve.Target, key string) string {
+	return filepath.Join(k.Session.Folder, digest(target.Name()+key)+".started")
+}
+
+// NoteStarted lets the session's later commands leave out the flags with which server start has started a server.
+func (k Keepers) NoteStarted(target *resolve.Target, identity Identity) error {
+	if !k.Session.Exists() || identity == (Identity{}) {
+		return nil
+	}
+	return disk.Write(k.startedFile(target, k.sessionKey(target)), rawjson.MustMarshal(identity), 0o600)
 }
 
 // isRelativePath reports whether a word of a command, or the value in --flag=value, names a file from the working folder.
