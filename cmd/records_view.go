@@ -55,6 +55,7 @@ func describeRecord(text *describer, r resolve.Record) {
 	for _, name := range slices.Sorted(maps.Keys(r.Config.Headers)) {
 		text.lines("header", name+": "+r.Config.Headers[name])
 	}
+	text.lines("package", r.Package)
 	text.lines("helper", r.Config.HeadersHelper)
 	text.lines("warning", r.Warnings...)
 }

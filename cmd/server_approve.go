@@ -13,7 +13,7 @@ func newServerApprove(a *app) *cobra.Command {
 		Short:             "Let a project's servers run",
 		Long: `A server in a project's .mcp.json is someone else's command, and does not run until you approve it.
 An approval is for the entry as it is written now, in that file: once it is edited, it is pending again.
-It also lets the entry's headersHelper run.
+It also lets the entry's headersHelper run. Another host's server is named as HOST:NAME, such as cursor:db.
 
 Approvals are kept in mcpbus's own state. Claude Code's settings and trust are left as they are.`,
 		Example: `  mcpbus config resolve github -o text --show-secrets   # review all of it first
@@ -46,7 +46,7 @@ func (a *app) newDecision(approve bool, c *cobra.Command) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		needless, err := resolution.Decide(c.Context(), names, approve)
+		needless, err := resolution.Covering(names).Decide(c.Context(), names, approve)
 		if err != nil {
 			return err
 		}
@@ -56,7 +56,7 @@ func (a *app) newDecision(approve bool, c *cobra.Command) *cobra.Command {
 		if resolution, err = a.loader.Reload(); err != nil {
 			return err
 		}
-		return a.printNamed(resolution, names)
+		return a.printNamed(resolution.Covering(names), names)
 	}
 	a.addSelectionFlags(c, "policy", "show-secrets")
 	a.addOutputFlags(c)

@@ -46,6 +46,7 @@ func (g *Gate) removal(s *server) decision {
 		return decision{state: Denied, reason: reason, hint: askAdministrator}
 	}
 	switch {
+	case s.foreign != nil:
 	case (s.scope == User || s.scope == Local || s.scope == Project || s.origin.installed() && !s.named) && g.env.On("CLAUDE_CODE_SAFE_MODE"):
 		return decision{state: Disabled, reason: "CLAUDE_CODE_SAFE_MODE is set", hint: "unset it"}
 	case s.scope == ClaudeAI && g.env.Off("ENABLE_CLAUDEAI_MCP_SERVERS"):
@@ -140,25 +141,25 @@ func (r *resolver) consent(s *server, v view) decision {
 	if !s.needsApproval && !s.named {
 		return decision{state: Active, reason: s.presence()}
 	}
-	if setting := r.hostApprovals.Rejection(s.name); setting != "" && (v == asOurs || s.needsApproval) {
+	if setting := r.hostApprovals.Rejection(s.ownName()); setting != "" && (s.foreign == nil || s.named) && (v == asOurs || s.needsApproval) {
 		return decision{state: Rejected, reason: "named by " + setting, hint: "remove the name from that list"}
 	}
-	if v == asOurs && r.decisions.Rejected(s.name, s.origin.File) {
+	if v == asOurs && (r.decisions.Rejected(s.decisionName(), s.origin.File) || s.named && r.decisions.Rejected(s.ownName(), s.origin.File)) {
 		return decision{state: Rejected, reason: "rejected with 'mcpbus server reject'", hint: "to undo that, run in its project: " + s.approveCommand()}
 	}
 	if s.named {
 		return decision{state: Active, reason: s.presence()}
 	}
-	if setting := r.hostApprovals.Approval(s.name); setting != "" {
+	if setting := r.hostApprovals.Approval(s.name); setting != "" && s.foreign == nil {
 		return decision{state: Active, reason: "approved by " + setting}
 	}
 	pending := decision{state: Pending, reason: "awaiting approval"}
 	switch setting := r.hostApprovals.Unheeded(s.name); {
 	case v == asOurs && r.pinned(s):
 		return decision{state: Active, reason: "approved with 'mcpbus server approve'"}
-	case v == asOurs && r.decisions.Approved(s.name, s.position.File) != "":
+	case v == asOurs && r.decisions.Approved(s.decisionName(), s.position.File) != "":
 		pending.reason += ": the entry has changed since it was approved"
-	case setting != "":
+	case setting != "" && s.foreign == nil:
 		pending.reason += ": " + setting + " does not count until the folder is trusted"
 	}
 	return pending
@@ -166,7 +167,7 @@ func (r *resolver) consent(s *server, v view) decision {
 
 // pinned reports whether the user has approved the very entry.
 func (r *resolver) pinned(s *server) bool {
-	digest := r.decisions.Approved(s.name, s.position.File)
+	digest := r.decisions.Approved(s.decisionName(), s.position.File)
 	return digest != "" && digest == s.subject().Digest
 }
 

@@ -14,6 +14,7 @@ import (
 	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/base/secret"
 	"mcpbus/internal/resolve/entry"
+	"mcpbus/internal/resolve/hosts"
 )
 
 // piped returns the server for a record from an earlier stage. The record itself grants nothing: the scope comes from
@@ -30,6 +31,21 @@ func (r *resolver) piped(node document.Node) (*server, error) {
 		}
 		return s, nil
 	}
+	s, err := r.claimed(claim, node)
+	if err != nil {
+		return nil, err
+	}
+	s.answerTo(claim)
+	return s, nil
+}
+
+// answerTo gives s the name and the host of its record.
+func (s *server) answerTo(claim Record) {
+	s.name = claim.Name
+	s.claimedHost, s.unqualified = claim.hostAndName()
+}
+
+func (r *resolver) claimed(claim Record, node document.Node) (*server, error) {
 	if claim.State != Active && claim.State != "" {
 		return kept(claim), nil
 	}
@@ -39,7 +55,6 @@ func (r *resolver) piped(node document.Node) (*server, error) {
 	original, err := r.reopen(claim.Origin)
 	if err == nil && original.gives(claim.Config) {
 		s := *original
-		s.name = claim.Name
 		return &s, nil
 	}
 
@@ -77,6 +92,7 @@ func kept(claim Record) *server {
 	s := literalServer(claim.Name, cmp.Or(claim.Scope, Dynamic), document.Position{File: claim.Source, Line: claim.Line, Column: claim.Column}, claim.Config)
 	s.plugin, s.origin, s.warnings, s.carriedMasks = claim.Plugin, claim.Origin, claim.Warnings, claim.Masked
 	s.fixed = decision{state: claim.State, reason: claim.Reason, hint: "it came that way from the stage before; change that, and run the pipeline again"}
+	s.answerTo(claim) // for the hint
 	s.fixedForHost = decision{state: claim.HostState, reason: claim.HostReason}
 	switch claim.State {
 	case Pending:
@@ -107,21 +123,12 @@ func (r *resolver) adopt(claim Record) (*server, error) {
 	if claim.Scope == Dynamic && !claim.Origin.installed() || claim.Scope == ClaudeAI || claim.Origin.File == "" {
 		return nil, nil
 	}
-	if r.live == nil {
-		live := *r
-		servers := live.configured()
-		provided, err := live.pluginServers(nil, true)
-		if err != nil {
-			return nil, err
-		}
-		servers = append(servers, provided...)
-		live.decide(servers)
-		r.live = map[string][]*server{}
-		for _, s := range servers {
-			r.live[s.name] = append(r.live[s.name], s)
-		}
+	host, name := claim.hostAndName()
+	live, err := r.liveServers(host)
+	if err != nil {
+		return nil, err
 	}
-	for _, s := range r.live[claim.Name] {
+	for _, s := range live[name] {
 		sameOrigin := bytes.Equal(rawjson.MustMarshal(s.origin), rawjson.MustMarshal(claim.Origin))
 		if sameOrigin && s.scope == claim.Scope && s.ours.state != Shadowed && s.ours.state != Duplicate && s.gives(claim.Config) {
 			adopted := *s
@@ -130,6 +137,38 @@ func (r *resolver) adopt(claim Record) (*server, error) {
 		}
 	}
 	return nil, nil
+}
+
+// liveServers returns, by name, what a host has without --config.
+func (r *resolver) liveServers(host hosts.Host) (map[string][]*server, error) {
+	if known := r.live[host]; known != nil {
+		return known, nil
+	}
+	live := *r
+	servers := live.hostServers(host)
+	if host == hosts.ClaudeCode {
+		servers = live.configured()
+		provided, err := live.pluginServers(nil, true)
+		if err != nil {
+			return nil, err
+		}
+		servers = append(servers, provided...)
+		live.decide(servers)
+	}
+	r.live[host] = map[string][]*server{}
+	for _, s := range servers {
+		r.live[host][s.name] = append(r.live[host][s.name], s)
+	}
+	return r.live[host], nil
+}
+
+// hostAndName returns whose server a record says it is, and its name without that host's prefix.
+func (r Record) hostAndName() (hosts.Host, string) {
+	host, _ := hosts.Cut(r.Host + ":")
+	if prefix, name := hosts.Cut(r.Name); prefix == host {
+		return cmp.Or(host, hosts.ClaudeCode), name
+	}
+	return cmp.Or(host, hosts.ClaudeCode), r.Name
 }
 
 // reopen resolves a record's origin again.

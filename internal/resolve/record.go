@@ -44,6 +44,7 @@ const (
 // Record is what is printed of a server. It holds no secret, unless secrets were asked for.
 type Record struct {
 	Name       string      `json:"name"`
+	Host       string      `json:"host,omitempty"` // the ID of the host whose file has it
 	Scope      Scope       `json:"scope"`
 	Plugin     string      `json:"plugin,omitempty"`
 	Source     string      `json:"source"`
@@ -54,7 +55,8 @@ type Record struct {
 	HostState  State       `json:"hostState,omitempty"` // only where Claude Code would decide otherwise
 	HostReason string      `json:"hostReason,omitempty"`
 	Config     entry.Entry `json:"config"`
-	Masked     []string    `json:"masked,omitempty"` // JSON pointers into Config
+	Package    string      `json:"package,omitempty"` // the purl of what a launcher runs
+	Masked     []string    `json:"masked,omitempty"`  // JSON pointers into Config
 	Origin     Origin      `json:"origin,omitzero"`
 	Warnings   []string    `json:"warnings"`
 }
@@ -120,6 +122,10 @@ func (g *Gate) record(s *server) Record {
 		if (s.ours.state == Pending || s.ours.state == Rejected) && s.needsApproval {
 			r.Warnings = append(slices.Clip(r.Warnings), hiddenCode(s, r.Config)...)
 		}
+	}
+	r.Package = launcher.PackageURL(r.Config.Argv())
+	if !s.unnamed {
+		r.Host = s.owner().ID()
 	}
 	if s.carriedMasks != nil {
 		r.Masked = slices.Compact(slices.Sorted(slices.Values(append(r.Masked, s.carriedMasks...))))

@@ -12,6 +12,7 @@ import (
 	"mcpbus/internal/base/phrase"
 	"mcpbus/internal/base/secret"
 	"mcpbus/internal/resolve/entry"
+	"mcpbus/internal/resolve/hosts"
 	"mcpbus/internal/resolve/plugin"
 	"mcpbus/internal/resolve/settings"
 )
@@ -36,7 +37,7 @@ type resolver struct {
 	problems      []entry.Problem
 	plugins       func() *plugin.Host
 
-	live    map[string][]*server // what would be resolved without --config, once a piped record asks
+	live    map[hosts.Host]map[string][]*server // what would be resolved without --config, once a piped record asks
 	origins map[string]originFile
 }
 
@@ -45,6 +46,7 @@ func (g *Gate) newResolver() (r *resolver, err error) {
 		return nil, g.stateErr
 	}
 	r = &resolver{Gate: g, hostApprovals: settings.NewApprovals(g.places, g.files, g.state), disabled: g.state.Disabled(), origins: map[string]originFile{}}
+	r.live = map[hosts.Host]map[string][]*server{}
 	r.plugins = sync.OnceValue(g.PluginHost)
 	r.decisions, err = readDecisions(g.in.Dirs.Data, g.places.Project)
 	return r, err
@@ -101,6 +103,12 @@ func (g *Gate) records(servers []*server) []Record {
 func (r *Resolution) span(name string) (start, end int, err error) {
 	start, found := slices.BinarySearchFunc(r.servers, name, func(s *server, name string) int { return strings.Compare(s.name, name) })
 	if !found {
+		// HOST:NAME also finds a name that no other host has.
+		if host, bare := hosts.Cut(name); host != "" {
+			if start, end, err = r.span(bare); err == nil && r.servers[start].owner() == host {
+				return start, end, nil
+			}
+		}
 		return 0, 0, r.unknown(name)
 	}
 	for end = start; end < len(r.servers) && r.servers[end].name == name; {
@@ -141,7 +149,15 @@ func (r *Resolution) Admit(name string) (*Target, error) {
 func (r *Resolution) unknown(name string) *fault.Error {
 	failure := fault.New(fault.Usage, fault.CodeUnknownServer, "no server is named %q", secret.Redact(name))
 	names := r.Names()
+	var qualified []string
+	for _, s := range r.servers {
+		if s.unqualified == name && name != "" {
+			qualified = append(qualified, s.name)
+		}
+	}
 	switch {
+	case len(qualified) > 0:
+		return failure.WithHint("say whose it is: %s", strings.Join(slices.Compact(qualified), ", "))
 	case len(names) > 0:
 		const listed = 10
 		more := ""

@@ -33,6 +33,9 @@ type server struct {
 	prepare func() error  // makes what the server needs, just before it is admitted
 	foreign *hosts.Server // its definition in another host's file
 
+	unqualified string     // its own name, if name is HOST:NAME
+	claimedHost hosts.Host // of a piped record
+
 	carriedMasks []string // of a piped record whose masks were not lifted
 	unnamed      bool     // a URL or command, whose name is only a label
 
@@ -89,7 +92,10 @@ func (g *Gate) expand(s *server, e entry.Entry, node document.Node) {
 }
 
 func (s *server) subject() approvalSubject {
-	return newApprovalSubject(s.name, s.position.File, s.written)
+	if s.foreign != nil {
+		return newApprovalSubject(s.decisionName(), s.position.File, s.foreign.Source())
+	}
+	return newApprovalSubject(s.decisionName(), s.position.File, s.written)
 }
 
 // describe names s by its source, in another server's reason.
@@ -132,8 +138,9 @@ func helperWithheld(s *server) string {
 }
 
 func (s *server) approveCommand() string {
-	if strings.HasPrefix(s.name, "-") {
-		return "mcpbus server approve -- " + phrase.ShellWord(s.name)
+	name := s.decisionName()
+	if strings.HasPrefix(name, "-") {
+		return "mcpbus server approve -- " + phrase.ShellWord(name)
 	}
-	return "mcpbus server approve " + phrase.ShellWord(s.name)
+	return "mcpbus server approve " + phrase.ShellWord(name)
 }

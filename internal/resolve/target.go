@@ -243,7 +243,7 @@ func (t *Target) admitAs(e entry.Entry, how string) error {
 
 // ToolDenial returns the rule that covers a tool, with its file, or "".
 func (t *Target) ToolDenial(tool string) string {
-	rule := t.gate.policy.ToolDenial(t.Name(), tool)
+	rule := t.gate.policy.ToolDenial(t.server.ownName(), tool)
 	if rule == "" && t.server.foreign != nil {
 		return t.server.foreign.ToolDenial(tool)
 	}
@@ -251,7 +251,7 @@ func (t *Target) ToolDenial(tool string) string {
 }
 
 // ToolAsk returns the permissions.ask rule that covers a tool, with its file, or "".
-func (t *Target) ToolAsk(tool string) string { return t.gate.policy.ToolAsk(t.Name(), tool) }
+func (t *Target) ToolAsk(tool string) string { return t.gate.policy.ToolAsk(t.server.ownName(), tool) }
 
 // Helper is a shell command that prints a server's headers, and how to run it.
 type Helper struct {

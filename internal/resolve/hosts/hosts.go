@@ -69,7 +69,7 @@ func AgentOf(path string) Host {
 
 func isVSCodeProfile(folder string) bool {
 	product := filepath.Base(filepath.Dir(folder))
-	return filepath.Base(folder) == "User" && (product == "Code" || product == "Code - Insiders")
+	return filepath.Base(folder) == "User" && (product == "Code" || product == "Code - Insiders" || strings.HasSuffix(filepath.ToSlash(folder), "/.vscode-server/data/User"))
 }
 
 // At returns the host that keeps servers in a file of that name and folder, or "".

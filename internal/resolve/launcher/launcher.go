@@ -16,6 +16,8 @@ type Launch struct {
 	Doubt string
 	// Guessed is set when an unknown flag may have taken the operand as its value, so Packages may be wrong.
 	Guessed bool
+
+	added []int // the indexes in argv of the packages that are only installed beside the one that runs
 }
 
 // Parse reads argv, looking through a plain `cmd /c`. It reports false if argv starts no known launcher.
@@ -77,6 +79,7 @@ func (l *Launch) readArguments(t tool, argv []string, at int) {
 			add(value)
 		case listed(t.with, flag):
 			l.doubt("the flag %s adds another package", flag)
+			l.added = append(l.added, at)
 			add(value)
 		case t.registry == Image && (flag == "-e" || flag == "--env") && decidesWhatRuns(value),
 			t.registry != Image && strings.ContainsFunc(value, isPathOrVariable), t.registry == NPM && strings.HasPrefix(value, "-"):
