@@ -32,6 +32,8 @@ func (r *report) checkFile(f file) {
 		}
 	case managedFile:
 		r.checkManaged(f.path, source)
+	case lockFile:
+		r.checkLock(f.path, source)
 	case stateFile:
 		r.checkState(f.path, source)
 	default:

@@ -35,6 +35,7 @@ const (
 	managedFile         // managed settings, kept in a repository
 	agentFile           // a subagent, whose front matter may define servers
 	otherAgentFile      // the same for Gemini CLI or Codex
+	lockFile            // mcp.lock.json
 	npmrcFile           // decides where npx fetches from
 	pluginManifest      // .claude-plugin/plugin.json
 	catalogFile         // .claude-plugin/marketplace.json
@@ -60,6 +61,8 @@ func classify(dir, name string) kind {
 		return managedFile
 	case name == ".claude.json":
 		return stateFile
+	case name == "mcp.lock.json":
+		return lockFile
 	case name == ".npmrc":
 		return npmrcFile
 	case name == "manifest.json":

@@ -68,9 +68,6 @@ func (r *resolver) hostServers(host hosts.Host) (servers []*server) {
 	apart := *r
 	apart.disabled = nil
 	apart.decide(servers)
-	for _, s := range servers {
-		s.host = s.ours
-	}
 	return servers
 }
 

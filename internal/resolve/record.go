@@ -110,7 +110,7 @@ func (g *Gate) record(s *server) Record {
 		Name: s.name, Scope: s.scope, Plugin: s.plugin, Source: s.position.File, Line: s.position.Line, Column: s.position.Column,
 		State: s.ours.state, Reason: s.ours.reason, Config: s.expansion.Entry, Origin: s.origin, Warnings: s.warnings,
 	}
-	if s.host.state != s.ours.state {
+	if s.host.state != s.ours.state && (s.foreign == nil || s.named) {
 		r.HostState, r.HostReason = s.host.state, s.host.reason
 	}
 	if s.expansion.Entry.HeadersHelper != "" && !s.helperAllowed && s.ours.state == Active {

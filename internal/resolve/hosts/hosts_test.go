@@ -86,6 +86,11 @@ func TestEachHostsRules(t *testing.T) {
 		{gemini, `{"mcpServers":{"s":{"httpUrl":"https://a.test/sse","url":"https://b.test/"}}}`, `{"type":"http","url":"https://a.test/sse"}`, "/cwd", ""},
 		{codex, "[mcp_servers.s]\nurl='https://a.test/'\nbearer_token_env_var='NPM_TOKEN'\ntool_timeout_sec=1.5\nhttp_headers={L='$A'}\nenv_http_headers={X='A',Y='NONE'}",
 			`{"type":"http","url":"https://a.test/","headers":{"Authorization":"Bearer hunter2","L":"$A","X":"a"},"timeout":1500}`, "/cwd", ""},
+		{codex, "[mcp_servers.s]\nurl='https://a.test/'\nhttp_headers_helper='h'\noauth_resource='urn:r'\noauth={callback_port=81}",
+			`{"type":"http","url":"https://a.test/","headersHelper":"h","oauth":{"callbackPort":81,"resource":"urn:r"}}`, "/cwd", ""},
+		{gemini, `{"mcp":{"serverCommand":"x 'b c' $A $NONE"}}`, `{"type":"stdio","command":"x","args":["b c","a","$NONE"]}`, "/p", "needs $NONE"},
+		{"/p/.gemini/agents/a.md", "\uFEFF---\r\nmcp_servers:\r\n  s: {command: x, args: [$A], env: {K: $A}}\r\n---\r\n", `{"type":"stdio","command":"x","args":["$A"],"env":{"K":"a"}}`, "/p", ""},
+		{"/home/u/.config/Code/User/mcp.json", `{"servers":{"s":{"command":"${workspaceFolder}/x"}}}`, `{"type":"stdio","command":"/cwd/x"}`, "/cwd", ""},
 		{"/p/.vscode/settings.json", `{"mcp.inputs":[{"id":"c","default":"x"}],"mcp.servers":{"s":{"command":"${input:c}"}}}`, `{"type":"stdio","command":"x"}`, "/p", ""},
 		{"/p/opencode.json", `{"mcp":{"off":{"enabled":false},"s":{"type":"local","command":["x","{env:A}{env:NESTED}"],"environment":{"K":"${A}"},"timeout":2000}}}`,
 			`{"type":"stdio","command":"x","args":["a${A}$A${env:A}"],"env":{"K":"${A}"},"timeout":2000}`, "/cwd", "write {env:A}"},
@@ -179,5 +184,14 @@ func TestWarningsAreBounded(t *testing.T) {
 	server := first(t, "/p/x.json", `{"servers":{"s":{"command":"x","args":[`+strings.Repeat(`"${A}","${env:NONE}",`, 500)+`]}}}`)
 	if written, filled := len(server.Problems), len(server.Expand(environment).Problems); written != 100 || filled != 100 {
 		t.Errorf("%d and %d warnings", written, filled)
+	}
+}
+
+func TestUserFilesOnEachSystem(t *testing.T) {
+	for goos, want := range map[string]string{"linux": "/u/.config", "darwin": "/u/Library/Application Support", "windows": "/u/AppData/Roaming"} {
+		got := hosts.ClaudeDesktop.UserFiles(goos, "/u", func(string) string { return "" })
+		if filepath.ToSlash(got[0]) != want+"/Claude/claude_desktop_config.json" {
+			t.Errorf("%s gave %q", goos, got)
+		}
 	}
 }

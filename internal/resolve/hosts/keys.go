@@ -43,7 +43,9 @@ func misnamed(host Host, section document.Node, key string) (problems []entry.Pr
 	}
 	for _, name := range []string{"mcpServers", "mcp_servers", "mcp-servers", "mcpservers", "mcp_server", "servers", "mcp"} {
 		member := section.Member(name)
-		if name == key || !slices.ContainsFunc(slices.Concat(member.Value.Members(), member.Value.Get("servers").Members()), isEntry) {
+		holdsServers := slices.ContainsFunc(slices.Concat(member.Value.Members(), member.Value.Get("servers").Members()), isEntry)
+		standsIn := member.Key.Exists() && name != "mcp" && !section.Get(key).Exists()
+		if name == key || !holdsServers && !standsIn {
 			continue
 		}
 		problem := entry.Problem{
