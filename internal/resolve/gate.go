@@ -183,7 +183,7 @@ func (g *Gate) exclusion(s *server) string {
 
 // judge asks the policy about a server that is to be reached as e.
 func (g *Gate) judge(s *server, e entry.Entry) policy.Verdict {
-	subject := policy.Server{Name: s.name, Entry: e, SkipAllowlist: s.scope == Managed || s.scope == Enterprise && !namesVariable(s.written)}
+	subject := policy.Server{Name: s.ownName(), Entry: e, SkipAllowlist: s.scope == Managed || s.scope == Enterprise && !namesVariable(s.written)}
 	if s.unnamed {
 		subject.Name = ""
 	}

@@ -3,7 +3,6 @@ package resolve
 import (
 	"crypto/sha256"
 	"fmt"
-	"maps"
 
 	"mcpbus/internal/base/web"
 	"mcpbus/internal/resolve/hosts"
@@ -19,14 +18,10 @@ func (t *Target) Socket() web.Socket {
 	return web.Socket{Host: fmt.Sprintf("socket-%.8x.localhost", sha256.Sum256([]byte(path))), Path: path}
 }
 
-// aimAtSocket gives the entry of a server on a socket the URL and the Host header that its requests carry.
+// aimAtSocket gives the entry of a server on a socket the URL that its requests carry.
 func (t *Target) aimAtSocket() {
-	socket := t.Socket()
-	if socket.Path == "" {
-		return
+	if socket := t.Socket(); socket.Path != "" {
+		_, route := hosts.Socket(t.entry.URL)
+		t.entry.URL = "http://" + socket.Host + route
 	}
-	_, route := hosts.Socket(t.entry.URL)
-	headers := map[string]string{"Host": "localhost"}
-	maps.Copy(headers, t.entry.Headers)
-	t.entry.URL, t.entry.Headers = "http://"+socket.Host+route, headers
 }

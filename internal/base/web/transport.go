@@ -16,9 +16,10 @@ import (
 
 // Transport is the transport under every HTTP request.
 type Transport struct {
-	base  *http.Transport
-	jar   http.CookieJar // for WithCookies
-	peers sync.Map       // of each https host, a *peer
+	base   *http.Transport
+	jar    http.CookieJar // for WithCookies
+	socket Socket
+	peers  sync.Map // of each https host, a *peer
 }
 
 // NewTransport returns a Transport with proxies from the environment, and the given TLS settings, which may be nil.
@@ -42,6 +43,7 @@ type Socket struct{ Host, Path string }
 
 // Via makes a Transport that is not yet in use reach the socket's host there, and returns it. The zero Socket changes nothing.
 func (t *Transport) Via(socket Socket) *Transport {
+	t.socket = socket
 	t.base.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
 		if socket.Path != "" && address == socket.Host+":80" {
 			return new(net.Dialer).DialContext(ctx, "unix", socket.Path)
@@ -95,6 +97,9 @@ const maxResends = 20
 func (t *Transport) sendOnce(request *http.Request) (*http.Response, error) {
 	once := *request
 	once.GetBody = nil
+	if t.socket.Path != "" && cmp.Or(once.Host, once.URL.Host) == t.socket.Host {
+		once.Host = "localhost" // the name that servers which guard against DNS rebinding accept
+	}
 	for resends := 0; ; resends++ {
 		attempt := once
 		response, err := t.base.RoundTrip(&attempt)
