@@ -123,8 +123,8 @@ func (t *transcript) note(event conn.Event) {
 func (t *transcript) noteMessage(m wire.Message) {
 	id := strings.Trim(string(m.ID), `"`)
 	request, awaited := t.awaiting[id]
-	if m.IsReply() && !m.HasID() && t.heard.probed && len(t.pages) == 1 {
-		// An older server may refuse the probe in any way.
+	if m.IsReply() && !m.HasID() && t.heard.probed && (len(t.pages) == 1 || t.heard.starts == 0 && !t.heard.probeAnswered) {
+		// An older server may refuse the probe in any way. Over HTTP, a slow refusal can come after later replies.
 		t.heard.probeAnswered, t.heard.probeError = true, m.Error.Clone()
 		return
 	}
