@@ -183,13 +183,13 @@ func (r *report) readOtherHost(parsed *hosts.File) []*server {
 		s := &server{
 			name: l.Name, key: l.Member.Key, node: l.Node, written: l.Member.Value, entry: l.Entry,
 			problems: slices.DeleteFunc(l.Problems, func(p entry.Problem) bool { return p.Rule == hosts.RuleUnsupported && !p.Fatal }),
-			scope:    resolve.Dynamic, otherHost: true,
+			scope:    resolve.Dynamic, otherHost: true, host: parsed.Host,
 		}
 		if l.Disabled != "" {
 			s.idle, s.idleReason = resolve.Disabled, l.Disabled
 		}
 		servers[i] = s.noteFatal()
-		if r.gate.active && s.skipped == "" {
+		if (r.gate.active || r.gate.compares) && s.skipped == "" {
 			r.doubtKeys(s, l.Unknown)
 			s.defaults = []entry.Entry{l.Expand(hosts.Environment{Lookup: settings.Env{}.Lookup, ReadFile: r.readInside}).Entry}
 		}
@@ -223,7 +223,7 @@ func (r *report) checkState(path string, source []byte) {
 
 // agentMayHoldServers is mayHoldServers for YAML and TOML.
 func agentMayHoldServers(text []byte) bool {
-	return slices.ContainsFunc([]string{"mcpServers", "mcp_servers", `\x`, `\u`, `\U`, "\\\n", "\\\r"}, func(sign string) bool { return bytes.Contains(text, []byte(sign)) })
+	return slices.ContainsFunc([]string{"mcpServers", "mcp_servers", `\x`, `\u`, `\U0000`, "\\\n", "\\\r"}, func(sign string) bool { return bytes.Contains(text, []byte(sign)) })
 }
 
 // checkAgent judges the servers that a subagent defines for itself: each item of its mcpServers is either

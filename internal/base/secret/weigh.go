@@ -20,7 +20,7 @@ var standIns = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(?:` +
 		`[<\[{(].*[>\]})]|\$\(.*|\$[A-Z_][A-Z0-9_]*|\$[a-z_]+|%\w+%|%s|[A-Z]+(?:_[A-Z0-9]+)+|` + // brackets, a shell's variables, a variable's name
 		`(?:op|vault|secret|keychain|file|https?)://.*|(?:~|\.\.?|[A-Za-z]:)[/\\].*|/[\w./-]*/[a-z][a-z._-]*|[\w./\\-]+\.(?:json|ya?ml|txt|pem|key|p8|p12|pfx)|` + // where it is kept
-		`(?i:true|false|yes|no|on|off|none|null|\d{1,5}|[x*.…_-]*)` +
+		`(?i:true|false|yes|no|on|off|none|null|oauth2?|chatgpt|ema_auth|\d{1,5}|[x*.…_-]*)` +
 		`)$`)
 })
 

@@ -45,6 +45,8 @@ func Failure(address *url.URL, err error) *fault.Error {
 		return failed(CodeTLSFailed, address.Host+" does not speak TLS", "use http:// or ws:// for this port")
 	case strings.Contains(err.Error(), "tls: "):
 		return failed(CodeTLSFailed, "the TLS handshake with "+address.Host+" failed", "see the server's log; mcpbus speaks TLS 1.2 and 1.3")
+	case operation != nil && operation.Op == "dial" && operation.Net == "unix":
+		return failed(CodeConnectFailed, "cannot connect to the socket", "check that the server is running, and the socket's path")
 	case operation != nil && operation.Op == "dial":
 		return failed(CodeConnectFailed, "cannot connect to "+address.Host, "check that the server is running, and the URL's host and port")
 	case strings.HasPrefix(err.Error(), "net/http: invalid header"):

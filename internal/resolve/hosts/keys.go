@@ -9,15 +9,12 @@ import (
 )
 
 // UnknownKeys returns the keys of an entry, read as e, by which its host might run or reach something else: those
-// that are neither read nor known to be harmless, and a command beside the URL or a URL beside the command.
+// that are neither read nor known to be harmless, and a second command or URL.
 func UnknownKeys(written document.Node, e entry.Entry, read ...string) (unknown []document.Member) {
-	unused := []string{"url", "httpUrl", "serverUrl"}
-	if e.Remote() {
-		unused = []string{"command"}
-	}
 	for _, member := range written.Members() {
-		name := member.Name()
-		if slices.Contains(unused, name) && member.Value.Text() != "" || !slices.Contains(read, name) && !isHarmless(member) {
+		name, text := member.Name(), member.Value.Text()
+		rival := name == "command" && text != e.Command || slices.Contains([]string{"url", "httpUrl", "serverUrl"}, name) && text != e.URL
+		if rival && text != "" || !slices.Contains(read, name) && !isHarmless(member) {
 			unknown = append(unknown, member)
 		}
 	}
