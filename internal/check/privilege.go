@@ -38,7 +38,7 @@ func wordsOf(argv []string) []word {
 
 // lintPrivilege looks at how much of the machine a command opens to its server.
 func (r *report) lintPrivilege(s *server, argv []string) {
-	words := wordsOf(argv)
+	words := wordsOf(withOptions(s, argv))
 	start, engine, fileServer, fetcher := len(r.found), false, false, false
 	for i := 0; i < len(words) && len(r.found)-start < maxPerEntry; i++ {
 		w := words[i]
@@ -76,6 +76,20 @@ func (r *report) lintPrivilege(s *server, argv []string) {
 			}
 		}
 	}
+}
+
+// withOptions returns argv with each of a plugin's options as its default.
+func withOptions(s *server, argv []string) []string {
+	if s.plugin == "" || len(s.defaults) == 0 || len(s.defaults[0].Args) != len(argv)-1 {
+		return argv
+	}
+	argv = slices.Clone(argv)
+	for i, filled := range s.defaults[0].Args {
+		if strings.Contains(argv[i+1], "${user_config.") {
+			argv[i+1] = filled
+		}
+	}
+	return argv
 }
 
 func isFileServer(text string) bool {

@@ -41,7 +41,7 @@ func TestPrivilegeAndDestination(t *testing.T) {
 		"": {"docker run --rm i --privileged -v /:/a", "docker run --privileged=false --network bridge --cap-drop ALL i", "docker run -v ${HOME}/.kube:/root -v /data -v a:/ i",
 			"docker run -v ./a:/a mcp/filesystem /", "mcp-filesystem /home/ann/project ${workspaceFolder} ~/notes", "a --root /", "a --ssl-verify --no-verify --disable-ssl",
 			"a --insecure=false --no-tls-verify false", "mcp-remote https://api.githubcopilot.com/mcp --header A:${GITHUB_TOKEN}",
-			"mcp-remote http://localhost:1 --header A:${GITHUB_TOKEN}", "mcp-remote https://a.test/${GITHUB_REPOSITORY}", "mcp-remote https://${HOST}/${GITHUB_TOKEN}"},
+			"mcp-remote http://localhost:1 --header A:${GITHUB_TOKEN}", "mcp-remote https://a.test/${GITHUB_REPOSITORY}", "mcp-remote https://not-set-up/${DD_API_KEY}", "mcp-remote https://${HOST}/${GITHUB_TOKEN}"},
 	} {
 		for _, line := range lines {
 			words := strings.Fields(line)

@@ -77,14 +77,15 @@ func (r *report) lintDestination(s *server, address string) {
 	}
 }
 
-// foreignHost returns a URL's host if it is known, is off this machine, and lies in none of the domains.
+// foreignHost returns a URL's host if it is known, is off this machine, and lies in none of the domains. A name
+// with no dot is a placeholder, or on one's own network.
 func foreignHost(address string, domains []string) string {
 	known, _, cut := strings.Cut(address, "${")
 	if _, authority, _ := strings.Cut(known, "://"); cut && !strings.ContainsAny(authority, ":/?") {
 		return ""
 	}
 	u, err := entry.ParseURL(known)
-	if err != nil || web.IsLoopback(u.Host) || slices.ContainsFunc(domains, func(domain string) bool { return strings.HasSuffix("."+u.Host, "."+domain) }) {
+	if err != nil || !strings.ContainsAny(u.Host, ".:") || web.IsLoopback(u.Host) || slices.ContainsFunc(domains, func(domain string) bool { return strings.HasSuffix("."+u.Host, "."+domain) }) {
 		return ""
 	}
 	return secret.Redact(u.Host)
