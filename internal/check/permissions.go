@@ -11,6 +11,7 @@ import (
 	"mcpbus/internal/base/glob"
 	"mcpbus/internal/lock"
 	"mcpbus/internal/resolve/entry"
+	"mcpbus/internal/resolve/policy"
 )
 
 // checkPermissions reports each permission rule of the settings that names no server of the repository, or no tool
@@ -29,7 +30,13 @@ func (r *report) checkPermissions() {
 		var locked map[string][]string
 		for _, list := range [...]string{"allow", "ask", "deny"} {
 			for _, rule := range doc.Root().Get("permissions", list).Elements() {
-				if name, ok := strings.CutPrefix(rule.Text(), "mcp__"); ok {
+				name, ok := strings.CutPrefix(rule.Text(), "mcp__")
+				name, _, _ = strings.Cut(name, "(")
+				malformed := rule.Kind() != document.String && rule.Kind() != document.Null || ok && !entry.PlainName(strings.ReplaceAll(name, "*", "_"))
+				if malformed && list == "deny" {
+					r.addAt("", policy.RuleMalformed, rule, "permissions.deny", "this rule of permissions.deny can match no tool's name",
+						`write each rule as one string, such as "mcp__SERVER__TOOL", with _ for each character outside [A-Za-z0-9_-]`)
+				} else if ok {
 					if locked == nil {
 						locked = r.lockedTools(ownerOf(doc))
 					}
@@ -41,7 +48,6 @@ func (r *report) checkPermissions() {
 }
 
 func (r *report) checkPermission(rule document.Node, list, name string, defined map[string]bool, locked map[string][]string) {
-	name, _, _ = strings.Cut(name, "(")
 	// A server's name may hold __ too, so each is tried as its end.
 	unlocked := ""
 	for end := range len(name) + 1 {

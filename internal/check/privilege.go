@@ -39,7 +39,8 @@ func wordsOf(argv []string) []word {
 // lintPrivilege looks at how much of the machine a command opens to its server.
 func (r *report) lintPrivilege(s *server, argv []string) {
 	words := wordsOf(withOptions(s, argv))
-	start, engine, fileServer, fetcher := len(r.found), false, false, false
+	start := len(r.found)
+	var engine, contained, fileServer, fetcher bool
 	for i := 0; i < len(words) && len(r.found)-start < maxPerEntry; i++ {
 		w := words[i]
 		flag, value, joined := strings.Cut(w.text, "=")
@@ -49,9 +50,9 @@ func (r *report) lintPrivilege(s *server, argv []string) {
 		switch program := launcher.Program(w.text); {
 		case program == "docker", program == "podman", program == "nerdctl":
 			engine = true
-		case engine && (w.text == "run" || w.text == "create"):
+		case engine && (w.text == "run" || w.text == "create" || w.text == "exec"):
 			// The image's own arguments are paths in the container, so only the mounts count.
-			engine, fileServer = false, false
+			engine, contained = false, true
 			i += r.lintContainer(s, words[i+1:]) + 1
 		case program == "curl":
 			fetcher = true
@@ -59,15 +60,23 @@ func (r *report) lintPrivilege(s *server, argv []string) {
 			r.tlsOff(s.name, s.argument(w.arg).Position, flag)
 		case joined && disablesTLS(flag, value):
 			r.tlsOff(s.name, s.argument(w.arg).Position, flag)
-		case fileServer && broadPath(value) != "":
+		case fileServer && !contained && broadPath(value) != "":
 			r.broadAccess(s, s.argument(w.arg).Position, "the file server is given", value)
 		case isFileServer(w.text):
 			fileServer = true
 		}
 	}
+	if !contained {
+		r.lintFolderVariables(s, fileServer)
+	}
+}
+
+// lintFolderVariables looks at the variables by which a file server is given its folders.
+func (r *report) lintFolderVariables(s *server, fileServer bool) {
+	start := len(r.found)
 	for _, name := range slices.Sorted(maps.Keys(s.entry.Env)) {
 		upper := strings.ToUpper(name)
-		if !(fileServer || strings.HasPrefix(upper, "ALLOWED_")) || !strings.Contains(upper, "DIR") && !strings.Contains(upper, "ROOT") && !strings.HasSuffix(upper, "_PATHS") {
+		if !fileServer && !strings.Contains(upper, "ALLOWED_") || !strings.Contains(upper, "DIR") && !strings.Contains(upper, "ROOT") && !strings.HasSuffix(upper, "_PATHS") {
 			continue
 		}
 		for value := range strings.SplitSeq(entry.Expand(s.entry.Env[name], nil), ",") {

@@ -155,7 +155,7 @@ func (r *report) deny(s *server, verdict policy.Verdict) {
 			}
 		}
 	}
-	fix += ", or have the policy's owner " + cmp.Or(verdict.Remedy, "change that")
+	fix += ", or have the policy's owner " + cmp.Or(verdict.Remedy, "change the rule")
 	r.addAt(s.name, ruleDenied, at, s.name, fmt.Sprintf("the policy forbids %q: %s", s.name, verdict.Reason), fix)
 }
 
