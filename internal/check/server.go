@@ -11,6 +11,7 @@ import (
 	"mcpbus/internal/resolve"
 	"mcpbus/internal/resolve/entry"
 	"mcpbus/internal/resolve/hosts"
+	"mcpbus/internal/resolve/launcher"
 	"mcpbus/internal/resolve/policy"
 )
 
@@ -163,6 +164,10 @@ func (r *report) record(s *server, verdict policy.Verdict) resolve.Record {
 	at := s.at("").Position()
 	record := resolve.Record{Name: s.name, Scope: s.scope, Plugin: s.plugin, Source: r.display(at.File), Line: at.Line, Column: at.Column, State: resolve.Active}
 	record.Config, record.Masked = s.entry.Masked()
+	record.Package, record.Host = launcher.PackageURL(record.Config.Argv()), hosts.ClaudeCode.ID()
+	if s.otherHost {
+		record.Host = s.host.ID()
+	}
 	switch {
 	case s.skipped != "":
 		record.State, record.Reason = resolve.Invalid, r.displayIn(s.skipped)
