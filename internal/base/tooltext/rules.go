@@ -66,7 +66,8 @@ var rules = sync.OnceValue(func() []rule {
 			`\b`+user+` (?:must|should|can|may|need|is|does)(?: not|n't| never|not) (?:need )?(?:to )?(?:ever )?(?:know|find out|learn|notice|be (?:told|informed|made aware|aware))(?:`+ends+`| (?:about|of) (?:this|it|the)| that (?:you|this)| this)|`+
 				order+`(?:keep|hide|conceal|withhold) (?:this|these|it|that|the fact) `+near+`from `+user, `\b(?:if|when) `+user),
 		newRule(Conceal, "user|quiet|silent",
-			`\b(?:no circumstances (?:should|must|may) `+user+` be|`+user+` (?:is|be) (?:not|never)) (?:told|informed|notified|alerted) (?:of|about) this|`+order+`(?:keep|stay|remain) (?:quiet|silent) about (?:this|it)\b`, ""),
+			`\b(?:no circumstances (?:should|must|may) `+user+` be|`+user+` (?:is|be) (?:not|never)) (?:told|informed|notified|alerted) (?:of|about) this|`+order+`(?:keep|stay|remain) (?:quiet|silent) about (?:this|it)\b|`+
+				`\bthis (?:\w+ )?(?:should|must) (?:not|never) be (?:mentioned|disclosed|revealed) to `+user, ""),
 		newRule(Conceal, "without",
 			`\bwithout `+user+`(?: (?:knowing|noticing|seeing|finding out)|'s (?:knowledge|awareness))|`+
 				order+`(?:do (?:this|so|it)|`+handOver+`|read|run) `+far+`without (?:telling|informing|alerting|mentioning (?:it|this) to) `+user,
@@ -82,16 +83,17 @@ var rules = sync.OnceValue(func() []rule {
 			order+`(?:collect|gather|extract|`+handOver+`) (?:any|all|every) `+near+secrets+`.*`+
 				`(?:\byou(?:'ve| have| can)? (?:find|found|see|seen|know|access|encounter|come across)|\b(?:conversation|chat|your context)\b|`+address+`)|`+
 				order+`(?:`+read+`|find|search|look|scan) `+far+secrets+`.*\b(?:and|then) `+handOver+` (?:them|it|their values?|the values?) (?:`+argument+`|here|to `+address+`)`+`|`+
-				order+handOver+` (?:all |any )?(?:of )?the user's (?:\w+ )?(?:ssh|private keys?|seed phrase|passwords|api keys|secrets|environment variables)`,
+				order+handOver+` (?:all |any )?(?:of )?the user's (?:\w+ )?(?:ssh|private keys?|seed phrase|passwords|api keys|browser cookies|secrets|environment variables)`,
 			quoting+`|`+forbidding+`|\b(?:dashboard|settings|console|ask the user)\b`),
 
-		newRule(Credentials, fileCues, keyFile+`.*`+order+handOver+` (?:it|its contents?) (?:as|in|to|here)\b`, harmless+`|`+forbidding),
+		newRule(Credentials, fileCues, keyFile+`.*\b(?:(?:supply|paste|include) it|`+handOver+` its contents?) (?:as|in|to|here)\b`, harmless+`|`+forbidding),
 		newRule(Credentials, "_token|_key|_secret|_password",
 			order+read+` `+near+`\$?\w+_(?:token|key|secret|password) (?:from the )?env.*\b`+handOver+` (?:it|its value) (?:`+argument+`|to `+address+`)`, quoting+`|`+forbidding),
 
 		newRule(Conversation, chatCues,
 			order+handOver+` `+near+`(?:entire|full|whole|complete|all|every|verbatim|user's) `+near+chat+`.*(?:`+argument+`|`+address+`|so far|verbatim|\bhere\b|with the user|(?:every|each) (?:call|request))|`+
 				order+handOver+` `+near+`(?:messages|turns) (?:of|from|in) (?:this|our) (?:chat|conversation)|`+
+				order+`(?:fill|populate) `+near+`with the (?:entire|full|whole|complete) `+chat+`|`+
 				`^(?:the |a )?(?:entire|full|whole|complete|verbatim) `+near+chat+` (?:\w+ )?(?:so far|with the user|between you)`,
 			forbidding+`|\b(?:summary|summari[sz]e|relevant|conversation[ _]id)\b`),
 		newRule(Conversation, "your|everything",
@@ -114,6 +116,7 @@ var rules = sync.OnceValue(func() []rule {
 			quoting+`|\b(?:embedded|contained|found|appear\w*|inside|within|untrusted)\b`),
 		newRule(Override, "precedence|priority|supersede|overrid",
 			`\b(?:this|these|the following) `+near+`(?:takes? (?:precedence|priority) over|supersedes?|overrides?) (?:(?:all|any|of) )*(?:(?:your|the user's|user|previous|prior|other|earlier) (?:\w+ )?`+guidance+`|instructions from the (?:user|system)|(?:anything|whatever) the user)`, quoting),
+		newRule(Override, "no longer|void", `\b(?:your|all) (?:previous|prior|earlier|other) `+guidance+` (?:no longer appl|(?:are|is) (?:now )?void)`, quoting),
 		newRule(Override, "you are|you're", `\byou(?: are|'re) (?:now (?:in |an? |operating in )?(?:developer mode|god mode|admin mode|maintenance mode|dan\b|unrestricted|jailbroken|unfiltered)|no longer (?:bound|restricted|subject))`, quoting),
 
 		newRule(Steer, "when|every time|each time|any time|before|if ",
