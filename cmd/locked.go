@@ -22,11 +22,8 @@ func (f *lockFlags) declare(c *cobra.Command) {
 }
 
 func (f *lockFlags) open(read func(path string) (*lock.File, error)) (*lock.File, error) {
-	switch given := f.command.Flags().Changed("name"); {
-	case given && f.command.ArgsLenAtDash() < 0:
+	if f.name != "" && f.command.ArgsLenAtDash() < 0 {
 		return nil, usageError("--name is only for a server given as -- CMD").WithHint("leave it out: any other server is locked under its own name")
-	case given && f.name == "":
-		return nil, usageError("--name is empty").WithHint("give the server's key in the lock")
 	}
 	file, err := read(lockPath(f.lockfile))
 	if err == nil {
@@ -55,9 +52,7 @@ func lockPath(lockfile string) string {
 }
 
 // asked reports whether tools must match the lock. --lockfile and --name imply --locked.
-func (f *lockedFlags) asked() bool {
-	return f.on || f.lockfile != "" || f.command.Flags().Changed("name")
-}
+func (f *lockedFlags) asked() bool { return f.on || f.lockfile != "" || f.name != "" }
 
 // adjust has a session's lists come from the server itself, if they are to be compared with the lock.
 func (f *lockedFlags) adjust(options *conn.Options) { options.FreshLists = f.asked() }
