@@ -48,6 +48,9 @@ func (e *exam) probeSessions(ctx context.Context) {
 	e.probeUnknownSession(ctx, second)
 	second.close()
 	if problem == "" {
+		if e.failed(probeSession) {
+			return // that may have ended the server
+		}
 		problem, err = "when one client leaves, the other is no longer served", first.stillServed(ctx)
 		if err == nil {
 			e.pass(probeIsolation, "two clients neither evict each other nor get each other's replies")
@@ -135,8 +138,8 @@ func (e *exam) probeOrigin(ctx context.Context) {
 		e.pass(probeOrigin, "a foreign Origin gets HTTP 403")
 	case rateLimited(err):
 		e.add(probeOrigin, Skip, reasonRateLimited)
-	case e.failed(probeClients), e.failed(probeSession): // it may refuse everyone by now
-	case failure.Kind == fault.Timeout:
+	case e.failed(probeClients), e.failed(probeIsolation), e.failed(probeSession): // it may refuse everyone by now
+	case failure.Kind == fault.Timeout, !e.servesNewClient(ctx):
 		e.fail(probeOrigin, "a foreign Origin gets no answer").detail(failure.Message).fix(fix)
 	default:
 		e.pass(probeOrigin, "a foreign Origin is refused, though not with HTTP 403").detail(failure.Message)
