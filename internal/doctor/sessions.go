@@ -126,6 +126,10 @@ func (e *exam) probeUnknownSession(ctx context.Context, c *client) {
 
 // probeOrigin connects as a script on another site's page would.
 func (e *exam) probeOrigin(ctx context.Context) {
+	if e.Target.Socket().Path != "" { // which no page can reach
+		e.omit(probeOrigin)
+		return
+	}
 	c := e.newClient(e.info.ProtocolVersion)
 	defer c.close()
 	c.header.Store(&http.Header{"Origin": {foreignOrigin}})
