@@ -72,7 +72,7 @@ func (p *project) copyIn(folder string) (*project, error) {
 	}
 	top := filepath.Join(folder, filepath.Base(p.boundary()))
 	root, _ := filepath.EvalSymlinks(p.root)
-	past := &project{gate: p.gate, given: p.given, root: filepath.Join(top, p.inRepository(root)), boundary: func() string { return top }, drawn: &sync.Map{}}
+	past := &project{original: p, gate: p.gate, given: p.given, root: filepath.Join(top, p.inRepository(root)), boundary: func() string { return top }, drawn: &sync.Map{}}
 	if p.only != "" {
 		past.only = filepath.Join(past.root, filepath.Base(p.only))
 	}

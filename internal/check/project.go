@@ -35,6 +35,7 @@ type project struct {
 	mayRunNPM atomic.Bool // it has a server that an .npmrc could redirect
 
 	drawn       *sync.Map // under --base, the paths of the files that the check depends on
+	original    *project  // if this is its copy at the base
 	editsPolicy bool      // a policy file lies in the repository, and differs from the base's
 	err         error     // why the base could not be judged
 }

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"hash"
 	"io"
 	"maps"
 	"os"
@@ -79,54 +78,58 @@ func (p *project) versions() (all []versioned) {
 
 // stateOfEntries covers the entries as written, and each setting and file that they draw on.
 func (p *project) stateOfEntries(servers []*server) (v versioned) {
-	sum := sha256.New()
+	state := &bytes.Buffer{}
 	for _, s := range servers {
 		doc := s.written.Document()
 		if doc == nil {
 			continue
 		}
-		hashValue(sum, s.written)
-		hashValue(sum, s.base)
+		writeValue(state, s.written)
+		writeValue(state, s.base)
 		// These hold the options' defaults, and the files that another host reads for the entry.
-		fmt.Fprintf(sum, "%q", p.withoutRoot(fmt.Sprintf("%#v %#v %s", s.entry, s.defaults, s.idle)))
+		fmt.Fprintf(state, "%q", p.asInOriginal(fmt.Sprintf("%#v %#v %s", s.entry, s.defaults, s.idle)))
 		for _, inputs := range [...]document.Node{doc.Root().Get("inputs"), doc.Root().Get("mcp", "inputs"), doc.Root().Get("settings", "mcp", "inputs")} {
 			for _, input := range inputs.Elements() {
 				if bytes.Contains(s.written.Raw(), []byte("${input:"+input.Get("id").Text()+"}")) {
-					hashValue(sum, input)
+					writeValue(state, input)
 				}
 			}
 		}
 		for path := range disk.Ancestors(doc.Path) {
 			if bundle.IsBundle(path) {
 				p.drawOn(path)
-				fmt.Fprint(sum, hashFile(path))
+				fmt.Fprint(state, hashFile(path))
 			}
 		}
 		if !s.otherHost {
-			p.hashVariables(sum, s)
+			p.writeVariables(state, s)
 		}
 		folder := filepath.Dir(doc.Path)
 		if launch, ok := launcher.Parse(s.entry.Argv()); ok && len(launch.Packages) > 0 && launch.Packages[0].Registry == launcher.NPM {
 			for dir := range disk.Ancestors(folder) {
 				if source, err := p.readInside(filepath.Join(dir, ".npmrc")); err == nil {
-					fmt.Fprintf(sum, "%q", strings.Fields(string(source)))
+					fmt.Fprintf(state, "%q", strings.Fields(string(source)))
 				}
 			}
 		}
 		v.programs = append(v.programs, p.namedFiles(s, folder)...)
 	}
-	sum.Sum(v.version.state[:0])
+	v.version.state = sha256.Sum256(state.Bytes())
 	return v
 }
 
-// withoutRoot makes a text the same wherever the repository lies. Its paths are quoted as Go does.
-func (p *project) withoutRoot(text string) string {
+// asInOriginal respells the paths in a text about a revision's copy, where they are quoted as Go does, so that the
+// text is the same as for the working tree.
+func (p *project) asInOriginal(text string) string {
+	if p.original == nil {
+		return text
+	}
 	quoted := func(path string) string { return strings.ReplaceAll(path, `\`, `\\`) }
-	return strings.ReplaceAll(strings.ReplaceAll(text, quoted(p.root), "\x00"), quoted(p.boundary()), "\x01")
+	return strings.NewReplacer(quoted(p.root), quoted(p.original.root), quoted(p.boundary()), quoted(p.original.boundary())).Replace(text)
 }
 
-// hashVariables adds the values that settings give to the entry's variables, and to those that steer any command.
-func (p *project) hashVariables(sum hash.Hash, s *server) {
+// writeVariables adds the values that settings give to the entry's variables, and to those that steer any command.
+func (p *project) writeVariables(state *bytes.Buffer, s *server) {
 	handed := policy.HandedVariables(s.entry)
 	values := map[string]bool{}
 	for _, env := range p.settings.environments(p.folderOf(s)) {
@@ -142,7 +145,7 @@ func (p *project) hashVariables(sum hash.Hash, s *server) {
 			}
 		}
 	}
-	fmt.Fprintf(sum, "%q", slices.Sorted(maps.Keys(values)))
+	fmt.Fprintf(state, "%q", slices.Sorted(maps.Keys(values)))
 }
 
 // namedFiles returns the files of the repository that an entry's command or helper names, such as its script.
@@ -211,44 +214,43 @@ func (p *project) readOutline(path string) *outline {
 }
 
 // stateOfSetting covers the value that a finding points at, or the whole file if that may hide servers.
-func (p *project) stateOfSetting(f *found, file *outline) (state digest) {
+func (p *project) stateOfSetting(f *found, file *outline) digest {
 	value, rule := file.values[[2]int{f.Line, f.Column}], f.Rule
 	if described, _ := findRule(rule); !value.Exists() || described.hides && rule != ruleRemotePlugin || rule == entry.RuleNoServers {
 		return file.whole
 	}
-	sum := sha256.New()
-	hashValue(sum, value)
+	state := &bytes.Buffer{}
+	writeValue(state, value)
 	if _, market, _ := strings.Cut(f.Subject, "@"); rule == ruleRemotePlugin {
 		for _, doc := range p.settings.docs {
-			hashValue(sum, doc.Root().Get("extraKnownMarketplaces", market))
+			writeValue(state, doc.Root().Get("extraKnownMarketplaces", market))
 		}
 	}
-	sum.Sum(state[:0])
-	return state
+	return sha256.Sum256(state.Bytes())
 }
 
-// hashValue leaves out layout, comments and the order of keys. A repeated key counts each time.
-func hashValue(sum hash.Hash, value document.Node) {
+// writeValue leaves out layout, comments and the order of keys. A repeated key counts each time.
+func writeValue(state *bytes.Buffer, value document.Node) {
 	switch value.Kind() {
 	case document.Object:
 		members := value.AllMembers()
 		slices.SortStableFunc(members, func(a, b document.Member) int { return strings.Compare(a.Name(), b.Name()) })
-		fmt.Fprintf(sum, "{%d", len(members))
+		fmt.Fprintf(state, "{%d", len(members))
 		for _, member := range members {
-			fmt.Fprintf(sum, "%q", member.Name())
-			hashValue(sum, member.Value)
+			fmt.Fprintf(state, "%q", member.Name())
+			writeValue(state, member.Value)
 		}
 	case document.Array:
 		elements := value.Elements()
-		fmt.Fprintf(sum, "[%d", len(elements))
+		fmt.Fprintf(state, "[%d", len(elements))
 		for _, element := range elements {
-			hashValue(sum, element)
+			writeValue(state, element)
 		}
 	case document.String:
-		fmt.Fprintf(sum, "%q", value.Text())
+		fmt.Fprintf(state, "%q", value.Text())
 	default:
 		if value.Exists() {
-			fmt.Fprintf(sum, " %s ", value.Raw())
+			fmt.Fprintf(state, " %s ", value.Raw())
 		}
 	}
 }
