@@ -56,8 +56,8 @@ func (l *locker) run(c *cobra.Command, args []string) error {
 	switch {
 	case err != nil:
 		return err
-	case !l.check && (c.Flags().Changed("fail-on") || l.printsForCI()):
-		return usageError("--fail-on and -o sarif, github and junit are for a check").WithHint("add --check")
+	case !l.check && c.Flags().Changed("fail-on"):
+		return usageError("--fail-on is for a check").WithHint("add --check")
 	}
 	covered, err := l.cover(c, args)
 	if err != nil {
@@ -108,7 +108,12 @@ func (l *locker) run(c *cobra.Command, args []string) error {
 	if outcome.Written {
 		l.notef("wrote %s", file.Path)
 	}
-	return l.printOutcome(c, file, outcome, threshold)
+	if l.printsForCI() { // findings point into the file as it is now
+		if file, err = lock.Read(file.Path); err != nil {
+			return err
+		}
+	}
+	return l.printOutcome(c, file, outcome, lock.Threshold{})
 }
 
 // coverProject narrows and widens the covered servers as the lock asks. It returns which are no longer configured.

@@ -21,7 +21,7 @@ type Outcome struct {
 	Written     bool      // the file was changed
 }
 
-// Threshold says which differences fail a check.
+// Threshold says which differences fail a check. With the zero value none does.
 type Threshold struct {
 	Least Impact // the mildest that does
 	Named bool   // the servers were asked for by name, so one that the lock lacks always does
