@@ -11,6 +11,7 @@ import (
 	"mcpbus/internal/base/daemon"
 	"mcpbus/internal/base/disk"
 	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/wire"
 	"mcpbus/internal/resolve"
 	"mcpbus/internal/serve/keepalive"
 )
@@ -69,6 +70,9 @@ func (a *app) launch(target *resolve.Target, idle time.Duration) func() daemon.L
 func (a *app) newKeeperSpec(target *resolve.Target) keeperSpec {
 	words, command := a.loader.Naming(target)
 	spec := keeperSpec{target.Name(), target.Key(), words, command, a.selection, int(a.connect.maxMessageSize), a.connect.protocolVersion}
+	if a.session.Exists() { // one command's lower limit is not for those that follow
+		spec.MaxMessageBytes = max(spec.MaxMessageBytes, wire.DefaultMaxMessageBytes)
+	}
 	// A policy from a pipe can't be read again. It has been applied already, and later commands apply their own.
 	spec.Selection.Policies = slices.DeleteFunc(slices.Clone(a.selection.Policies), func(path string) bool { return !disk.IsRegular(path) })
 	return spec

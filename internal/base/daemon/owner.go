@@ -91,6 +91,15 @@ func (p Process) awaitOwner() {
 	_ = lock.Unlock()
 }
 
+// tidyIfOrphaned removes what p leaves behind, and the folder with the last of it, once no owner is there to do so.
+func (p Process) tidyIfOrphaned() {
+	if p.Orphaned() {
+		p.Forget()
+		p.Forgive()
+		_ = os.Remove(p.folder)
+	}
+}
+
 func errNoFolder(folder string, err error) error {
 	return fault.New(fault.BadFile, "write_failed", "cannot keep a socket in %s: %w", folder, err).WithHint("set MCPBUS_HOME to a folder of your own")
 }

@@ -71,6 +71,7 @@ func Run(ctx context.Context, stdin io.Reader, stdout io.Writer, open Opener) er
 	if given.Owned {
 		h.idleTime = math.MaxInt64
 		go func() { h.place.awaitOwner(); leave() }()
+		defer h.place.tidyIfOrphaned()
 	}
 	lock, err := h.place.occupy(ctx)
 	if lock == nil {
