@@ -187,7 +187,7 @@ func (r *report) checkAsProject(doc *document.Document, asPlugin []*server) {
 		switch {
 		case twin == nil:
 			r.checkServer(readMembers([]document.Member{member}, resolve.Project)[0])
-		case r.gate.active && filepath.Dir(doc.Path) == r.root && !twin.denied:
+		case r.gate.active && filepath.Dir(doc.Path) == r.root && !twin.denied && !twin.isSlot():
 			if verdict := r.gate.policy.JudgeWritten(policy.Server{Name: member.Name(), Entry: twin.entry}, r.settings.environments(r.root)); verdict.Denied {
 				r.deny(&server{name: member.Name(), key: member.Key, node: member.Value}, verdict)
 			}

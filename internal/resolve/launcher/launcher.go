@@ -66,7 +66,13 @@ func (l *Launch) readArguments(t tool, argv []string, at int) {
 		}
 		if !listed(t.valued, flag) && !listed(t.from, flag) && !listed(t.with, flag) {
 			l.doubt("the flag %.40s could change what %s runs", flag, l.Program)
-			l.Guessed = l.Guessed || !inline
+			switch {
+			case inline, listed(t.riskySwitches, flag):
+			case listed(t.riskyValued, flag):
+				at++
+			default:
+				l.Guessed = true
+			}
 			continue
 		}
 		if !inline && at+1 < len(argv) {

@@ -10,6 +10,8 @@ type tool struct {
 	valued   string // harmless flags with a value
 	from     string // flags whose value is the package, which makes the first operand a program
 	with     string // flags whose value is a further package
+	// These flags are not harmless, but whether each takes a value is known, and so which word is the operand.
+	riskySwitches, riskyValued string
 	// flagsFollow is set where the launcher also takes flags after the operand, up to "--".
 	flagsFollow bool
 }
@@ -22,6 +24,7 @@ const (
 	containerValued   = " -e --env --env-file -v --volume --mount --tmpfs --name --network --net -p --publish -u --user -w --workdir" +
 		" --platform --pull -m --memory --cpus --pids-limit --shm-size --cap-drop --security-opt -l --label --add-host --dns" +
 		" -h --hostname --stop-timeout --log-driver "
+	containerRisky = " --entrypoint --cap-add --device --gpus --group-add --pid --ipc --uts --userns --cgroupns --runtime --volumes-from "
 )
 
 // findTool recognises a launcher by its program and the subcommand among words. It returns the
@@ -49,7 +52,7 @@ func findTool(program string, words []string) (t tool, used int, preceded, ok bo
 		if len(words) > 0 && (words[0] == "compose" || words[0] == "mcp" || words[0] == "exec") {
 			return tool{}, 0, false, false
 		}
-		t, subcommands = tool{registry: Image, switches: containerSwitches, valued: containerValued}, []string{"container run", "run"}
+		t, subcommands = tool{registry: Image, switches: containerSwitches, valued: containerValued, riskySwitches: " --privileged ", riskyValued: containerRisky}, []string{"container run", "run"}
 	}
 	for at := range words {
 		for _, subcommand := range subcommands {
