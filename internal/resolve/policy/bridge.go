@@ -47,28 +47,31 @@ func takesNoServer(flag string) bool {
 // BridgedServers returns the remote servers that a command relays to: each URL that it gives to a program that is
 // named like a bridge, and each URL of an MCP endpoint that it gives to any other.
 func BridgedServers(argv []string, env map[string]string) (found []Bridged) {
-	bridge, flag := "", ""
+	bridge, bridgeAt, flag := "", 0, ""
 	for i, argument := range argv {
 		words := []string{argument}
-		if !takesNoServer(flag) && !strings.HasPrefix(argument, "--header") && strings.Contains(argument, " ") {
+		// A URL is never split, since its host may come after a space.
+		name, value, _ := strings.Cut(argument, "=")
+		if strings.Contains(argument, " ") && !takesNoServer(flag) && !takesNoServer(name) && !isWebURL(argument) && (strings.Contains(name, " ") || !isWebURL(value)) {
 			words = ShellWords(argument)
 		}
 		for _, word := range words {
-			if name, value, joined := strings.Cut(word, "="); joined && !strings.ContainsAny(name, ":/$") {
+			if name, value, joined := strings.Cut(word, "="); joined && !takesNoServer(flag) && !strings.ContainsAny(name, ":/$<>~!") && !strings.HasPrefix(value, "=") {
 				flag, word = name, value
 			}
 			switch {
 			case takesNoServer(flag):
+				word = "" // a value, whatever it looks like
 			case isWebURL(word):
 				if bridge != "" || isEndpoint(word) {
 					found = append(found, Bridged{word, i})
 				}
 			case hasVariable(word) && bridgeName(word) == "":
-				if found == nil && isKnownBridge(bridge) || bridge != "" && namesURL(word) {
+				if found == nil && isKnownBridge(bridge) && (len(words) == 1 || bridgeAt == i) || bridge != "" && namesURL(word) {
 					found = append(found, Bridged{word, i})
 				}
 			case !isKnownBridge(bridge) && bridgeName(word) != "":
-				bridge = bridgeName(word)
+				bridge, bridgeAt = bridgeName(word), i
 			}
 			flag = word
 		}
