@@ -3,12 +3,13 @@ package main
 import "fmt"
 
 func init() {
-	register("session/script", "a script of 200 calls to server-everything", func(b *bench) {
-		const server, calls = "mcp-server-everything", 200
+	register("session/script", "a script of 200 calls to server-everything, time for each", func(b *bench) {
+		// Without a session each call costs the same, and 200 would take minutes for each round.
+		const server, calls, coldCalls = "mcp-server-everything", 200, 20
 		b.need(server)
-		script := callLoop(b, calls, "s0 echo --config="+b.write("servers.json", serversFile(1, stdioEntry(server))), "message")
-		inside := b.mcpbus("session", "sh", script).as("in a session").prints(fmt.Sprint("hello", calls))
-		without := b.command("without", "sh", script).prints(fmt.Sprint("hello", calls))
+		words := "s0 echo --config=" + b.write("servers.json", serversFile(1, stdioEntry(server)))
+		inside := b.mcpbus("session", "sh", callLoop(b, calls, words, "message")).as("in a session, its start included").does(calls).prints(fmt.Sprint("hello", calls))
+		without := b.command("without", "sh", callLoop(b, coldCalls, words, "message")).does(coldCalls).prints(fmt.Sprint("hello", coldCalls))
 		b.race()
 		inside.faster(20, without)
 	})
@@ -24,5 +25,5 @@ func init() {
 
 // callLoop writes a script that calls a tool again and again, with a numbered hello as that argument.
 func callLoop(b *bench, calls int, words, argument string) string {
-	return b.write("calls.sh", fmt.Sprintf("for i in $(seq %d); do mcpbus call %s %s=hello$i || exit; done\n", calls, words, argument))
+	return b.write(fmt.Sprint(calls, "-calls.sh"), fmt.Sprintf("for i in $(seq %d); do mcpbus call %s %s=hello$i || exit; done\n", calls, words, argument))
 }
