@@ -183,9 +183,12 @@ func (g *Gate) exclusion(s *server) string {
 
 // judge asks the policy about a server that is to be reached as e.
 func (g *Gate) judge(s *server, e entry.Entry) policy.Verdict {
-	subject := policy.Server{Name: s.ownName(), Entry: e, SkipAllowlist: s.scope == Managed || s.scope == Enterprise && !namesVariable(s.written)}
+	subject := policy.Server{Name: s.ownName(), Entry: e, Written: s.written, SkipAllowlist: s.scope == Managed || s.scope == Enterprise && !namesVariable(s.written)}
 	if s.unnamed {
 		subject.Name = ""
+	}
+	if s.foreign != nil {
+		subject.Written, subject.Passed = s.foreign.Entry, s.foreign.Passed()
 	}
 	return g.policy.Judge(subject)
 }
