@@ -53,6 +53,13 @@ var labels = sync.OnceValue(func() (s struct{ key, value *regexp.Regexp }) {
 	return s
 })
 
+// isBareDSN reports whether a value is a database's address with no login and no parameters, as sqlite:///shop.db is.
+// The path of an http URL can itself be the secret.
+func isBareDSN(value string) bool {
+	scheme, rest, isURL := strings.Cut(value, "://")
+	return isURL && !strings.HasPrefix(scheme, "http") && !strings.HasPrefix(scheme, "ws") && !strings.ContainsAny(rest, "@?;=")
+}
+
 // Weigh judges a span of a text that a file holds under key.
 func Weigh(key, text string, span Span) Weight {
 	value := text[span.Start:span.End]
@@ -74,7 +81,7 @@ func Weigh(key, text string, span Span) Weight {
 		return Placeholder
 	case span.Random && !span.inURL && !NameIsSecret(key) && !strings.ContainsAny(value, "-_") && !isPlaceholder(value):
 		return Doubtful // with neither a name nor a prefix, it may be an id
-	case strings.Contains(value, "${"), strings.Contains(value, " ") && !strings.ContainsAny(value, "0123456789"), isPlaceholder(value):
+	case strings.Contains(value, "${"), strings.Contains(value, " ") && !strings.ContainsAny(value, "0123456789"), isPlaceholder(value), isBareDSN(value):
 		return Placeholder
 	case len(value) < 8, len(value) < 20 && strings.Trim(value, "abcdefghijklmnopqrstuvwxyz_-") == "", isLabel(key, value),
 		strings.HasPrefix(text[span.End:], "@localhost"), strings.HasPrefix(text[span.End:], "@127.0.0.1"):
