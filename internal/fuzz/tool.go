@@ -1,0 +1,232 @@
+package fuzz
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"mcpbus/internal/base/phrase"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/call"
+)
+
+const (
+	maxShrinkCalls = 200
+	// These are counted in timeouts, of at least the default length.
+	shrinkPatience = 2 // for shrinking one finding
+	toolPatience   = 6 // for a tool's calls that crash, hang or block in a way that is known already
+
+	afterLastCall = 100 * time.Millisecond
+	afterReplay   = 300 * time.Millisecond
+)
+
+// toolRun is the fuzzing of one tool.
+type toolRun struct {
+	*Fuzzer
+	*generator
+	tool *call.Tool
+
+	seen     []symptom
+	avoided  []trigger       // of calls that cost a restart or a timeout
+	slow     map[string]bool // arguments that aren't worth sending twice
+	waits    bool            // the tool takes as long as it is told to
+	lost     time.Duration
+	ordinary rawjson.Value // plain arguments with every optional member
+}
+
+func newToolRun(f *Fuzzer, tool *call.Tool) (*toolRun, error) {
+	g, err := newGenerator(tool.Schema, f.options.Seed)
+	if err != nil {
+		return nil, fmt.Errorf("its schema can't be used: %w", err)
+	}
+	if g.plain(g.root) == nil {
+		return nil, errors.New("no harmless ones were found that pass its schema")
+	}
+	ordinary := rawjson.With(g.plain(g.root), g.optional(g.root.Forms()[0])...)
+	return &toolRun{Fuzzer: f, generator: g, tool: tool, slow: map[string]bool{}, ordinary: ordinary}, nil
+}
+
+// planned returns the edges and then a few invalid arguments, as far as they fit in the runs, and how many edges don't.
+func (g *generator) planned(runs int) (cases []rawjson.Value, leftOut int) {
+	const runsForEachInvalid = 12
+	invalid := g.invalid()
+	invalid = invalid[:min(len(invalid), runs/runsForEachInvalid)]
+	for _, args := range g.edges(g.root) {
+		if len(cases)+len(invalid) == runs {
+			leftOut++
+		} else if g.root.takes(args) {
+			cases = append(cases, args)
+		}
+	}
+	return append(cases, invalid...), leftOut
+}
+
+func (t *toolRun) run(ctx context.Context) error {
+	t.calls, t.history = 0, nil
+	before, succeeded, remark := len(t.findings), 0, ""
+	cases, leftOut := t.planned(t.options.Runs)
+	if leftOut > 0 {
+		remark = fmt.Sprintf("; more --runs would try %s", phrase.Count(leftOut, "more edge"))
+	}
+	for i := range t.options.Runs {
+		if t.lost > toolPatience*t.patience() {
+			remark = "; stopped early, since it keeps crashing or taking too long"
+			break
+		}
+		var args rawjson.Value
+		if i < len(cases) {
+			args = cases[i]
+		} else {
+			args = t.drawn()
+		}
+		ok, err := t.try(ctx, args)
+		if err != nil {
+			return err
+		}
+		if ok {
+			succeeded++
+		}
+	}
+	for _, s := range t.linger(ctx, afterLastCall).symptoms {
+		if _, err := t.pursue(ctx, s, t.history[len(t.history)-1]); err != nil {
+			return err
+		}
+	}
+	if succeeded == 0 && len(t.findings) == before {
+		remark += "; it refused them all, so little of it was tried"
+	}
+	t.options.Note("%s: %s, %s%s", t.tool.Name, phrase.Count(t.calls, "call"), phrase.Count(len(t.findings)-before, "finding"), remark)
+	return nil
+}
+
+func (t *toolRun) patience() time.Duration { return max(t.options.Timeout, DefaultTimeout) }
+
+// try makes one call, unless it would only repeat a costly one, and follows up what is new.
+func (t *toolRun) try(ctx context.Context, args rawjson.Value) (succeeded bool, err error) {
+	if t.waits {
+		args = t.withoutWaits(args)
+	}
+	if t.slow[string(args)] || slices.ContainsFunc(t.avoided, func(known trigger) bool { return known.isIn(args) }) {
+		return false, nil
+	}
+	start := time.Now()
+	o, err := t.probe(ctx, t.tool, args)
+	if err != nil {
+		return false, err
+	}
+	if o.took > slowCall {
+		t.slow[string(args)] = true
+	}
+	switch {
+	case o.took > time.Second && !t.waits && asksToWait(t.tool, args):
+		t.waits = true
+	case o.timedOut && o.symptoms == nil:
+		t.avoided = append(t.avoided, triggerOf(args, t.withoutWaits(t.plain(t.root))))
+	}
+	if o.timedOut || slices.ContainsFunc(o.symptoms, symptom.isCostly) {
+		t.lost += time.Since(start)
+	}
+	for _, s := range o.symptoms {
+		cause, err := t.pursue(ctx, s, args)
+		if err != nil {
+			return false, err
+		}
+		if s.isCostly() && cause != nil {
+			t.avoided = append(t.avoided, triggerOf(cause, t.plain(t.root)))
+		}
+	}
+	return o.succeeded, nil
+}
+
+func (s symptom) isCostly() bool { return s.problem == Crash || s.problem == Hang || s.problem == Blocking }
+
+// pursue shrinks and reports a symptom, unless it is known. It returns the arguments that cause it, if it can tell.
+func (t *toolRun) pursue(ctx context.Context, s symptom, args rawjson.Value) (cause rawjson.Value, err error) {
+	if _, known := (&outcome{symptoms: t.seen}).find(s); known {
+		if s.problem == Crash { // an earlier call may be to blame
+			return nil, nil
+		}
+		return args, nil
+	}
+	repeatable, wait := true, time.Duration(0)
+	switch s.problem {
+	case Blocking: // once may be a module that loads, or a busy machine
+		o, err := t.probe(ctx, t.tool, args)
+		if _, again := o.find(s); !again {
+			return nil, err
+		}
+	case Crash:
+		history := t.history
+		if repeatable, err = t.crashes(ctx, 0, args); !repeatable && err == nil && len(history) > 0 {
+			wait = afterReplay
+			args, repeatable, err = t.blame(ctx, history)
+		}
+		if !repeatable && err == nil {
+			s.message += " (this call alone doesn't cause it; it came after others)"
+		}
+	}
+	t.seen = append(t.seen, s)
+	if repeatable && err == nil {
+		s, args, err = t.shrink(ctx, s, args, wait)
+		cause = args
+	}
+	t.report(t.tool, s, args, !t.root.Admits(args))
+	return cause, err
+}
+
+// crashes reports whether the calls, or a wait after them, end a fresh server.
+func (t *toolRun) crashes(ctx context.Context, wait time.Duration, calls ...rawjson.Value) (bool, error) {
+	t.restart()
+	for _, args := range calls {
+		o, err := t.probe(ctx, t.tool, args)
+		if err != nil || slices.ContainsFunc(o.symptoms, func(s symptom) bool { return s.problem == Crash }) {
+			return err == nil, err
+		}
+	}
+	return t.linger(ctx, wait).symptoms != nil, nil
+}
+
+// blame finds the call in a history after which the server dies, by replaying ever closer starts of it.
+func (t *toolRun) blame(ctx context.Context, history []rawjson.Value) (args rawjson.Value, alone bool, err error) {
+	survived, died := 0, len(history)
+	for died-survived > 1 && err == nil {
+		middle, crashed := (survived+died)/2, false
+		if crashed, err = t.crashes(ctx, afterReplay, history[:middle]...); crashed {
+			died = middle
+		} else {
+			survived = middle
+		}
+	}
+	if err == nil {
+		alone, err = t.crashes(ctx, afterReplay, history[died-1])
+	}
+	return history[died-1], alone, err
+}
+
+// shrink returns the simplest arguments that it finds to cause the same symptom. Valid ones stay valid.
+func (t *toolRun) shrink(ctx context.Context, s symptom, args rawjson.Value, wait time.Duration) (symptom, rawjson.Value, error) {
+	deadline := time.Now().Add(shrinkPatience * t.patience())
+	tried := map[string]bool{string(args): true}
+	halve := s.problem != Hang && s.problem != Blocking // each step would cost a timeout, and end at its edge
+	candidates := simpler(args, t.ordinary, halve)
+	for calls := 0; len(candidates) > 0 && calls < maxShrinkCalls && time.Now().Before(deadline); {
+		candidate := candidates[0]
+		candidates = candidates[1:]
+		if tried[string(candidate)] || !t.root.Admits(candidate) {
+			continue
+		}
+		tried[string(candidate)] = true
+		calls++
+		o, err := t.probe(ctx, t.tool, candidate)
+		if err != nil {
+			return s, args, err
+		}
+		o.symptoms = append(o.symptoms, t.linger(ctx, wait).symptoms...)
+		if same, found := o.find(s); found {
+			s, args, candidates = same, candidate, simpler(candidate, t.ordinary, halve)
+		}
+	}
+	return s, args, nil
+}
