@@ -60,7 +60,7 @@ Each finding has the simplest arguments that cause it, and a command to paste. T
 				findings[i].Reproduce = a.reproduction(target, command, finding, options.Timeout)
 			}
 			if asTest {
-				err = a.printFuzzTests(findings, options.Timeout)
+				err = fuzz.Tests(findings, options.Timeout).WriteYAML(a.Out)
 			} else {
 				err = a.printFuzzFindings(findings)
 			}
@@ -118,12 +118,4 @@ func (a *app) printFuzzFindings(findings []fuzz.Finding) error {
 			d.lines("run", finding.Reproduce)
 		}),
 	})
-}
-
-func (a *app) printFuzzTests(findings []fuzz.Finding, timeout time.Duration) error {
-	printer, err := format.NewPrinter(a.Out, format.Options{Format: "yaml", Terminal: isTerminal(a.Out)})
-	if err != nil {
-		return err
-	}
-	return printer.Print(fuzz.Tests(findings, timeout), format.View{})
 }

@@ -31,6 +31,9 @@ func (g *generator) edges(s slot) []rawjson.Value {
 
 func (g *generator) objectEdges(s slot, form *arguments.Form) []rawjson.Value {
 	base, optional := g.plainForm(s, form), g.optional(form)
+	if s == g.root && len(s.Forms()) == 1 {
+		base = g.plain(s) // which rebase may have set
+	}
 	if base == nil {
 		return nil
 	}

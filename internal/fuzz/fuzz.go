@@ -167,4 +167,3 @@ func (f *Fuzzer) report(tool *call.Tool, s symptom, args rawjson.Value, invalid 
 		f.findings = append(f.findings, Finding{Tool: tool.Name, Problem: s.problem, Message: message, Arguments: args, Invalid: invalid})
 	}
 }
-

@@ -55,6 +55,19 @@ func newGenerator(schema rawjson.Value, seed uint64) (*generator, error) {
 	}, err
 }
 
+// rebase makes the members of arguments that a server took the plain ones.
+func (g *generator) rebase(args rawjson.Value) {
+	for _, form := range g.root.Forms() {
+		for _, member := range form.Members {
+			if value := rawjson.Get(args, member.Name); slotOf(member).takes(value) {
+				g.plainOf[slotOf(member)] = value
+			}
+		}
+	}
+	g.plainOf[g.root] = args
+	clear(g.edgesOf)
+}
+
 func isContainer(form *arguments.Form) bool { return form.Type == "object" || form.Type == "array" }
 
 // scalars returns the valid values of a form that is no container: an ordinary one first, and then its edges.

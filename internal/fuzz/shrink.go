@@ -111,3 +111,12 @@ func (t trigger) isIn(args rawjson.Value) bool {
 	}
 	return len(t) > 0
 }
+
+func (t trigger) hasPathsOf(other trigger) bool {
+	for path := range other {
+		if t[path] == "" {
+			return false
+		}
+	}
+	return true
+}

@@ -5,24 +5,14 @@ import (
 	"time"
 
 	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/suite"
 )
 
 // Tests returns a file for server test, in which each test fails until its finding is fixed.
-func Tests(findings []Finding, timeout time.Duration) rawjson.Value {
-	type step struct {
-		Call      string        `json:"call"`
-		Arguments rawjson.Value `json:"arguments"`
-		Timeout   string        `json:"timeout,omitempty"`
-		Fails     bool          `json:"fails,omitzero"`
-		Expect    []string      `json:"expect,omitempty"`
-	}
-	type test struct {
-		Name  string `json:"name"`
-		Steps []step `json:"steps"`
-	}
-	var tests []test
+func Tests(findings []Finding, timeout time.Duration) *suite.File {
+	file := &suite.File{}
 	for i, finding := range findings {
-		s := step{Call: finding.Tool, Arguments: finding.Arguments, Fails: finding.Invalid}
+		s := suite.Step{Call: finding.Tool, Arguments: finding.Arguments, Fails: finding.Invalid}
 		switch finding.Problem {
 		case Hang:
 			s.Timeout = timeout.String()
@@ -33,9 +23,10 @@ func Tests(findings []Finding, timeout time.Duration) rawjson.Value {
 				s.Expect = []string{fmt.Sprintf("any(.. | strings; contains(%s)) | not", rawjson.Quote(finding.opening()))}
 			}
 		}
-		tests = append(tests, test{fmt.Sprintf("%s: no %s (%d)", finding.Tool, finding.Problem, i+1), []step{s}})
+		name := fmt.Sprintf("%s: no %s (%d)", finding.Tool, finding.Problem, i+1)
+		file.Tests = append(file.Tests, suite.Test{Name: name, Steps: []suite.Step{s}})
 	}
-	return rawjson.Object(rawjson.Field{Name: "tests", Value: rawjson.MustMarshal(tests)})
+	return file
 }
 
 // opening returns the start of the message, which clipping has left alone.

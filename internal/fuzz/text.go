@@ -31,7 +31,7 @@ var (
 	mentioned = lazyRegexp("['\"`]([\\w :-]{1,40})['\"`]|(?:e\\.g\\.|such as|like|for example),? ([\\w:-]{1,40})")
 	bareWords = lazyRegexp(`^\w[\w :,-]*$`)
 	// risky finds what could name a host or a file elsewhere, or mean something to a shell or a database.
-	risky = lazyRegexp("[;|&$`'\"<>\\\\*~]|\\.\\.|^[/-]|--|//|@|(?i:localhost)")
+	risky = lazyRegexp("[;|&$`'\"<>\\\\*~]|\\.\\.|^[/-]|--|//|.@|(?i:localhost)")
 )
 
 // nameHas reports whether a name such as baseURL or start_date has one of the words, or its plural.
@@ -45,10 +45,14 @@ func nameHas(name string, words ...string) bool {
 // addresses returns all the texts for a string that names a host, or nil for any other. Even "0" would name one.
 func addresses(name string, form *arguments.Form) []string {
 	const url = "https://" + host
+	// The last word says what a name stands for: email_subject and server_id are no addresses.
+	if words := nameWord().FindAllString(name, -1); len(words) > 1 && !nameHas(words[len(words)-1], "address", "name", "s", "list") {
+		name = words[len(words)-1]
+	}
 	switch name += " " + form.Format; {
 	case nameHas(name, "email", "recipient"):
 		return []string{word + "@" + host, "", "A.b+c@" + host, "zoë@" + host, host}
-	case nameHas(name, "url", "uri", "iri", "href", "link", "endpoint", "webhook", "website", "origin", "proxy"), strings.HasPrefix(form.Pattern, "^http"):
+	case nameHas(name, "url", "uri", "iri", "href", "link", "endpoint", "webhook", "website", "proxy"), strings.HasPrefix(form.Pattern, "^http"):
 		return []string{url + "/" + word, "", url, url + "/café/日本語", "http://" + host + ":8080/a/b?c=d#e", host, url + "/" + strings.Repeat("a", 2000)}
 	case nameHas(name, "host", "hostname", "domain", "ip", "ipv", "server", "addr"):
 		return []string{host, "", word + "." + host}
@@ -64,7 +68,7 @@ func formatted(name string, form *arguments.Form) []string {
 	switch {
 	case name == "date-time", nameHas(name, "datetime", "timestamp"), form.Format == "" && strings.Contains(form.Description, "8601"):
 		return []string{"2024-01-15T10:30:00Z", "2024-02-29T23:59:59.999+05:30", "1970-01-01T00:00:00Z", "2024-12-31T00:00:00Z", "2024-01-15"}
-	case nameHas(name, "date"), strings.Contains(form.Description, "YYYY-MM-DD"):
+	case nameHas(name, "date", "day", "since", "until", "deadline", "due", "birthday"), strings.Contains(form.Description, "YYYY-MM-DD"):
 		return []string{"2024-01-15", "2024-02-29", "2024-12-31", "1970-01-01", "2023-01-31"}
 	case name == "time":
 		return []string{"10:30:00Z", "00:00:00Z", "23:59:59Z", "10:30"}
@@ -78,6 +82,8 @@ func formatted(name string, form *arguments.Form) []string {
 		return []string{`{"a":1}`, "{}", "[]", "null"}
 	case name == "byte", nameHas(name, "base"):
 		return []string{"c2FtcGxl"}
+	case nameHas(name, "id"):
+		return []string{"1", "2"}
 	}
 	return nil
 }
@@ -117,11 +123,11 @@ func texts(name string, form *arguments.Form, random *rand.Rand) []string {
 	}
 	ordinary := min(len(all), 1)
 	all = slices.Insert(all, ordinary, fit(word), fit(""), fit("é日本語😀ß"), strings.Repeat("a", longest))
-	for _, text := range []string{" ", "Two Words, and more", "12", "a", "one\ntwo\n", "(a [b {c} 5% +?", "café", "0", "a.b-c_d:e=f"} {
+	for _, text := range []string{" ", "Two Words, and more", "12", "a", "one\ntwo\n", "(a [b {c} 5% +?", "café", "0", "2024-01-15", "1", "a.b-c_d:e=f"} {
 		all = append(all, fit(text))
 	}
 	if form.Pattern != "" {
-		all = append(all, host, word+"@"+host, "https://"+host)
+		all = append(all, host, word+"@"+host, "https://"+host, "/"+host)
 		for _, repeats := range []int{1, 0, 3, 8, max(form.MinSize, 2), min(longest, maxElements)} {
 			all = append(all, matching(form.Pattern, repeats, random))
 		}
@@ -145,4 +151,6 @@ func randomText(name string, form *arguments.Form, random *rand.Rand) string {
 	return text.String()
 }
 
-func isPlainRune(r rune) bool { return r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r)) }
+func isPlainRune(r rune) bool {
+	return r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r))
+}

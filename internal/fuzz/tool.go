@@ -29,11 +29,12 @@ type toolRun struct {
 	tool *call.Tool
 
 	seen     []symptom
+	hangs    []trigger       // they all look alike, so the members that cause them tell them apart
 	avoided  []trigger       // of calls that cost a restart or a timeout
 	slow     map[string]bool // arguments that aren't worth sending twice
 	waits    bool            // the tool takes as long as it is told to
 	lost     time.Duration
-	ordinary rawjson.Value // plain arguments with every optional member
+	ordinary rawjson.Value // what shrinking aims for
 }
 
 func newToolRun(f *Fuzzer, tool *call.Tool) (*toolRun, error) {
@@ -44,8 +45,12 @@ func newToolRun(f *Fuzzer, tool *call.Tool) (*toolRun, error) {
 	if g.plain(g.root) == nil {
 		return nil, errors.New("no harmless ones were found that pass its schema")
 	}
-	ordinary := rawjson.With(g.plain(g.root), g.optional(g.root.Forms()[0])...)
-	return &toolRun{Fuzzer: f, generator: g, tool: tool, slow: map[string]bool{}, ordinary: ordinary}, nil
+	return &toolRun{Fuzzer: f, generator: g, tool: tool, slow: map[string]bool{}, ordinary: g.full()}, nil
+}
+
+// full returns plain arguments with every optional member.
+func (g *generator) full() rawjson.Value {
+	return rawjson.With(g.plain(g.root), g.optional(g.root.Forms()[0])...)
 }
 
 // planned returns the edges and then a few invalid arguments, as far as they fit in the runs, and how many edges don't.
@@ -65,19 +70,16 @@ func (g *generator) planned(runs int) (cases []rawjson.Value, leftOut int) {
 
 func (t *toolRun) run(ctx context.Context) error {
 	t.calls, t.history = 0, nil
-	before, succeeded, remark := len(t.findings), 0, ""
+	before, succeeded, remark := len(t.findings), false, ""
 	cases, leftOut := t.planned(t.options.Runs)
-	if leftOut > 0 {
-		remark = fmt.Sprintf("; more --runs would try %s", phrase.Count(leftOut, "more edge"))
-	}
 	for i := range t.options.Runs {
 		if t.lost > toolPatience*t.patience() {
 			remark = "; stopped early, since it keeps crashing or taking too long"
 			break
 		}
 		var args rawjson.Value
-		if i < len(cases) {
-			args = cases[i]
+		if len(cases) > 0 {
+			args, cases = cases[0], cases[1:]
 		} else {
 			args = t.drawn()
 		}
@@ -85,16 +87,23 @@ func (t *toolRun) run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if ok {
-			succeeded++
+		// If the plain arguments were refused, so were the edges around them. These reach further.
+		if ok && !succeeded && i > 0 && len(t.findings) == before && t.root.takes(args) {
+			t.rebase(args)
+			t.ordinary = t.full()
+			cases, leftOut = t.planned(t.options.Runs - i - 1)
 		}
+		succeeded = succeeded || ok
+	}
+	if leftOut > 0 {
+		remark += fmt.Sprintf("; a higher --runs would try up to %s", phrase.Count(leftOut, "more edge"))
 	}
 	for _, s := range t.linger(ctx, afterLastCall).symptoms {
 		if _, err := t.pursue(ctx, s, t.history[len(t.history)-1]); err != nil {
 			return err
 		}
 	}
-	if succeeded == 0 && len(t.findings) == before {
+	if !succeeded && len(t.findings) == before {
 		remark += "; it refused them all, so little of it was tried"
 	}
 	t.options.Note("%s: %s, %s%s", t.tool.Name, phrase.Count(t.calls, "call"), phrase.Count(len(t.findings)-before, "finding"), remark)
@@ -116,7 +125,7 @@ func (t *toolRun) try(ctx context.Context, args rawjson.Value) (succeeded bool, 
 	if err != nil {
 		return false, err
 	}
-	if o.took > slowCall {
+	if o.took > blockedPing {
 		t.slow[string(args)] = true
 	}
 	switch {
@@ -140,11 +149,17 @@ func (t *toolRun) try(ctx context.Context, args rawjson.Value) (succeeded bool, 
 	return o.succeeded, nil
 }
 
-func (s symptom) isCostly() bool { return s.problem == Crash || s.problem == Hang || s.problem == Blocking }
+func (s symptom) isCostly() bool {
+	return s.problem == Crash || s.problem == Hang || s.problem == Blocking
+}
 
 // pursue shrinks and reports a symptom, unless it is known. It returns the arguments that cause it, if it can tell.
 func (t *toolRun) pursue(ctx context.Context, s symptom, args rawjson.Value) (cause rawjson.Value, err error) {
-	if _, known := (&outcome{symptoms: t.seen}).find(s); known {
+	_, known := (&outcome{symptoms: t.seen}).find(s)
+	if s.problem == Hang {
+		known = slices.ContainsFunc(t.hangs, triggerOf(args, t.plain(t.root)).hasPathsOf)
+	}
+	if known {
 		if s.problem == Crash { // an earlier call may be to blame
 			return nil, nil
 		}
@@ -171,6 +186,9 @@ func (t *toolRun) pursue(ctx context.Context, s symptom, args rawjson.Value) (ca
 	if repeatable && err == nil {
 		s, args, err = t.shrink(ctx, s, args, wait)
 		cause = args
+	}
+	if s.problem == Hang {
+		t.hangs = append(t.hangs, triggerOf(args, t.plain(t.root)))
 	}
 	t.report(t.tool, s, args, !t.root.Admits(args))
 	return cause, err
