@@ -30,6 +30,9 @@ var serverRows = []sweepRow{
 	{"tools list", 2000, "tools", answered("tools/list", "tools", sweptTool)},
 	{"tools list --brief --search=finds", 1000, "tools", answered("tools/list", "tools", sweptTool)},
 	{"tools show", 2000, "tools", answered("tools/list", "tools", sweptTool, lastWords)},
+	{"tools fuzz", 200, "calls", func(b *bench, n int) *contender {
+		return b.with("echo", "--allow-writes", fmt.Sprint("--runs=", n), "--", "trivial").prints("")
+	}},
 	{"tools lock", 500, "new tools", func(b *bench, n int) *contender {
 		config := b.write("servers.json", serversFile(1, stdioEntry(b.trivial("tools/list", `"tools":[`+each(n, sweptTool)+`]`)...)))
 		return b.with("--config", config).prints(fmt.Sprint(n, " tools")).after(func() { b.remove("mcp.lock.json") })

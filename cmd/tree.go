@@ -42,6 +42,6 @@ var groups = []struct {
 		newTaskGet, newTaskWait, newTaskCancel,
 	}},
 	{"tools", "List, show and lock tools", "  mcpbus tools list --brief -- mcpbus demo", constructors{
-		newToolsDiff, newToolsList, newToolsLock, newToolsShow,
+		newToolsDiff, newToolsFuzz, newToolsList, newToolsLock, newToolsShow,
 	}},
 }
