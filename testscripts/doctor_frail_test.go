@@ -2,6 +2,7 @@ package testscripts
 
 import (
 	"bufio"
+	"crypto/rand"
 	"fmt"
 	"io"
 	"net/http"
@@ -80,8 +81,23 @@ func (f *frail) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(status)
 		return
 	}
+	if f.fault == "status-500" && rawjson.Validate(request) != nil {
+		w.WriteHeader(http.StatusInternalServerError)
+		return
+	}
 	w.Header().Set("Content-Type", "application/json")
 	_, _ = io.WriteString(w, f.reply(request))
+}
+
+func (f *frail) newSessionID() string {
+	f.opened++
+	switch f.fault {
+	case "same-id":
+		return "the-session"
+	case "counts":
+		return "session-" + strconv.Itoa(f.opened)
+	}
+	return rand.Text()
 }
 
 // admit keeps the sessions. It returns the status of a request that gets no reply, or else 0.
@@ -101,15 +117,17 @@ func (f *frail) admit(w http.ResponseWriter, r *http.Request, initializes bool) 
 		if f.fault == "evicts" {
 			clear(f.sessions)
 		}
-		if f.fault != "same-id" {
-			f.opened++
-		}
-		f.sessions[strconv.Itoa(f.opened)] = true
-		w.Header().Set("Mcp-Session-Id", strconv.Itoa(f.opened))
+		id := f.newSessionID()
+		f.sessions[id] = true
+		w.Header().Set("Mcp-Session-Id", id)
 	case session == "", !f.sessions[session] && f.fault == "wrong-status":
 		return http.StatusBadRequest
 	case !f.sessions[session]:
 		return http.StatusNotFound
+	case r.Method == http.MethodDelete && f.fault == "keeps-ended":
+		return http.StatusOK
+	case r.Method == http.MethodDelete && f.fault == "refuses-delete":
+		return http.StatusMethodNotAllowed
 	case r.Method == http.MethodDelete:
 		delete(f.sessions, session)
 		if f.fault == "ends-all" {

@@ -29,6 +29,7 @@ type client struct {
 	header    atomic.Pointer[http.Header] // replaces those of its HTTP requests
 	sessionID atomic.Pointer[string]
 	forbidden atomic.Bool  // a request got HTTP 403
+	ended     atomic.Bool  // the server agreed to end its session
 	unasked   atomic.Int64 // the replies that it got, less the requests that it sent
 }
 
@@ -78,6 +79,9 @@ func (c *client) roundTrip(request *http.Request, base http.RoundTripper) (*http
 	}
 	if response.StatusCode == http.StatusForbidden {
 		c.forbidden.Store(true)
+	}
+	if request.Method == http.MethodDelete && response.StatusCode/100 == 2 {
+		c.ended.Store(true)
 	}
 	if id := response.Header.Get(mcp.HeaderSessionID); id != "" {
 		c.sessionID.CompareAndSwap(nil, &id)

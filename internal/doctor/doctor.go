@@ -52,6 +52,7 @@ type exam struct {
 
 	connectTime   time.Duration
 	answersPing   bool
+	unusable      bool   // a list failed in such a way that further requests would tell nothing
 	legacyVersion string // that a modern server speaks too
 }
 

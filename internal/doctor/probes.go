@@ -59,7 +59,7 @@ func clause(check string, modern bool) string {
 // probe runs the probes. The first connection must be closed.
 func (e *exam) probe(ctx context.Context) {
 	switch {
-	case e.probes() == nil, e.failed(protocolHandshake), e.failed(protocolCapabilities), e.failed(networkLogin):
+	case e.probes() == nil, e.failed(protocolHandshake), e.unusable, e.failed(networkLogin):
 		return
 	case e.entry.Remote() && !e.Probe && !onThisMachine(e.entry.URL):
 		for _, name := range e.probes() {

@@ -152,6 +152,9 @@ func (e *exam) checkLists(lists []listing) {
 			e.failWith(protocolCapabilities, failure, fixByTrace).took(list.took).
 				detail(lastLines(failure.Stderr, tailLines)...).Message = list.Method + " failed: " + failure.Message
 		}
+		if list.failure != nil && e.failed(protocolCapabilities) && (list.failure.Kind != fault.RPC || list.Method == conn.Tools.Method) {
+			e.unusable = true
+		}
 		e.checkItems(found, list)
 		if violation := e.heard.example("repeated_cursor:" + list.Member); violation != "" {
 			e.fail(protocolPaging, "%s", violation).
@@ -183,7 +186,7 @@ func (e *exam) checkItems(found flaws, list listing) {
 }
 
 func (e *exam) checkLatency(ctx context.Context) {
-	if e.failed(protocolCapabilities) || e.failed(networkLogin) {
+	if e.unusable || e.failed(networkLogin) {
 		return
 	}
 	if !e.info.Modern { // which has no ping

@@ -10,6 +10,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/phrase"
 	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/conn"
 	"mcpbus/internal/resolve/entry"
@@ -20,6 +21,8 @@ const (
 	fixSharing    = "make a new server object and transport for each session, or for each request if it keeps no sessions"
 	// crossingRounds is how often two clients send a request with the same id at once.
 	crossingRounds = 5
+	// fewestRandomCharacters is in how many characters two session ids differ at least, if they are hard to guess.
+	fewestRandomCharacters = 8
 )
 
 // probeSessions connects two clients side by side, in the legacy era if the server has it, since only that has sessions.
@@ -45,7 +48,8 @@ func (e *exam) probeSessions(ctx context.Context) {
 	e.pass(probeClients, "a second client is served while the first is connected")
 
 	problem, err := e.interference(ctx, first, second)
-	e.probeUnknownSession(ctx, second)
+	servesAnyID := e.probeUnknownSession(ctx, second)
+	e.checkSessionIDs(first, second)
 	second.close()
 	if problem == "" {
 		if e.failed(probeSession) {
@@ -54,6 +58,9 @@ func (e *exam) probeSessions(ctx context.Context) {
 		problem, err = "when one client leaves, the other is no longer served", first.stillServed(ctx)
 		if err == nil {
 			e.pass(probeIsolation, "two clients neither evict each other nor get each other's replies")
+			if !servesAnyID {
+				e.probeEndedSession(ctx, version, first)
+			}
 			return
 		}
 	}
@@ -99,17 +106,57 @@ func (e *exam) interference(ctx context.Context, first, second *client) (string,
 	return "", nil
 }
 
-// probeUnknownSession names a session that the server never gave. The client is of no use afterwards.
-func (e *exam) probeUnknownSession(ctx context.Context, c *client) {
-	if c.sessionID.Load() == nil || e.info.Transport != entry.HTTP {
-		e.omit(probeSession)
+// checkSessionIDs looks for ids that come from a counter or a clock.
+func (e *exam) checkSessionIDs(first, second *client) {
+	one, other := first.sessionID.Load(), second.sessionID.Load()
+	if one == nil || other == nil || *one == *other {
 		return
 	}
+	shorter := min(len(*one), len(*other))
+	differing := max(len(*one), len(*other)) - shorter
+	for i := range shorter {
+		if (*one)[i] != (*other)[i] {
+			differing++
+		}
+	}
+	if differing < fewestRandomCharacters {
+		e.warn(probeSession, "its session ids can be guessed: two in a row differ in only %s", phrase.Count(differing, "character")).
+			fix("make each from a secure random source, as a random UUID is; whoever guesses one can act in that session")
+	}
+}
+
+// askInSession sends a request that names another session than the client's own. The client is of no use afterwards.
+func (c *client) askInSession(ctx context.Context, id string) error {
 	header := http.Header{}
-	header.Set(mcp.HeaderSessionID, rand.Text())
+	header.Set(mcp.HeaderSessionID, id)
 	c.header.Store(&header)
-	const fix = "answer 404, on which a client starts a new session; otherwise its clients are stuck after each restart"
 	_, err := c.do(ctx, c.ping)
+	return err
+}
+
+// probeEndedSession closes a client, and sees whether its session is gone as the server said.
+func (e *exam) probeEndedSession(ctx context.Context, version string, leaving *client) {
+	leaving.close()
+	id := leaving.sessionID.Load()
+	if id == nil || !leaving.ended.Load() {
+		return
+	}
+	c := e.newClient(version)
+	defer c.close()
+	if c.open(ctx) == nil && c.askInSession(ctx, *id) == nil {
+		e.warn(probeSession, "it still serves a session after it accepted the DELETE that ends it").
+			fix("close the session and answer 404 from then on, or answer DELETE with 405; otherwise sessions pile up")
+	}
+}
+
+// probeUnknownSession names a session that the server never gave, and reports whether that is served.
+func (e *exam) probeUnknownSession(ctx context.Context, c *client) bool {
+	if c.sessionID.Load() == nil || e.info.Transport != entry.HTTP {
+		e.omit(probeSession)
+		return false
+	}
+	const fix = "answer 404, on which a client starts a new session; otherwise its clients are stuck after each restart"
+	err := c.askInSession(ctx, rand.Text())
 	switch failure := e.failure(err); {
 	case err == nil:
 		e.warn(probeSession, "it serves a session id that it never gave").fix("answer 404 to such an id, or give no session ids")
@@ -122,6 +169,7 @@ func (e *exam) probeUnknownSession(ctx context.Context, c *client) {
 	default:
 		e.fail(probeSession, "an unknown session gets no answer").detail(failure.Message).fix(fix)
 	}
+	return err == nil
 }
 
 // probeOrigin connects as a script on another site's page would.

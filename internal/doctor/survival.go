@@ -3,6 +3,7 @@ package doctor
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"regexp"
 	"time"
 
@@ -104,6 +105,8 @@ func (e *exam) try(ctx context.Context, c *client, m mistake) (reaction string, 
 		return "it ends that connection, and serves the next", false
 	case timedOut(answer) && (m.check == probeTool || m.check == probeCursor):
 		e.warn(m.check, "it never answers %s, so a client waits until its timeout", m.what).fix("%s", m.fix)
+	case answer != nil && fault.From(answer).HTTPStatus >= http.StatusInternalServerError:
+		e.warn(m.check, "it fails with HTTP %d on %s, which is the client's mistake", fault.From(answer).HTTPStatus, m.what).fix("%s", m.fix)
 	case m.check == probeTool && answer == nil && !rawjson.IsTrue(rawjson.Get(result, "isError")):
 		e.warn(m.check, "it reports success for %s", m.what).detail(e.clip(string(result))).fix("%s", m.fix)
 	}
