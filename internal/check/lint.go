@@ -128,9 +128,9 @@ func (r *report) lintShell(s *server, argv []string) {
 	if program == "cmd" && len(argv) > 1 {
 		switch {
 		case argv[1] == "C:/" || argv[1] == `C:\`:
-			r.addAt(s.name, ruleWindows, s.argument(1), "", "a shell has turned /c into a path, so cmd starts nothing", "write /c")
+			r.addAt(s.name, ruleWindows, s.argument(1), "/c path", "a shell has turned /c into a path, so cmd starts nothing", "write /c")
 		case strings.EqualFold(argv[1], "/c") && !slices.ContainsFunc(argv, func(word string) bool { return strings.ContainsAny(word, "&|") }):
-			r.addAt(s.name, ruleWindows, s.at("command"), "", "cmd /c exists only on Windows, so the server fails for everyone else", "name the program itself, or keep this entry out of shared files")
+			r.addAt(s.name, ruleWindows, s.at("command"), "cmd /c", "cmd /c exists only on Windows, so the server fails for everyone else", "name the program itself, or keep this entry out of shared files")
 			return
 		}
 	}
@@ -193,7 +193,7 @@ func (r *report) lintPackages(s *server, argv []string) {
 			name = strings.TrimPrefix(strings.TrimPrefix(name, "docker.io/"), "library/")
 			fix = "write " + name + "@sha256:DIGEST, or a version's tag"
 		}
-		r.addAt(s.name, ruleUnpinned, s.argument(p.Arg), name,
+		r.addAt(s.name, ruleUnpinned, s.argument(p.Arg), cmp.Or(name, "outside the registry"),
 			fmt.Sprintf("%s runs %s at no fixed version, so its publisher can change what runs", launch.Program, cmp.Or(name, "a package from outside the registry")), fix)
 	}
 }

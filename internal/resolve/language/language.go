@@ -198,7 +198,8 @@ func (p *parser) read(member document.Member) {
 	default:
 		if meant := fault.Nearest(name, []string{"command", "args", "env", "extensionToLanguage", "workspaceFolder", "initializationOptions", "settings"}); meant != "" {
 			p.problems = append(p.problems, entry.Problem{
-				Rule: entry.RuleIgnoredKey, Position: member.Key.Position(), Message: fmt.Sprintf("%q is ignored", name), Fix: fmt.Sprintf("did you mean %q?", meant),
+				Rule: entry.RuleIgnoredKey, Position: member.Key.Position(), Subject: name,
+				Message: fmt.Sprintf("%q is ignored", name), Fix: fmt.Sprintf("did you mean %q?", meant),
 			})
 		}
 	}
