@@ -26,11 +26,12 @@ func (s *Session) receive() {
 		members := rawjson.Pick(text, "id", "method", "params", "result", "error")
 		m := wire.Message{ID: members[0], Method: rawjson.String(members[1]), Params: members[2], Result: members[3], Error: members[4]}
 		switch {
-		case m.ID == nil && m.Method == "":
+		case m.IsReply() && (m.ID == nil || m.Result == nil && m.Error.Kind() != '{'):
 			s.readErr = wire.ErrNotMessage
 			return
 		case m.IsReply():
-			if waiting, ok := s.calls.LoadAndDelete(rawjson.Plain(m.ID)); ok {
+			waiting, ok := s.calls.LoadAndDelete(rawjson.Plain(m.ID))
+			if ok {
 				waiting.(chan wire.Message) <- m
 			}
 		case m.IsRequest():

@@ -16,6 +16,7 @@ import (
 
 	"mcpbus/internal/base/disk"
 	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/wire"
 )
 
 func TestPositionsAreExactInEveryEncoding(t *testing.T) {
@@ -153,6 +154,25 @@ func TestStreamRefusesAMessagePastTheLimit(t *testing.T) {
 	for _, input := range []string{"Content-Length: 99999999\r\n\r\n", "Content-Type: " + strings.Repeat("x", maxMessageSize)} {
 		if _, err := newStream(strings.NewReader(input), nil).read(); !errors.Is(err, errTooLarge) {
 			t.Errorf("%.30s: got %v", input, err)
+		}
+	}
+}
+
+func TestAReplyNeedsAResultOrAnErrorObject(t *testing.T) {
+	for reply, want := range map[string]error{
+		`{"id":1,"result":null}`:            nil,
+		`{"id":1,"result":[],"error":null}`: nil,
+		`{"id":1,"error":{"code":1}}`:       nil,
+		`{"id":1,"error":"boom"}`:           wire.ErrNotMessage,
+		`{"id":1,"error":null}`:             wire.ErrNotMessage,
+		`{"id":1}`:                          wire.ErrNotMessage,
+		`{"result":[]}`:                     wire.ErrNotMessage,
+	} {
+		framed := "Content-Length: " + strconv.Itoa(len(reply)) + "\r\n\r\n" + reply
+		s := &Session{stream: newStream(strings.NewReader(framed), nil), ended: make(chan struct{})}
+		s.receive()
+		if !errors.Is(s.readErr, want) {
+			t.Errorf("%s: got %v, want %v", reply, s.readErr, want)
 		}
 	}
 }
