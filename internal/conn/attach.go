@@ -41,6 +41,11 @@ func (r Receiver) Deliver(reply wire.Message) {
 	r.link.receiveReply(reply, nil)
 }
 
+// Send queues a line between the session's own messages, so that it can't land inside a large one.
+func (r Receiver) Send(ctx context.Context, line []byte) error {
+	return r.link.transport.send(ctx, outgoing{text: line})
+}
+
 // Retire ends the attachment once the requests in flight have their replies.
 func (r Receiver) Retire(cause error) { r.link.retire(cause) }
 

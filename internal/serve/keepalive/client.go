@@ -154,8 +154,9 @@ func (c *client) notified(method string, params rawjson.Value) {
 }
 
 func (c *client) stderr(ctx context.Context) string {
-	// The write waits its turn behind the session's, so it must not hold up the caller.
-	go func() { _, _ = c.socket.Write(append(controlLine(methodWantTail, notice{}), '\n')) }()
+	if ctx.Err() != nil || c.session.Send(ctx, controlLine(methodWantTail, notice{})) != nil {
+		return ""
+	}
 	select {
 	case tail := <-c.tails:
 		return tail
