@@ -105,7 +105,10 @@ func (r *eventReader) next() (kind string, data []byte, err error) {
 		case "data":
 			if data == nil {
 				data = value
-			} else if data = append(append(data, '\n'), value...); len(data) > r.limit {
+				break
+			}
+			data = append(append(data, '\n'), value...)
+			if len(data) > r.limit {
 				return "", nil, wire.ErrTooLarge
 			}
 		case "": // a comment

@@ -17,14 +17,14 @@ const (
 	asOurs view = true
 )
 
-func (s *server) standing(v view) *decision {
+func (s *server) decisionIn(v view) *decision {
 	if v == asOurs {
 		return &s.ours
 	}
 	return &s.host
 }
 
-// decide gives each server its standing. They come highest rank first.
+// decide sets the state of each server. They come highest rank first.
 func (r *resolver) decide(servers []*server) {
 	for rank, s := range servers {
 		s.rank = rank
@@ -40,7 +40,7 @@ func (r *resolver) decide(servers []*server) {
 	r.merge(servers, asOurs)
 }
 
-// removal returns the standing of a server whose whole source is switched off, if it is.
+// removal returns the decision for a server whose whole source is switched off, if it is.
 func (g *Gate) removal(s *server) decision {
 	if reason := g.exclusion(s); reason != "" {
 		return decision{state: Denied, reason: reason, hint: askAdministrator}
@@ -70,7 +70,7 @@ func (r *resolver) merge(servers []*server, v view) {
 	var live endpoints
 	for _, s := range servers {
 		if s.fixed.state != "" {
-			*s.standing(v) = s.fixedStanding(v, holders)
+			*s.decisionIn(v) = s.fixedDecision(v, holders)
 			continue
 		}
 		result := r.consent(s, v)
@@ -82,12 +82,12 @@ func (r *resolver) merge(servers []*server, v view) {
 			result = shadowedBy(holder, "")
 		default:
 			holders[s.name] = s
-			result = r.winnerStanding(s, v, result, &live)
+			result = r.winnerDecision(s, v, result, &live)
 		}
-		*s.standing(v) = result
+		*s.decisionIn(v) = result
 	}
 	for _, s := range aside {
-		result := s.standing(v)
+		result := s.decisionIn(v)
 		switch holder := holders[s.name]; {
 		case result.state == Rejected:
 		case s.deniedIn(v):
@@ -102,8 +102,8 @@ func (r *resolver) merge(servers []*server, v view) {
 	}
 }
 
-// fixedStanding returns the standing that s came with. A piped record may come active, and then takes its name.
-func (s *server) fixedStanding(v view, holders map[string]*server) decision {
+// fixedDecision returns the decision that s came with. A piped record may come active, and then takes its name.
+func (s *server) fixedDecision(v view, holders map[string]*server) decision {
 	result := s.fixed
 	if v == asHost && s.fixedForHost.state != "" {
 		result = s.fixedForHost
@@ -117,7 +117,7 @@ func (s *server) fixedStanding(v view, holders map[string]*server) decision {
 	return result
 }
 
-func (r *resolver) winnerStanding(s *server, v view, approved decision, live *endpoints) decision {
+func (r *resolver) winnerDecision(s *server, v view, approved decision, live *endpoints) decision {
 	result := approved
 	toggle, disabled := r.disabled[s.name]
 	switch twin := live.twinOf(s); {

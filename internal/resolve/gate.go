@@ -129,9 +129,9 @@ func (g *Gate) SettingsError() error {
 	if len(g.lost) == 0 {
 		return nil
 	}
-	slip := g.lost[0]
-	return fault.New(fault.BadFile, "invalid_settings", "no server is used while a settings file is broken, since it may deny some: %s: %s", slip.Position, slip.Message).
-		WithHint("%s", slip.Fix)
+	problem := g.lost[0]
+	return fault.New(fault.BadFile, "invalid_settings", "no server is used while a settings file is broken, since it may deny some: %s: %s", problem.Position, problem.Message).
+		WithHint("%s", problem.Fix)
 }
 
 // StateError returns why ~/.claude.json could not be read, or nil.

@@ -140,12 +140,15 @@ func (l *Languages) decide() error {
 	holders := map[string]*languageServer{}
 	for _, s := range l.servers {
 		s.secrets = append(s.secrets, s.definition.Secrets()...)
-		s.ours, s.serves, s.outranked = l.standing(s, decisions), nil, false
+		s.ours, s.serves, s.outranked = l.decisionFor(s, decisions), nil, false
 		var winner *languageServer
 		for _, extension := range s.definition.Extensions() {
 			if holder := holders[extension]; holder != nil {
 				winner = holder
-			} else if s.serves = append(s.serves, extension); s.ours.state == Active {
+				continue
+			}
+			s.serves = append(s.serves, extension)
+			if s.ours.state == Active {
 				holders[extension] = s
 			}
 		}
@@ -158,7 +161,7 @@ func (l *Languages) decide() error {
 	return nil
 }
 
-func (l *Languages) standing(s *languageServer, decisions decisions) decision {
+func (l *Languages) decisionFor(s *languageServer, decisions decisions) decision {
 	if s.fixed.state != "" {
 		return s.fixed
 	}

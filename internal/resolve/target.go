@@ -236,9 +236,7 @@ func (t *Target) admitAs(e entry.Entry, how string) error {
 	if !verdict.Denied {
 		return nil
 	}
-	failure := fault.New(fault.Blocked, "server_denied", "is denied %s: %s", how, t.Redact(verdict.Reason)).About(t.Name()).WithHint(askAdministrator)
-	failure.Server = t.Name()
-	return failure
+	return fault.New(fault.Blocked, "server_denied", "is denied %s: %s", how, t.Redact(verdict.Reason)).About(t.Name()).WithHint(askAdministrator)
 }
 
 // ToolDenial returns the rule that covers a tool, with its file, or "".

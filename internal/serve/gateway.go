@@ -287,7 +287,8 @@ func (g *gateway) member(name string) *member {
 
 // noteOnce tells of something that each listing would repeat.
 func (g *gateway) noteOnce(text string) {
-	if _, repeated := g.noted.LoadOrStore(text, true); !repeated {
+	_, repeated := g.noted.LoadOrStore(text, true)
+	if !repeated {
 		g.Note("%s", text)
 	}
 }

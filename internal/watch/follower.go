@@ -47,11 +47,11 @@ func (f *follower) run(ctx context.Context) {
 			return
 		}
 		failure := fault.From(err)
-		wait, standing := pauses.After(failure, connectedFor), Pending
+		wait, status := pauses.After(failure, connectedFor), Pending
 		if failure.Kind == fault.NeedsLogin {
-			standing = NeedsAuth
+			status = NeedsAuth
 		}
-		f.report(ctx, Event{Kind: "status", Status: standing, Reason: failure.Error(), RetryInMs: wait.Milliseconds(), Error: failure})
+		f.report(ctx, Event{Kind: "status", Status: status, Reason: failure.Error(), RetryInMs: wait.Milliseconds(), Error: failure})
 		if !backoff.Sleep(ctx, wait) {
 			return
 		}

@@ -168,15 +168,18 @@ func (in *Input) readText(flag, path string) ([]byte, error) {
 		return fault.New(fault.BadFile, "bad_argument_file", "%s: "+format, append([]any{flag}, args...)...)
 	}
 	content := in.Stdin
-	if path != "-" {
+	switch {
+	case path != "-":
 		file, err := os.Open(path)
 		if err != nil {
 			return nil, unreadable("%w", err).WithHint("name a file that you can read, or - for stdin")
 		}
 		defer file.Close()
 		content = file
-	} else if in.Stdin = nil; content == nil {
+	case content == nil:
 		return nil, badArgument("%s: stdin is already used for something else", flag).WithHint("name a file instead of -")
+	default:
+		in.Stdin = nil
 	}
 	text, err := bulk.ReadAll(transform.NewReader(bufio.NewReaderSize(content, readSize), unicode.BOMOverride(transform.Nop)), maxFileSize)
 	switch {

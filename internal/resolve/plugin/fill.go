@@ -184,7 +184,10 @@ func (f *filler) fillBundle(b *bundle.Bundle) {
 	}
 	if err := b.Manifest.Supports(bundle.Platform()); err != nil {
 		s.Invalid = err.Error()
-	} else if s.cannot = b.PrepareCommand(s.Entry.Command); s.cannot != nil {
+		return
+	}
+	s.cannot = b.PrepareCommand(s.Entry.Command)
+	if s.cannot != nil {
 		f.field = entry.Field{Name: "command"}
 		f.report(RuleBundle, false, "", s.cannot.Error(), fault.From(s.cannot).Hint())
 	}
