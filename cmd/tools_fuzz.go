@@ -86,7 +86,10 @@ Each finding has the simplest arguments that cause it, and a command to paste. T
 
 // reproduction returns the call that shows a finding. command is the server's, if it was given after "--".
 func (a *app) reproduction(target *resolve.Target, command []string, finding fuzz.Finding, timeout time.Duration) string {
-	words := []string{finding.Tool, "--args", string(finding.Arguments)}
+	verb, words := "call", []string{finding.Tool, "--args", string(finding.Arguments)}
+	if finding.Tool == "" {
+		verb, words = "tools list", nil
+	}
 	if finding.Invalid {
 		words = append(words, "--no-validate")
 	}
@@ -96,7 +99,7 @@ func (a *app) reproduction(target *resolve.Target, command []string, finding fuz
 	if version := a.connect.protocolVersion; version != "" {
 		words = append(words, "--protocol-version", string(version))
 	}
-	line := a.commandLine(target, "call", words...)
+	line := a.commandLine(target, verb, words...)
 	if command != nil {
 		line = line[:strings.LastIndex(line, " -- ")] + " --"
 		for _, word := range command {
@@ -113,7 +116,7 @@ func (a *app) printFuzzFindings(findings []fuzz.Finding) error {
 	return a.print(findings, format.View{
 		Columns: []format.Column{column("TOOL", "tool"), column("PROBLEM", "problem"), column("ARGUMENTS", "arguments"), column("MESSAGE", "message")},
 		Text: described(func(d *describer, finding fuzz.Finding) {
-			d.heading("%s: %s", finding.Tool, finding.Problem)
+			d.heading("%s: %s", cmp.Or(finding.Tool, "start"), finding.Problem)
 			d.lines("message", finding.Message)
 			d.lines("run", finding.Reproduce)
 		}),

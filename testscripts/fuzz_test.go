@@ -46,7 +46,7 @@ func faultyReply(request []byte) string {
 		member = `"result":{"protocolVersion":"2025-11-25","capabilities":{"tools":{}},"serverInfo":{"name":"faulty","version":"1"}}`
 	case "tools/list":
 		var tools []string
-		for name := range strings.FieldsSeq("honest crash throw trusting internal output stray hang write") {
+		for name := range strings.FieldsSeq("honest crash throw trusting internal output stray garble swallow malformed hang write") {
 			tools = append(tools, fmt.Sprintf(`{"name":%q,"annotations":{"readOnlyHint":%t},"outputSchema":{"type":"object","required":["n"]},`+
 				`"inputSchema":{"type":"object","required":["text"],"properties":{"text":{"type":"string"},"n":{"type":"integer","minimum":0,"maximum":9},`+
 				`"filter":{"type":"object","properties":{"tag":{"type":"string"}}}}}}`, name, name != "write" && name != "hang"))
@@ -79,6 +79,12 @@ func faultyCall(tool string, args rawjson.Value) string {
 		return `"result":{"content":[],"structuredContent":{}}`
 	case tool == "stray" && n != "" && filter != nil:
 		fmt.Println("debug")
+	case tool == "garble" && text == nil:
+		return `"result":{"content":[{"type":"text","text":"Hello, undefined"}],"structuredContent":{"n":1}}`
+	case tool == "swallow" && n == "0":
+		return `"result":{"content":[{"type":"text","text":"Error: division by zero"}],"structuredContent":{"n":1}}`
+	case tool == "malformed" && n == "0":
+		return `"error":{"code":-32602,"message":"MCP error -32602: Invalid tools/call result: []"}`
 	case tool == "hang" && n == "0":
 		return ""
 	}

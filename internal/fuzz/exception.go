@@ -70,6 +70,8 @@ var (
 	// refusal tells an input that was turned down from a failure, where an SDK reports both as an internal error.
 	refusal = lazyRegexp(`(?i)invalid|validation|not found|no such|unknown|(?:does not|doesn't|already) exist|must|required|missing|denied|not allowed|` +
 		`unauthori[sz]ed|forbidden|unsupported|out of range|(?:cannot|can't) be|too (?:long|short|big|small|large|many)|\bexpected|\bempty|ENOENT`)
+	// garbage is what JavaScript makes of a value that is missing or of the wrong type.
+	garbage   = lazyRegexp(`\bNaN\b|\bundefined\b|\[object Object\]`)
 	rateLimit = lazyRegexp(`(?i)too many requests|rate[ _-]?limit(?:ed| exceeded| reached)|(?:HTTP|status|status code):? 429\b`)
 	varying   = lazyRegexp(`"(?:[^"\\]|\\.)*"|'[^']*'|-?\d+(?:\.\d+)?`)
 )
@@ -81,6 +83,9 @@ func unwrapped(message string) string {
 // uncaught returns the words by which an error message is plainly an uncaught exception, or "" if it may be a refusal.
 func uncaught(message string, args rawjson.Value) string {
 	text := unwrapped(message)
+	if strings.Contains(string(args), string(rawjson.Quote(text))) && text != "" { // it only repeats an argument
+		return ""
+	}
 	if silent().MatchString(strings.TrimSpace(message)) {
 		return strings.TrimSpace(message)
 	}

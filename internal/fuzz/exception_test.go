@@ -7,7 +7,7 @@ import (
 )
 
 func TestUncaught(t *testing.T) {
-	args := rawjson.Value(`{"key":"Two Words"}`)
+	args := rawjson.Value(`{"key":"Two Words","text":"12"}`)
 	for message, want := range map[string]bool{
 		"Error executing tool get: 'title'":                                    true,
 		"Error executing tool get: 'two words'":                                true,
@@ -25,7 +25,8 @@ func TestUncaught(t *testing.T) {
 		"toFixed() digits argument must be between 0 and 100":                  true,
 		`Unexpected token 's', "sample" is not valid JSON`:                     true,
 
-		"": false,
+		"":   false,
+		"12": false,
 		"Error executing tool get: 'no such note'":                                            false,
 		"Error executing tool get: Cannot divide by zero":                                     false,
 		"Error executing tool get: 'x' is not a valid date":                                   false,

@@ -34,12 +34,13 @@ const (
 	Exception     Problem = "exception"
 	BadOutput     Problem = "output_schema"
 	BadReply      Problem = "bad_reply"
+	Unchecked     Problem = "unchecked_input"
 	StrayOutput   Problem = "stray_output"
 )
 
 // Finding is one fault of a tool, with the simplest arguments that were seen to cause it.
 type Finding struct {
-	Tool      string        `json:"tool"`
+	Tool      string        `json:"tool"` // empty for what the server prints as it starts
 	Problem   Problem       `json:"problem"`
 	Message   string        `json:"message"`
 	Arguments rawjson.Value `json:"arguments"`
@@ -100,7 +101,7 @@ func (f *Fuzzer) Run(ctx context.Context, caller *call.Caller) ([]Finding, error
 		return nil, err
 	}
 	if f.strayAtStart != "" {
-		f.report(tools[0], symptom{StrayOutput, "", "before any call, it wrote a line that is not JSON-RPC: " + f.strayAtStart}, nil, false)
+		f.report("", symptom{StrayOutput, "", "before any call, it wrote a line that is not JSON-RPC: " + f.strayAtStart}, rawjson.Object(), false)
 	}
 	var untried *fault.Error
 	for _, tool := range tools {
@@ -155,15 +156,12 @@ func (f *Fuzzer) choose(ctx context.Context) (tools []*call.Tool, err error) {
 	return tools, nil
 }
 
-func (f *Fuzzer) report(tool *call.Tool, s symptom, args rawjson.Value, invalid bool) {
-	if args == nil {
-		args, invalid = rawjson.Object(), tool.Check(context.Background(), rawjson.Object()).Refusal != nil
-	}
+func (f *Fuzzer) report(tool string, s symptom, args rawjson.Value, invalid bool) {
 	repeated := slices.ContainsFunc(f.findings, func(known Finding) bool {
-		return known.Tool == tool.Name && known.Problem == s.problem && string(known.Arguments) == string(args)
+		return known.Tool == tool && known.Problem == s.problem && string(known.Arguments) == string(args)
 	})
 	if !repeated {
 		message := phrase.Clip(f.caller.Session().Redact(s.message), maxMessage)
-		f.findings = append(f.findings, Finding{Tool: tool.Name, Problem: s.problem, Message: message, Arguments: args, Invalid: invalid})
+		f.findings = append(f.findings, Finding{Tool: tool, Problem: s.problem, Message: message, Arguments: args, Invalid: invalid})
 	}
 }

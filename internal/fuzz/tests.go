@@ -1,10 +1,12 @@
 package fuzz
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
 	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/conn"
 	"mcpbus/internal/suite"
 )
 
@@ -13,17 +15,20 @@ func Tests(findings []Finding, timeout time.Duration) *suite.File {
 	file := &suite.File{}
 	for i, finding := range findings {
 		s := suite.Step{Call: finding.Tool, Arguments: finding.Arguments, Fails: finding.Invalid}
+		if finding.Tool == "" {
+			s = suite.Step{Request: conn.Tools.Method}
+		}
 		switch finding.Problem {
 		case Hang:
 			s.Timeout = timeout.String()
 		case Blocking:
 			s.Timeout = (slowCall + blockedPing).String()
-		case Exception, InternalError, BadOutput:
+		case Exception, InternalError, BadOutput, BadReply:
 			if s.Fails { // it fails today too, but in the wrong way
 				s.Expect = []string{fmt.Sprintf("any(.. | strings; contains(%s)) | not", rawjson.Quote(finding.opening()))}
 			}
 		}
-		name := fmt.Sprintf("%s: no %s (%d)", finding.Tool, finding.Problem, i+1)
+		name := fmt.Sprintf("%s: no %s (%d)", cmp.Or(finding.Tool, "start"), finding.Problem, i+1)
 		file.Tests = append(file.Tests, suite.Test{Name: name, Steps: []suite.Step{s}})
 	}
 	return file

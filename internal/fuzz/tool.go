@@ -33,6 +33,7 @@ type toolRun struct {
 	avoided  []trigger       // of calls that cost a restart or a timeout
 	slow     map[string]bool // arguments that aren't worth sending twice
 	waits    bool            // the tool takes as long as it is told to
+	garbles  bool            // valid arguments too give text that looks like garbage
 	lost     time.Duration
 	ordinary rawjson.Value // what shrinking aims for
 }
@@ -125,6 +126,12 @@ func (t *toolRun) try(ctx context.Context, args rawjson.Value) (succeeded bool, 
 	if err != nil {
 		return false, err
 	}
+	if garbage().MatchString(o.text) && !t.garbles {
+		t.garbles = t.root.Admits(args)
+		if !t.garbles {
+			o.add(Unchecked, "", "it took arguments that break its schema, and answered: "+o.text)
+		}
+	}
 	if o.took > blockedPing {
 		t.slow[string(args)] = true
 	}
@@ -190,7 +197,7 @@ func (t *toolRun) pursue(ctx context.Context, s symptom, args rawjson.Value) (ca
 	if s.problem == Hang {
 		t.hangs = append(t.hangs, triggerOf(args, t.plain(t.root)))
 	}
-	t.report(t.tool, s, args, !t.root.Admits(args))
+	t.report(t.tool.Name, s, args, !t.root.Admits(args))
 	return cause, err
 }
 
