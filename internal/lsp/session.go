@@ -242,7 +242,7 @@ func (s *Session) refused(method string, rpcError rawjson.Value) error {
 	return s.named(failure)
 }
 
-const codeRefused, codeUnsupported = "rpc_error", "unsupported_method"
+const codeRefused, codeUnsupported = fault.CodeRPCError, "unsupported_method"
 
 func (s *Session) unsupported(method string) error {
 	return s.named(fault.New(fault.RPC, codeUnsupported, "language server %q does not support %s", s.spec.Name, method).

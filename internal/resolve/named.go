@@ -44,8 +44,11 @@ func (g *Gate) readConfig(config Config, inputs []entry.GivenOption, ofRecord fu
 	var root document.Node
 	if err == nil {
 		root = file.Document.Root()
-	} else if root = recordStream(config); !root.Exists() {
-		return nil, nil, err
+	} else {
+		root = recordStream(config)
+		if !root.Exists() {
+			return nil, nil, err
+		}
 	}
 	if root.Kind() == document.Array || isRecord(root) {
 		servers, err := serversOfRecords(root, ofRecord)
@@ -60,7 +63,7 @@ func (g *Gate) readConfig(config Config, inputs []entry.GivenOption, ofRecord fu
 	var problems []entry.Problem
 	if file.Host == hosts.ClaudeCode {
 		var object document.Node
-		object, problems = ServersOf(file.Document)
+		object, problems = serversOf(file.Document, "")
 		servers = g.serversIn(Dynamic, object)
 	} else {
 		var foreign []*hosts.Server
@@ -70,7 +73,7 @@ func (g *Gate) readConfig(config Config, inputs []entry.GivenOption, ofRecord fu
 		}
 	}
 	if problem, fatal := entry.FirstFatal(problems); fatal {
-		return nil, nil, fault.New(fault.BadFile, "invalid_file", "%s: %s", problem.Position, strings.TrimSuffix(problem.Message, skipped)).WithHint("%s", problem.Fix)
+		return nil, nil, fault.New(fault.BadFile, "invalid_file", "%s: %s", problem.Position, problem.Message).WithHint("%s", problem.Fix)
 	}
 	return servers, problems, nil
 }

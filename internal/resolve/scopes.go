@@ -15,10 +15,13 @@ import (
 
 const enterpriseFileName = "managed-mcp.json"
 
-const skipped = ", so the file is skipped"
-
 // ServersOf returns the object of servers in a .mcp.json, and the problems of the file rather than of one entry.
 func ServersOf(doc *document.Document) (document.Node, []entry.Problem) {
+	return serversOf(doc, ", so the file is skipped")
+}
+
+// serversOf is ServersOf with the words that end the message of a fatal problem.
+func serversOf(doc *document.Document, consequence string) (document.Node, []entry.Problem) {
 	root := doc.Root()
 	servers := root.Get("mcpServers")
 	if !root.Exists() {
@@ -29,10 +32,10 @@ func ServersOf(doc *document.Document) (document.Node, []entry.Problem) {
 	}
 	problem := entry.Problem{
 		Rule: entry.RuleNoServers, Fatal: true, Position: root.Position(),
-		Message: `there is no "mcpServers" object` + skipped, Fix: `write {"mcpServers": {"NAME": {…}}}`,
+		Message: `there is no "mcpServers" object` + consequence, Fix: `write {"mcpServers": {"NAME": {…}}}`,
 	}
 	if other := root.Member("servers").Key; servers.Exists() {
-		problem.Position, problem.Message = servers.Position(), fmt.Sprintf(`"mcpServers" is %s, not an object`, servers.Kind())+skipped
+		problem.Position, problem.Message = servers.Position(), fmt.Sprintf(`"mcpServers" is %s, not an object`, servers.Kind())+consequence
 	} else if other.Exists() {
 		problem.Position, problem.Fix = other.Position(), `rename "servers", which is VS Code's key, to "mcpServers"`
 	}
