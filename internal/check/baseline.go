@@ -96,8 +96,9 @@ func namesSubject(message, subject string) bool {
 	words := func(text string) []string {
 		return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(` "${},:`, r) })
 	}
-	message, _, _ = strings.Cut(message, ": ")
-	message, _, _ = strings.Cut(message, ", so ")
+	for _, consequence := range []string{": ", ", so ", " at no fixed version"} { // as format 1 words them
+		message, _, _ = strings.Cut(message, consequence)
+	}
 	named := words(message)
 	return !slices.ContainsFunc(words(subject), func(word string) bool { return !slices.Contains(named, word) })
 }

@@ -193,7 +193,7 @@ func (r *report) lintPackages(s *server, argv []string) {
 			name = strings.TrimPrefix(strings.TrimPrefix(name, "docker.io/"), "library/")
 			fix = "write " + name + "@sha256:DIGEST, or a version's tag"
 		}
-		r.addAt(s.name, ruleUnpinned, s.argument(p.Arg), cmp.Or(name, "outside the registry"),
+		r.addAt(s.name, ruleUnpinned, s.argument(p.Arg), launch.Program+" "+cmp.Or(name, "outside the registry"),
 			fmt.Sprintf("%s runs %s at no fixed version, so its publisher can change what runs", launch.Program, cmp.Or(name, "a package from outside the registry")), fix)
 	}
 }
