@@ -5,6 +5,7 @@ package trivial
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -89,7 +90,7 @@ func (s Server) Answer(w io.Writer, message []byte) error {
 func (s Server) result(method string, params rawjson.Value) (text, file string) {
 	switch {
 	case method == "tools/call" && rawjson.GetString(params, "name") == "echo":
-		return `{"resultType":"complete","content":[{"type":"text","text":` + string(rawjson.Get(params, "arguments", "text")) + `}]}`, ""
+		return `{"resultType":"complete","content":[{"type":"text","text":` + cmp.Or(string(rawjson.Get(params, "arguments", "text")), `""`) + `}]}`, ""
 	case s.Files[method] != "":
 		return "", s.Files[method]
 	case method == "server/discover" && !s.Legacy:

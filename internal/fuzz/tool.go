@@ -216,17 +216,19 @@ func (t *toolRun) crashes(ctx context.Context, wait time.Duration, calls ...rawj
 // blame finds the call in a history after which the server dies, by replaying ever closer starts of it.
 func (t *toolRun) blame(ctx context.Context, history []rawjson.Value) (args rawjson.Value, alone bool, err error) {
 	survived, died := 0, len(history)
-	for died-survived > 1 && err == nil {
-		middle, crashed := (survived+died)/2, false
-		if crashed, err = t.crashes(ctx, afterReplay, history[:middle]...); crashed {
+	for died-survived > 1 {
+		middle := (survived + died) / 2
+		crashed, err := t.crashes(ctx, afterReplay, history[:middle]...)
+		if err != nil {
+			return history[died-1], false, err
+		}
+		if crashed {
 			died = middle
 		} else {
 			survived = middle
 		}
 	}
-	if err == nil {
-		alone, err = t.crashes(ctx, afterReplay, history[died-1])
-	}
+	alone, err = t.crashes(ctx, afterReplay, history[died-1])
 	return history[died-1], alone, err
 }
 
