@@ -26,6 +26,7 @@ type junitCase struct {
 	Class   string        `xml:"classname,attr"`
 	File    string        `xml:"file,attr,omitempty"`
 	Line    int           `xml:"line,attr,omitempty"`
+	Seconds string        `xml:"time,attr,omitempty"`
 	Failure *junitFailure `xml:"failure"`
 	Output  string        `xml:"system-out,omitempty"`
 }
@@ -60,6 +61,10 @@ func writeJUnit(out *bytes.Buffer, report Report) error {
 	if len(all.Suites) == 0 {
 		all.Suites = []junitSuite{{Name: report.Name, Tests: 1, Cases: []junitCase{{Name: "no findings", Class: report.Name}}}}
 	}
+	return all.write(out)
+}
+
+func (all junitSuites) write(out *bytes.Buffer) error {
 	out.WriteString(xml.Header)
 	encoder := xml.NewEncoder(out)
 	encoder.Indent("", "  ")

@@ -56,8 +56,6 @@ func (e Excerpt) clip() (before, after string) {
 // writeGitHub writes workflow commands, which GitHub Actions shows as annotations. It annotates only ten of each
 // level, and its log shows only the message, so that names the place and the rule too, and old findings are notices.
 func writeGitHub(out *bytes.Buffer, report Report) {
-	data := strings.NewReplacer("%", "%25", "\n", "%0A")
-	property := strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
 	for _, f := range report.Findings {
 		level := string(f.Severity)
 		if f.Severity == Note || f.Old {
@@ -70,7 +68,13 @@ func writeGitHub(out *bytes.Buffer, report Report) {
 		if f.Rule != "" {
 			lead += "[" + plain(f.Rule) + "] "
 		}
-		fmt.Fprintf(out, "::%s file=%s,line=%d,col=%d,title=%s::%s\n",
-			level, property.Replace(plain(f.File)), f.Line, f.Column, property.Replace(plain(f.Rule)), data.Replace(lead+f.withFix()))
+		annotate(out, level, f, lead+f.withFix())
 	}
+}
+
+func annotate(out *bytes.Buffer, level string, f Finding, message string) {
+	data := strings.NewReplacer("%", "%25", "\n", "%0A")
+	property := strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
+	fmt.Fprintf(out, "::%s file=%s,line=%d,col=%d,title=%s::%s\n",
+		level, property.Replace(plain(f.File)), f.Line, f.Column, property.Replace(plain(f.Rule)), data.Replace(message))
 }
