@@ -56,7 +56,7 @@ linters:
           allow: [mcpbus/internal/base, mcpbus/internal/resolve, mcpbus/internal/format, mcpbus/internal/conn, mcpbus/internal/lock, mcpbus/internal/call]
           deny: *ours
         top:
-          files: ["**/internal/serve/**", "**/internal/doctor/**", "**/internal/fuzz/**", "**/internal/lsp/**", "!$test"]
+          files: ["**/internal/serve/**", "**/internal/doctor/**", "**/internal/fuzz/**", "**/internal/lsp/**", "**/internal/suite/**", "!$test"]
           list-mode: lax
           deny: [{ pkg: mcpbus/cmd, desc: "only main and gendocs import cmd" }]
     errcheck:

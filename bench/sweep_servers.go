@@ -103,6 +103,10 @@ var serverRows = []sweepRow{
 	{"server trace", 2000, "calls", func(b *bench, n int) *contender {
 		return b.with(sweptTrace(b, n)).prints("tools/call").printsAtLeast(20 * n)
 	}},
+	{"server test", 200, "tests", func(b *bench, n int) *contender {
+		const test = `- {name: NAME, steps: [{call: echo, arguments: {text: "TEXT"}, expect: '.content[0].text | length > 0'}]}`
+		return b.with(b.write("tests.yaml", "tests:\n"+eachWith(n, "\n", test)), "--", "trivial")
+	}},
 	{"server replay", 1000, "calls", func(b *bench, n int) *contender { return b.with(sweptTrace(b, n)).reads(echoCalls(b, n)) }},
 	{"server tap", 1000, "calls", func(b *bench, n int) *contender {
 		return b.with("--trace", "tap.jsonl", "--", "trivial").reads(echoCalls(b, n)).after(func() { b.remove("tap.jsonl") })

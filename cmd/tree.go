@@ -33,7 +33,7 @@ var groups = []struct {
 	{"server", "Approve, inspect, keep alive and debug servers", "  mcpbus server status -o table", constructors{
 		newServerApprove, newServerReject, newServerDoctor, newServerEnable, newServerDisable, newServerKeep,
 		newServerReplay, newServerRequest, newServerRestart, newServerStart, newServerStatus, newServerStop, newServerLogs,
-		newServerTap, newServerTrace, newServerWatch,
+		newServerTap, newServerTest, newServerTrace, newServerWatch,
 	}},
 	{"skill", "List and get the skills that servers offer", "  mcpbus skill list -o table", constructors{
 		newSkillList, newSkillGet,

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"io"
 
+	"mcpbus/internal/base/document"
 	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/format"
 )
@@ -12,12 +13,17 @@ import (
 // File is a file of tests, which share a connection. schemas/test.schema.json describes it.
 type File struct {
 	Tests []Test `json:"tests"`
+
+	path      string
+	snapshots *snapshots
 }
 
 // Test is steps that run in order until one fails.
 type Test struct {
 	Name  string `json:"name"`
 	Steps []Step `json:"steps"`
+
+	at document.Position
 }
 
 // Step is one request and what its result must be. It has just one of Call, Read, Prompt and Request.
@@ -36,6 +42,8 @@ type Step struct {
 	Expect   []string          `json:"expect,omitempty"`
 	Capture  map[string]string `json:"capture,omitempty"`
 	Snapshot string            `json:"snapshot,omitempty"`
+
+	node document.Node // where it was read from
 }
 
 // WriteYAML writes the file as people keep it.

@@ -92,15 +92,11 @@ func Load(source Source, server string) (*Recording, error) {
 			connected = connected || len(line.parsed.Result) > 0
 		}
 	}
-	names := slices.Sorted(maps.Keys(servers))
-	switch {
-	case len(names) == 0:
+	switch err := checkServer(source, server, servers); {
+	case len(servers) == 0:
 		return nil, fault.New(fault.BadFile, "bad_trace", "%s holds nothing to replay", source.Name).WithHint("record a trace with --trace FILE")
-	case server == "" && len(names) > 1:
-		return nil, fault.New(fault.Usage, "usage", "%s has %d servers: %s", source.Name, len(names), strings.Join(names, ", ")).WithHint("choose one with --server")
-	case latest == nil:
-		return nil, fault.New(fault.Usage, fault.CodeUnknownServer, "%s has no server %q", source.Name, server).
-			WithHint("it has %s", strings.Join(names, ", ")).Suggest(server, names)
+	case err != nil:
+		return nil, err
 	case language:
 		return nil, fault.New(fault.BadFile, "bad_trace", "%s is a trace of a language server, and only MCP servers can be replayed", source.Name).
 			WithHint("'mcpbus server trace' shows what passed")
@@ -113,6 +109,18 @@ func Load(source Source, server string) (*Recording, error) {
 		r.exchanges.byKey[key] = withoutVainTries(recorded)
 	}
 	return r, nil
+}
+
+// checkServer returns an error unless a name, which may be empty, picks one of the servers of a trace.
+func checkServer(source Source, server string, servers map[string]bool) error {
+	switch names := slices.Sorted(maps.Keys(servers)); {
+	case server == "" && len(names) > 1:
+		return fault.New(fault.Usage, "usage", "%s has %d servers: %s", source.Name, len(names), strings.Join(names, ", ")).WithHint("choose one with --server")
+	case server != "" && !servers[server]:
+		return fault.New(fault.Usage, fault.CodeUnknownServer, "%s has no server %q", source.Name, server).
+			WithHint("it has %s", strings.Join(names, ", ")).Suggest(server, names)
+	}
+	return nil
 }
 
 func ofLanguageServer(m wire.Message) bool {

@@ -1,0 +1,114 @@
+package suite
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/wire"
+	"mcpbus/internal/call"
+	"mcpbus/internal/call/arguments"
+	"mcpbus/internal/call/elicit"
+	"mcpbus/internal/conn"
+)
+
+const (
+	methodRead   = "resources/read"
+	methodPrompt = "prompts/get"
+)
+
+// prepare returns a step's request, and the tool that it calls, if any.
+func (r *runner) prepare(ctx context.Context, step *Step, args rawjson.Value) (request conn.Request, tool *call.Tool, err error) {
+	switch {
+	case step.Call != "":
+		if tool, err = r.findTool(ctx, step.Call, step.Fails); err != nil {
+			return request, nil, err
+		}
+		if step.Fails {
+			return tool.Request(args), tool, nil
+		}
+		request, err = r.server.tools.Prepare(ctx, tool, args)
+	case step.Read != "":
+		request = conn.Request{Method: methodRead, ReadOnly: true, Params: merged(rawjson.Object(rawjson.Field{Name: "uri", Value: rawjson.Quote(step.Read)}), args)}
+	case step.Prompt != "":
+		if !step.Fails {
+			args = asText(args)
+		}
+		request = conn.Request{Method: methodPrompt, ReadOnly: true, Params: rawjson.Object(
+			rawjson.Field{Name: "name", Value: rawjson.Quote(step.Prompt)}, rawjson.Field{Name: "arguments", Value: args})}
+	default:
+		request = conn.Request{Method: step.Request, Params: args, AnyResult: true}
+		if step.Request == wire.MethodCallTool {
+			tool, err = r.findTool(ctx, rawjson.GetString(args, "name"), true)
+		}
+	}
+	return request, tool, err
+}
+
+// findTool returns a tool that may be called. With evenUnlisted, the server is left to refuse one that it lacks.
+func (r *runner) findTool(ctx context.Context, name string, evenUnlisted bool) (*call.Tool, error) {
+	tool, err := r.server.tools.Find(ctx, name)
+	if evenUnlisted && fault.HasCode(err, fault.CodeUnknownTool) {
+		r.Warn("%s: the server lists no tool %q", r.lastStep.node.Position(), name)
+		return call.NewTool(name, nil), nil
+	}
+	return tool, err
+}
+
+// send sends a step's request within its time, and answers what the server asks. Nobody is asked on the terminal.
+func (r *runner) send(ctx context.Context, step *Step, request conn.Request, tool *call.Tool) (result rawjson.Value, err error) {
+	session := r.server.session
+	asker := &elicit.Asker{Answers: r.asker.Answers, AcceptDefaults: r.asker.AcceptDefaults, Hook: r.asker.Hook, Roots: r.asker.Roots, Warn: r.Warn}
+	if step.Answers != nil {
+		asker.AcceptDefaults = asker.AcceptDefaults || string(step.Answers) == "{}"
+		if asker.Answers, err = arguments.Parse(arguments.Input{Object: string(step.Answers)}); err != nil {
+			return nil, err
+		}
+	}
+	if limit := step.limit(); limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, limit, fault.New(fault.Timeout, fault.CodeTimeout, "no answer within the step's timeout of %s", limit))
+		defer cancel()
+		request.Unlimited = true
+	}
+	if tool != nil {
+		r.called[tool.Name] = true
+	}
+	result, err = asker.Send(ctx, session.Target().Name(), request, func(ctx context.Context, request conn.Request) (rawjson.Value, error) {
+		switch {
+		case step.Call != "":
+			return r.server.tools.Forward(ctx, tool, request, session.Do)
+		case strings.HasPrefix(request.Method, "notifications/"):
+			return rawjson.Value("{}"), session.Notify(ctx, request.Method, request.Params)
+		}
+		return session.Do(ctx, request)
+	})
+	if err != nil {
+		err = cmp.Or(context.Cause(ctx), err)
+	}
+	return result, err
+}
+
+// merged returns over laid on base. Where both are objects, they are merged member by member.
+func merged(base, over rawjson.Value) rawjson.Value {
+	if base.Kind() != '{' || over.Kind() != '{' {
+		return over
+	}
+	var fields []rawjson.Field
+	for quoted, value := range rawjson.Members(over) {
+		name := rawjson.String(quoted)
+		fields = append(fields, rawjson.Field{Name: name, Value: merged(rawjson.Get(base, name), value)})
+	}
+	return rawjson.With(base, fields...)
+}
+
+// asText returns an object with each value as a string, which is all that a prompt takes.
+func asText(object rawjson.Value) rawjson.Value {
+	var fields []rawjson.Field
+	for name, value := range rawjson.Members(object) {
+		fields = append(fields, rawjson.Field{Name: rawjson.String(name), Value: rawjson.Quote(rawjson.Plain(value))})
+	}
+	return rawjson.Object(fields...)
+}
