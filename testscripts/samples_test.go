@@ -23,20 +23,18 @@ var (
 	sampleDuration = regexp.MustCompile(` *\b\d+(\.\d+)? ?(ms|s|µs)\b *`)
 )
 
+// interopPages use real servers, so make interop runs them.
+var interopPages = []string{"guide-script.md", "guide-server.md"}
+
 // TestSamples runs every block of the README and the pages under docs/, and the examples of every command, as
 // docs/development.md describes. With UPDATE_SCRIPTS set, it rewrites the output of console blocks that no longer matches.
 func TestSamples(t *testing.T) {
 	w := newWorld(t)
 	pages, _ := filepath.Glob("../docs/*.md")
 	for _, path := range append(pages, "../README.md") {
-		t.Run(filepath.Base(path), func(t *testing.T) {
-			t.Parallel()
-			page, err := os.ReadFile(path)
-			must(t, err)
-			if updated := runSamples(t, w, filepath.Base(path), string(page)); updated != string(page) && os.Getenv("UPDATE_SCRIPTS") != "" {
-				must(t, os.WriteFile(path, []byte(updated), 0o600))
-			}
-		})
+		if !slices.Contains(interopPages, filepath.Base(path)) {
+			testPage(t, w, path)
+		}
 	}
 	for left := []*cobra.Command{cmd.Tree()}; len(left) > 0; left = left[1:] {
 		command := left[0]
@@ -48,6 +46,19 @@ func TestSamples(t *testing.T) {
 			})
 		}
 	}
+}
+
+// testPage runs the samples of one page in a parallel subtest.
+func testPage(t *testing.T, w *world, path string) {
+	t.Run(filepath.Base(path), func(t *testing.T) {
+		t.Parallel()
+		page, err := os.ReadFile(path)
+		must(t, err)
+		updated := runSamples(t, w, filepath.Base(path), string(page))
+		if updated != string(page) && os.Getenv("UPDATE_SCRIPTS") != "" {
+			must(t, os.WriteFile(path, []byte(updated), 0o600))
+		}
+	})
 }
 
 // runSamples returns the page with the output that its commands give now.
@@ -64,6 +75,8 @@ func runSamples(t *testing.T, w *world, name, page string) string {
 		part := func(name string) string { return match[samplePart.SubexpIndex(name)] }
 		language, mark, _ := strings.Cut(part("language"), " ")
 		switch body := part("body"); {
+		case part("heading") != "" && strings.HasPrefix(name, "guide-"):
+			section.name = name + ": " + part("heading") // a guide is one job, in one project
 		case part("heading") != "":
 			endSection()
 			section = sampleSection{world: w, name: name + ": " + part("heading")}
@@ -83,7 +96,7 @@ func runSamples(t *testing.T, w *world, name, page string) string {
 	})
 }
 
-// sampleSection is the text under one heading, whose console blocks share a home and a project folder.
+// sampleSection is the text under one heading, or a whole guide, whose console blocks share a home and a project folder.
 type sampleSection struct {
 	world *world
 	name  string

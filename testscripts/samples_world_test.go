@@ -98,14 +98,19 @@ func newWorld(t *testing.T) *world {
 			}
 		}
 	})
+	w.offline = offlineVariables(t)
+	w.startRemote(t)
+	return w
+}
+
+// offlineVariables name a proxy that fails the test.
+func offlineVariables(t *testing.T) []string {
 	proxy := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
 		t.Errorf("a sample reached for %s", r.Host)
 		reply.WriteHeader(http.StatusForbidden)
 	}))
 	t.Cleanup(proxy.Close)
-	w.offline = []string{"HTTP_PROXY=" + proxy.URL, "HTTPS_PROXY=" + proxy.URL}
-	w.startRemote(t)
-	return w
+	return []string{"HTTP_PROXY=" + proxy.URL, "HTTPS_PROXY=" + proxy.URL}
 }
 
 // startRemote starts the one remote server, behind a login.
