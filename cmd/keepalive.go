@@ -115,6 +115,6 @@ func (a *app) findKept(c *cobra.Command, args []string, missing func(error) erro
 }
 
 func errNotKept(name string) error {
-	return fault.New(fault.Usage, "not_kept_alive", "server %q is not kept alive in this folder", name).
+	return fault.New(fault.Usage, "not_kept_alive", "is not kept alive in this folder").About(name).
 		WithHint("'mcpbus server start' keeps it alive; -v on any command shows a server's stderr")
 }

@@ -173,6 +173,9 @@ func (t *Target) Record() Record { return t.record }
 // The caller must not change its maps and slices.
 func (t *Target) Entry() entry.Entry { return t.entry }
 
+// Written returns the entry as its source has it, before expansion. The caller must not change its maps and slices.
+func (t *Target) Written() entry.Entry { return t.server.written }
+
 // Dir returns the folder that the child starts in.
 func (t *Target) Dir() string { return cmp.Or(t.server.dir, t.gate.places.WorkDir) }
 

@@ -24,18 +24,34 @@ type Info struct {
 	Directory string `json:"directory"`
 }
 
-// keyMember holds, beside the Info, the key of the server's entry.
-const keyMember = "key"
+// origin is what tells a keeper from others of its name.
+type origin struct {
+	Key      string `json:"key"`
+	Source   string `json:"source"`   // a digest of the entry's file and the server's folder
+	Written  string `json:"written"`  // a digest of the entry before expansion
+	HasFlags bool   `json:"hasFlags"` // it was started with an Identity
+}
 
-func describe(target *resolve.Target, directory string) rawjson.Value {
-	info := rawjson.MustMarshal(Info{target.Name(), string(target.Record().Scope), target.Entry().Type, directory})
-	return rawjson.With(info, rawjson.Field{Name: keyMember, Value: rawjson.Quote(target.Key())})
+func originOf(target *resolve.Target, identity Identity) origin {
+	return origin{target.Key(), digest(absolute(target.Record().Source, target.Dir())), digest(target.Written()), identity != Identity{}}
+}
+
+// description is the daemon.Service.Info of a keeper.
+type description struct {
+	Info
+	origin
+}
+
+func describe(target *resolve.Target, identity Identity, directory string) rawjson.Value {
+	info := Info{target.Name(), string(target.Record().Scope), target.Entry().Type, directory}
+	return rawjson.MustMarshal(description{info, originOf(target, identity)})
 }
 
 // Kept is a server that is kept alive.
 type Kept struct {
 	daemon.Status
 	Info
+	origin
 }
 
 // Keepers are the background processes of a session's servers, or outside one those of server start.
@@ -104,11 +120,7 @@ func (k Keepers) Dial(ctx context.Context, target *resolve.Target, identity Iden
 	if !k.Session.Exists() && !k.group().Exists() {
 		return nil, nil // without the cost of working out the server's key
 	}
-	return k.DialAt(ctx, k.Place(target, identity), target, greeting, launch, note)
-}
-
-// DialAt is Dial for a known place.
-func (k Keepers) DialAt(ctx context.Context, place daemon.Process, target *resolve.Target, greeting []byte, launch func() daemon.Launch, note Notef) (net.Conn, error) {
+	place := k.Place(target, identity)
 	if k.Session.Exists() && Keepable(target) == nil {
 		socket, _, err := k.Start(ctx, place, target, greeting, launch, note)
 		return socket, err
@@ -147,7 +159,7 @@ func Keepable(target *resolve.Target) error {
 // shortestIdle lets a process stay until its starter has reached it.
 const shortestIdle = 100 * time.Millisecond
 
-// Start is DialAt that starts a keeper if there is none, and reports whether it did.
+// Start is Dial for a known place. It starts a keeper if there is none, and reports whether it did.
 func (k Keepers) Start(ctx context.Context, place daemon.Process, target *resolve.Target, greeting []byte, launch func() daemon.Launch, note Notef) (_ net.Conn, started bool, err error) {
 	inSession := k.Session.Exists()
 	if !inSession {
@@ -161,6 +173,9 @@ func (k Keepers) Start(ctx context.Context, place daemon.Process, target *resolv
 		if inSession && place.Orphaned() {
 			return nil, false, errSessionEnded()
 		}
+		if inSession && len(outdated(ctx, place, target)) > 0 {
+			return nil, false, errStateLost(target.Name(), "its entry has been edited since it started")
+		}
 		if loss := lostState(target, err); loss != "" && !inSession {
 			note("%s", loss)
 		}
@@ -173,6 +188,16 @@ func (k Keepers) Start(ctx context.Context, place daemon.Process, target *resolv
 			return nil, false, err
 		}
 	}
+}
+
+// outdated returns the keepers that were started for the target's entry before it was edited.
+func outdated(ctx context.Context, place daemon.Process, target *resolve.Target) []Kept {
+	if !disk.IsRegular(target.Record().Source) || target.Unnamed() { // two pipes or commands are two servers
+		return nil
+	}
+	now := originOf(target, Identity{})
+	statuses, _ := daemon.Statuses(ctx, place.SameName())
+	return slices.DeleteFunc(keptBy(statuses), func(kept Kept) bool { return kept.Source != now.Source || kept.Written == now.Written })
 }
 
 // NoteSameName tells of a server of the same name that is kept alive under another key.
@@ -194,8 +219,9 @@ const kind = "servers"
 func keptBy(statuses []daemon.Status) []Kept {
 	all := make([]Kept, len(statuses))
 	for i, status := range statuses {
-		all[i].Status = status
-		_ = rawjson.Unmarshal(status.Info, &all[i].Info) // what another version leaves out stays empty
+		var told description
+		_ = rawjson.Unmarshal(status.Info, &told) // what another version leaves out stays empty
+		all[i] = Kept{status, told.Info, told.origin}
 	}
 	return all
 }

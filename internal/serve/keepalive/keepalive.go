@@ -77,7 +77,8 @@ func Open(config Config) daemon.Service {
 	k.upstream = relay.NewUpstream(config.Target, options, setup)
 	life, end := context.WithCancel(context.Background())
 	k.life = life
-	return daemon.Service{Info: describe(config.Target, config.Directory), Serve: k.serve, Done: k.done, Close: func() {
+	info := describe(config.Target, config.Identity, config.Directory)
+	return daemon.Service{Info: info, Serve: k.serve, Done: k.done, Close: func() {
 		end()
 		k.watching.Wait()
 		k.upstream.Session.Close()

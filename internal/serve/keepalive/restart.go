@@ -2,27 +2,66 @@ package keepalive
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"time"
 
 	"mcpbus/internal/base/backoff"
 	"mcpbus/internal/base/daemon"
+	"mcpbus/internal/base/disk"
 	"mcpbus/internal/base/fault"
 	"mcpbus/internal/base/proc"
-	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/conn"
 	"mcpbus/internal/resolve"
 )
 
 // Restartable returns the places that server restart means, and lets a keeper start at those that have lost theirs.
-// In a session, a command with no flags means the servers that were given some, unless there is one that wasn't.
-func (k Keepers) Restartable(ctx context.Context, target *resolve.Target, identity Identity) ([]daemon.Process, error) {
-	if !k.Session.Exists() {
-		return []daemon.Process{k.Place(target, identity)}, nil
+// It stops the keepers of an entry that has since been edited. Outside a session, a server that isn't kept has no place.
+func (k Keepers) Restartable(ctx context.Context, target *resolve.Target, identity Identity, note Notef) ([]daemon.Process, error) {
+	place := k.Place(target, identity)
+	edited, err := k.stopOutdated(ctx, place, target, identity)
+	if err != nil {
+		return nil, err
 	}
+	if k.Session.Exists() {
+		return k.restartableInSession(ctx, target, identity)
+	}
+	if _, err := place.Status(ctx); !errors.Is(err, daemon.ErrNotRunning) {
+		return []daemon.Process{place}, err
+	}
+	if ended := place.Forget(); !ended && !edited {
+		NoteSameName(ctx, place, note)
+		return nil, nil
+	}
+	note("server %q gets a new background process, with this command's environment and flags, and no --watch or --idle", target.Name())
+	return []daemon.Process{place}, nil
+}
+
+// stopOutdated stops the keepers of the target's entry as it was before an edit, and reports whether there were any.
+func (k Keepers) stopOutdated(ctx context.Context, place daemon.Process, target *resolve.Target, identity Identity) (bool, error) {
+	old := outdated(ctx, place, target)
+	if len(old) > 0 && identity == (Identity{}) && !slices.ContainsFunc(old, func(kept Kept) bool { return !kept.HasFlags }) {
+		return false, errFlagsLost("its entry has been edited, and the flags that it had don't carry over")
+	}
+	for _, kept := range old {
+		if err := kept.Process.Stop(ctx); err != nil {
+			return false, err
+		}
+		if k.Session.Exists() && disk.Exists(k.startedFile(target, kept.Key)) {
+			if err := k.NoteStarted(target, identity); err != nil {
+				return false, err
+			}
+		}
+	}
+	return len(old) > 0, nil
+}
+
+// restartableInSession takes a command with no flags to mean the servers that were given some, unless there is one that wasn't.
+func (k Keepers) restartableInSession(ctx context.Context, target *resolve.Target, identity Identity) ([]daemon.Process, error) {
 	place, inherited := k.sessionPlace(target, identity)
 	_, absent := place.Status(ctx)
 	if absent != nil && inherited {
-		return nil, errFlagsLost()
+		return nil, errFlagsLost("the process that kept it alive was killed, and the flags of server start went with it")
 	}
 	if absent == nil || place.Forgive() || identity != (Identity{}) {
 		return []daemon.Process{place}, nil
@@ -30,9 +69,9 @@ func (k Keepers) Restartable(ctx context.Context, target *resolve.Target, identi
 	place.ForgiveSameName()
 	var others []daemon.Process
 	statuses, _ := daemon.Statuses(ctx, place.SameName())
-	for _, status := range statuses {
-		if target.Unnamed() || rawjson.GetString(status.Info, keyMember) == target.Key() { // or else its entry has been edited
-			others = append(others, status.Process)
+	for _, kept := range keptBy(statuses) {
+		if target.Unnamed() || kept.Key == target.Key() { // or else it only has the same name
+			others = append(others, kept.Process)
 		}
 	}
 	if others == nil {
@@ -41,9 +80,8 @@ func (k Keepers) Restartable(ctx context.Context, target *resolve.Target, identi
 	return others, nil
 }
 
-func errFlagsLost() error {
-	return fault.New(fault.Unreachable, codeStateLost, "the process that kept it alive was killed, and the flags of server start went with it").
-		WithHint("give 'mcpbus server restart' the same -H, -e, --root or --cert")
+func errFlagsLost(why string) error {
+	return fault.New(fault.Unreachable, codeStateLost, "%s", why).WithHint("give 'mcpbus server restart' the same -H, -e, --root or --cert")
 }
 
 // guardState stands before each attempt to connect, those that the session makes by itself included.

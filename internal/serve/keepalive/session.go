@@ -68,10 +68,23 @@ func (s Session) Variables() []string {
 // sessionKey returns what tells a server from the session's others, whatever its flags.
 func (k Keepers) sessionKey(target *resolve.Target) string {
 	e := target.Entry()
-	if words := append([]string{e.Command}, e.Args...); target.Unnamed() && !e.Remote() && !k.Moved && !slices.ContainsFunc(words, isRelativePath) {
-		return digest(words)
+	if !target.Unnamed() || e.Remote() || k.Moved {
+		return target.Key()
 	}
-	return target.Key()
+	words := append([]string{e.Command}, e.Args...)
+	key := digest(words)
+	if slices.ContainsFunc(words, isRelativePath) {
+		key = target.Key()
+	}
+	// The first answer for a folder stands, since a server may make or remove a file that its command names.
+	first := filepath.Join(k.Session.Folder, target.Key()+".key")
+	if text, err := os.ReadFile(first); err == nil {
+		return string(text)
+	}
+	if !k.group().Process(target.Name(), key).Orphaned() {
+		_ = disk.WriteCache(first, []byte(key)) // where this fails, no keeper can start either
+	}
+	return key
 }
 
 // sessionPlace gives a server a keeper for each identity, all of one name. As outside a session, a command may leave
