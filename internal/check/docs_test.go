@@ -9,22 +9,40 @@ import (
 	"mcpbus/internal/check"
 )
 
-// TestRulesPage requires a section for each rule in docs/rules.md, whose sample breaks it. TestSamples runs the samples.
-func TestRulesPage(t *testing.T) {
-	page, err := os.ReadFile("../../docs/rules.md")
+// splitFile returns the parts of a file that follow each separator, and requires one for each rule.
+func splitFile(t *testing.T, path, separator string) []string {
+	t.Helper()
+	text, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
 	}
-	sections, rules := strings.Split(string(page), "\n### ")[1:], check.Rules()
-	if len(sections) != len(rules) {
-		t.Fatalf("the page has %d rules, and the program %d", len(sections), len(rules))
+	parts := strings.Split(string(text), separator)[1:]
+	if len(parts) != len(check.Rules()) {
+		t.Fatalf("%s has %d rules, and the program %d", path, len(parts), len(check.Rules()))
 	}
-	for i, rule := range rules {
-		if heading := fmt.Sprintf("%s\n\n**%s.** %s", rule.ID, rule.Severity, rule.Summary); !strings.HasPrefix(sections[i], heading) {
-			t.Errorf("a section must start with:\n%s", heading)
+	return parts
+}
+
+func TestRulesPage(t *testing.T) {
+	rows := splitFile(t, "../../docs/rules.md", "\n| `")
+	for i, rule := range check.Rules() {
+		want := fmt.Sprintf("%s` | %s | %s", rule.ID, rule.Severity, rule.Summary)
+		if !strings.HasPrefix(strings.Replace(rows[i], "†", "", 1), want) {
+			t.Errorf("a row must start with:\n| `%s", want)
 		}
-		if _, sample, _ := strings.Cut(sections[i], "```console\n"); !strings.Contains(sample, "["+rule.ID+"]\n") {
-			t.Errorf("the sample of %s doesn't break the rule", rule.ID)
+	}
+}
+
+// TestRuleSamples reads the output that the samples show. TestSamplesOfRules checks that the program prints it.
+func TestRuleSamples(t *testing.T) {
+	sections := splitFile(t, "../../testscripts/testdata/rule_samples.md", "\n## ")
+	for i, rule := range check.Rules() {
+		bad, clean, _ := strings.Cut(sections[i], "\n### Clean: ")
+		if !strings.Contains(bad, "["+rule.ID+"]\n") {
+			t.Errorf("the bad sample of %s doesn't break the rule", rule.ID)
+		}
+		if !strings.Contains(clean, ": 0 errors, 0 warnings, 0 notes") {
+			t.Errorf("%s has no sample without findings", rule.ID)
 		}
 	}
 }
