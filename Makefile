@@ -74,7 +74,7 @@ bench: build
 	$(WITH_TOOLS) go run ./bench -only '$(ONLY)' $(BENCHFLAGS)
 
 figures: build
-	@.ci/install servers gopls
+	@.ci/install servers
 	$(WITH_TOOLS) go run ./bench -publish $(BENCHFLAGS)
 
 generate:

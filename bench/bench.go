@@ -132,7 +132,7 @@ func (b *bench) race() {
 		}
 		c.raced = true
 		err := c.verify()
-		if err != nil && c.optional {
+		if err != nil && c.isPeer {
 			c.failure = err.Error()
 			continue
 		}
@@ -157,7 +157,7 @@ func (b *bench) race() {
 	}
 	for i, c := range field {
 		slices.Sort(times[i])
-		c.time = times[i][len(times[i])/2] / time.Duration(c.operations)
+		c.time = time.Duration(float64(times[i][len(times[i])/2]) / c.operations)
 	}
 }
 

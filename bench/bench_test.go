@@ -17,37 +17,36 @@ func TestEveryCommandIsSwept(t *testing.T) {
 	}
 }
 
-func TestEveryCaseIsPublished(t *testing.T) {
-	published := map[string]bool{}
-	for _, section := range sections {
-		published[section.topic] = true
-	}
-	for _, c := range cases {
-		if !published[topic(c.name)] {
-			t.Errorf("no section has the topic of %s", c.name)
-		}
+func TestEveryPublishedCaseExists(t *testing.T) {
+	if found := publishedOf(cases); len(found) != len(published) {
+		t.Errorf("only %d of %q are cases", len(found), published)
 	}
 }
 
-func TestTablesShowEachFigureBesideItsRow(t *testing.T) {
-	b := &bench{benchCase: benchCase{title: "work"}}
-	ours, peer, shell := b.mcpbus(), b.baseline("peer"), b.baseline("peer").as("its shell")
-	b.baseline("broken").failure = "exit code 1"
-	other := b.mcpbus().as("-o yaml")
-	ours.time, peer.time, shell.time, other.time = 2*time.Millisecond, 3*time.Millisecond, time.Millisecond, 5*time.Millisecond
-	ours.peak = 20 * megabyte
-	ours.faster(2, peer)
-	other.atMostTimes(3, ours)
+func TestTablesShowTheFastestPeerThatDidTheJob(t *testing.T) {
+	race := func(title string, ourTime time.Duration) *bench {
+		b := &bench{benchCase: benchCase{title: title}}
+		ours := b.mcpbus()
+		ours.time = ourTime
+		b.command("ours too").time = time.Microsecond
+		b.peer("broken", "go").failure = "exit code 1"
+		b.peer("slow", "go").time = 9 * time.Millisecond
+		b.peer("quick", "go").time = 3 * time.Millisecond
+		ours.faster(2, b.fastestPeer())
+		return b
+	}
+	done := []*bench{race("won", time.Millisecond), race("lost", 6*time.Millisecond)}
 
-	want := `| Work | mcpbus | peer | broken | Goals |
-|---|--:|--:|--:|---|
-| work | 2 ms, 20 MB | 3 ms; its shell 1 ms | fails | at least 2× as fast as peer: **1.5×, missed** |
-| … -o yaml | 5 ms |  |  | at most 3× as long as mcpbus: 2.5× |
-| Work | mcpbus | peer | broken |
-|---|--:|--:|--:|
-| work | 2 ms | 3 ms; its shell **1 ms** | fails |
+	want := `| Work | mcpbus | Fastest peer | Goals |
+|---|--:|--:|---|
+| won | **1 ms** | quick, 3 ms | at least 2× as fast as quick: 3× |
+| lost | 6 ms | quick, **3 ms** | at least 2× as fast as quick: **0.5×, missed** |
+| Work | mcpbus | Fastest peer |
+|---|--:|--:|
+| won | **1 ms** | quick, 3 ms |
+| lost | 6 ms | quick, **3 ms** |
 `
-	if got := topicTable([]*bench{b}) + headlineTable([]*bench{b}); got != want {
+	if got := goalsTable(done) + headlineTable(done); got != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
 }

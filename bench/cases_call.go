@@ -122,11 +122,10 @@ func manyTools(b *bench) {
 }
 
 func listEverything(b *bench) {
-	const server = "mcp-server-everything"
-	b.need(server)
-	ours := b.mcpbus("tools", "list", "--", server).prints("get-sum")
-	b.stock(server).prints("get-sum")
-	floor := b.floor("tools/list", "{}", server).prints("get-sum")
+	b.need(everything)
+	ours := b.mcpbus("tools", "list", "--", everything).prints("get-sum")
+	b.stock(everything).prints("get-sum")
+	floor := b.floor("tools/list", "{}", everything).prints("get-sum")
 	b.rounds = 41 // the goal is small beside the noise
 	b.race()
 	ours.atMostOver(25*time.Millisecond, floor)

@@ -27,25 +27,25 @@ func init() {
 		b.race()
 		ours.atMostTimes(3, bare)
 	})
-	register("config/check-base", "config check --base on the same repository, with one file changed", func(b *bench) {
+	register("config/check-base", "config check --base, 300 files", func(b *bench) {
 		b.need("git")
 		writeRepository(b)
 		b.setup("git", "init", "--quiet", "repo")
 		b.setup("git", "-C", "repo", "add", ".")
 		b.setup("git", "-C", "repo", "-c", "user.name=bench", "-c", "user.email=bench@example.com", "commit", "--quiet", "-m", "base")
 		b.write("repo/kit/.mcp.json", checkedServers(2))
-		alone := checkWithPolicy(b, "repo").as("alone")
-		compared := checkWithPolicy(b, "repo", "--base", "HEAD").as("--base").prints(`"old":true`)
+		compared := checkWithPolicy(b, "repo", "--base", "HEAD").prints(`"old":true`)
+		alone := checkWithPolicy(b, "repo").as("without --base")
 		b.race()
 		compared.atMostTimes(2, alone)
 	})
-	register("config/check-10000", "config check on a tree with 10,000 files of three servers, with a policy", func(b *bench) {
+	register("config/check-10000", "config check, 10,000 config files", func(b *bench) {
 		for i := range 10000 {
 			b.write(fmt.Sprintf("tree/team%d/project%d/.mcp.json", i%100, i), checkedServers(i))
 		}
 		ours, bare := checkWithPolicy(b, "tree"), b.bare()
 		b.race()
-		ours.atMostTimes(125, bare)
+		ours.atMostTimes(83, bare) // a quarter more than the first release took
 		ours.peakUnder(100 * megabyte)
 	})
 	register("config/bundle-unpack", "expanding a bundle of 3,000 files", unpackBundle)

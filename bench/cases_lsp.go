@@ -43,5 +43,5 @@ func definitions(b *bench) (ours, theirs *contender) {
 	before, _, _ := strings.Cut(string(source), "cmd.Main(")
 	place := fmt.Sprintf("main.go:%d:%d", strings.Count(before, "\n")+1, len(before)-strings.LastIndex(before, "\n")+len("cmd."))
 	ours = b.mcpbus("lsp", "definition", place, "--", "gopls").prints("run.go")
-	return ours, b.baseline("gopls definition", "gopls", "definition", place).prints("run.go")
+	return ours, b.command("gopls definition", "gopls", "definition", place).prints("run.go")
 }

@@ -43,9 +43,8 @@ func keepAlive(b *bench, server ...string) (config string) {
 }
 
 func warmEverything(b *bench) {
-	const server = "mcp-server-everything"
-	b.need(server)
-	config := keepAlive(b, server)
+	b.need(everything)
+	config := keepAlive(b, everything)
 	warm := b.mcpbus("call", "s1", "echo", "message=hello", config).as("kept alive").prints("hello")
 	bare := b.bare()
 	cold := b.mcpbus("call", "s0", "echo", "message=hello", config).as("cold").prints("hello")

@@ -1,100 +1,109 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 )
 
-// The peers are measured if they are on PATH: mcptools (f/mcptools), mcporter, and the inspector's mcp-inspector and mcpdo.
+const everything = "mcp-server-everything"
+
+// fewCold is how many calls or tests stand for a long series in which each starts a Node server, and so costs the same.
+const fewCold = 5
 
 func init() {
-	register("peers/cold-call", "cold call, trivial server", func(b *bench) {
-		ours := b.mcpbus("call", "s0", "echo", "text=hello", "--config", peerConfig(b, "trivial")).prints("hello")
-		mcptools, mcporter, inspector := peerCalls(b, "echo", "text", "hello", "trivial")
-		b.race()
-		ours.atMostTimes(2, mcptools)
-		ours.faster(30, mcporter)
-		ours.faster(30, inspector)
+	register("peers/cold-call", "one cold call, trivial server", func(b *bench) {
+		ours := peerCall{"echo", "text", "hello", []string{"trivial"}}.raceCold(b)
+		ours.atMostTimes(2, b.fastestPeer())
 	})
-	register("peers/kept-alive", "call to server-everything, kept alive by the clients that can", keptAlivePeers)
-	register("peers/20MB", "20 MB result", func(b *bench) {
-		server := []string{"trivial", "tools/call=" + b.write("result.json", plainText(20*megabyte))}
-		ours := b.mcpbus("call", "s0", "big", "--config", peerConfig(b, server...)).prints(lastWords)
-		mcptools, _, _ := peerCalls(b, "big", "text", lastWords, server...)
-		b.race()
-		ours.faster(5, mcptools)
-		ours.peakAtMostTimes(0.5, mcptools)
+	register("peers/kept-alive", "one kept-alive call, Node server", func(b *bench) {
+		b.need(everything)
+		ours := peerCall{"echo", "message", "hello", []string{everything}}.raceKeptAlive(b)
+		ours.atMostTimes(2, b.fastestPeer())
 	})
+	register("peers/script", "a script of 200 calls, Node server", scriptOfCalls)
+	register("peers/20MB", "a 20 MB result, cold", largePeerResult(peerCall.raceCold))
+	register("peers/20MB-kept", "a 20 MB result, kept alive", largePeerResult(peerCall.raceKeptAlive))
 	register("peers/5000-tools", "listing 5,000 tools", func(b *bench) {
+		const last = "tool_4999"
 		server := toolsServer(b)
-		config := peerConfig(b, server...)
-		ours := b.mcpbus("tools", "list", "--config", config).prints("tool_4999")
-		mcptools := b.peer("mcptools", append([]string{"mcptools", "tools", "--format", "json"}, server...)...).prints("tool_4999")
-		b.peer("mcporter", "mcporter", "--config", config, "list", "s0", "--json").prints("tool_4999")
-		inspect(b, config, "--method", "tools/list").prints("tool_4999")
+		ours := b.mcpbus("tools", "list", configurePeers(b, server...)).prints(last)
+		b.peer("mcptools", append([]string{"mcptools", "tools", "--format", "json"}, server...)...).prints(last)
+		b.peer("mcptocli", "mcptocli", "s0", "tools", "-o", "json").prints(last)
+		b.peer("mcpx", "mcpx", "s0", "--json").prints(last).after(b.stopMCPX)
+		b.peer("mcporter", "mcporter", "--config", peerConfigFile, "list", "s0", "--json").prints(last)
+		inspect(b, "--method", "tools/list").prints(last)
 		b.race()
-		ours.faster(2.5, mcptools)
+		ours.faster(5, b.fastestPeer())
 	})
-	register("peers/1000-calls", "each of 1,000 calls", func(b *bench) {
-		calls := b.write("calls.jsonl", strings.Repeat(echoArguments+"\n", 1000))
-		batch := func(flags ...string) *contender {
-			args := append([]string{"call", "s0", "echo", "--batch", "--config", peerConfig(b, "trivial")}, flags...)
-			return b.mcpbus(args...).reads(calls).does(1000).prints(`"line":1000`)
-		}
-		ours := batch().as("--batch")
-		// No peer has a batch mode, so each takes a process for a call. But mcptools' shell can be fed from a file.
-		mcptools, _, _ := peerCalls(b, "echo", "text", "hello", "trivial")
-		typed := b.write("typed.txt", strings.Repeat("call echo "+echoArguments+"\n", 999)+`call echo {"text":"last"}`+"\n/q\n")
-		b.peer("mcptools", "mcptools", "shell", "--format", "json", "trivial").as("its shell").reads(typed).does(1000).prints("last")
-		batch("--parallel", "64").as("--parallel 64")
-		b.race()
-		ours.faster(50, mcptools)
-	})
+	register("peers/1000-calls", "1,000 calls in a batch", batchOfCalls)
+	register("peers/100-tests", "100 tests, Node server", suiteOfTests)
 }
 
-const peerConfigFile = "servers.json"
-
-// peerConfig writes a config that names the server s0. It has mcporter import no other host's servers.
-func peerConfig(b *bench, server ...string) string {
-	return b.write(peerConfigFile, `{"imports":[],"mcpServers":{"s0":`+stdioEntry(server...)+`}}`)
+func largePeerResult(race func(peerCall, *bench) *contender) func(*bench) {
+	return func(b *bench) {
+		server := []string{"trivial", "tools/call=" + b.write("result.json", plainText(20*megabyte))}
+		ours := race(peerCall{"big", "text", lastWords, server}, b)
+		ours.faster(15, b.fastestPeer())
+		ours.peakAtMostTimes(0.33, b.fastestPeer())
+	}
 }
 
-func inspect(b *bench, config string, args ...string) *contender {
-	b.env = append(b.env, "MCP_INSPECTOR_SECRET_STORE=memory") // not the system's keyring
-	return b.peer("inspector", append([]string{"mcp-inspector", "--cli", "--config", config, "--server", "s0"}, args...)...)
+// scriptOfCalls starts with nothing running, so the start of a session or a daemon is part of the time.
+func scriptOfCalls(b *bench) {
+	const calls = 200
+	b.need(everything)
+	ourCall := "mcpbus call s0 echo message=hello$i " + configurePeers(b, everything)
+	ours := b.callLoop("mcpbus", calls, ourCall, "mcpbus", "session")
+	without := b.callLoop("no session", fewCold, ourCall).doesOnly(fewCold, calls)
+	mcptools := b.callLoop("mcptools", fewCold, `mcptools call echo --params '{"message":"hello'$i'"}' --format json `+everything).
+		byPeer("mcptools").doesOnly(fewCold, calls)
+	b.callLoop("mcpx", calls, "mcpx s0 echo --message=hello$i").byPeer("mcpx").after(b.stopMCPX)
+	b.race()
+	ours.faster(20, mcptools)
+	ours.faster(20, without)
 }
 
-// peerCalls adds each peer's call of a tool with one argument, whose value the result must hold.
-func peerCalls(b *bench, tool, key, value string, server ...string) (mcptools, mcporter, inspector *contender) {
-	params := fmt.Sprintf("{%q:%q}", key, value)
-	mcptools = b.peer("mcptools", append([]string{"mcptools", "call", tool, "--params", params, "--format", "json"}, server...)...)
-	mcporter = b.peer("mcporter", "mcporter", "--config", peerConfigFile, "call", "s0."+tool, "--args", params, "--output", "json")
-	inspector = inspect(b, peerConfigFile, "--method", "tools/call", "--tool-name", tool, "--tool-arg", key+"="+value)
-	return mcptools.prints(value), mcporter.prints(value), inspector.prints(value)
-}
-
-func keptAlivePeers(b *bench) {
-	const server = "mcp-server-everything"
-	b.need(server)
-	config := peerConfig(b, server)
-	b.teardown("mcpbus", "server", "stop", "--all")
-	b.setup("mcpbus", "server", "start", "s0", "--config", config)
-	ours := b.mcpbus("call", "s0", "echo", "message=hello", "--config", config).prints("hello")
-
-	// mcporter's first call starts its daemon. mcptools and the inspector start the server each time.
-	b.env = append(b.env, "MCPORTER_KEEPALIVE=s0")
-	b.teardown("mcporter", "--config", peerConfigFile, "daemon", "stop")
-	mcptools, mcporter, _ := peerCalls(b, "echo", "message", "hello", server)
-	if installed("mcpdo") {
-		b.teardown("mcpdo", "daemon", "stop")
-		b.setup("mcpdo", "--config", config, "connect", "s0")
-		b.peer("inspector", "mcpdo", "--connection", "s0", "--format", "json", "tools/call", "echo", `{"message":"hello"}`).as("mcpdo").prints("hello")
+// batchOfCalls feeds the peers' interactive shells from a file, since none has a batch mode.
+func batchOfCalls(b *bench) {
+	const calls = 1000
+	config := configurePeers(b, "trivial")
+	lines := func(file, line string) string { return b.write(file, eachWith(calls, "", line+"\n")) }
+	batch := lines("calls.jsonl", `{"text":"NAME"}`)
+	ours := b.mcpbus("call", "s0", "echo", "--batch", "--parallel", "64", config).reads(batch)
+	b.mcpbus("call", "s0", "echo", "--batch", config).as("mcpbus, one at a time").reads(batch)
+	b.peer("mcptools shell", "mcptools", "shell", "--format", "json", "trivial").reads(lines("mcptools.txt", `call echo {"text":"NAME"}`))
+	b.peer("mcptocli shell", "mcptocli", "s0", "shell").reads(lines("mcptocli.txt", "echo --text NAME"))
+	for _, c := range b.contenders {
+		c.prints(lastWords)
 	}
 	b.race()
-	if mcporter.time > 0 && !strings.Contains(b.setup("mcporter", "--config", peerConfigFile, "daemon", "status"), "s0: connected") {
-		b.must(errors.New("mcporter's daemon did not keep the server"))
+	ours.faster(2, b.fastestPeer())
+}
+
+// suiteOfTests runs mcp-assert as it comes, with a server for each test, and with one server for all, as we do.
+func suiteOfTests(b *bench) {
+	const tests = 100
+	b.need(everything)
+	config := configurePeers(b, everything)
+	file := b.write("tests.yaml", "tests:\n"+eachWith(tests, "", `  - name: NAME
+    steps:
+      - {call: echo, arguments: {message: helloNUM}, expect: ['.content[0].text | contains("helloNUM")']}
+`))
+	ours := b.mcpbus("server", "test", "s0", file, config).prints(lastWords)
+	assert := func(count int, flags ...string) *contender {
+		for i := range count {
+			b.write(fmt.Sprintf("suite%d/%d.yaml", count, i), fmt.Sprintf(`name: %s
+server: {command: %s}
+assert: {tool: echo, args: {message: hello%d}, expect: {contains: [hello%[3]d]}}
+`, itemName(i, count), everything, i))
+		}
+		args := append([]string{"mcp-assert", "run", "--json", "--suite", fmt.Sprint("suite", count)}, flags...)
+		return b.peer(strings.Join(append([]string{"mcp-assert"}, flags...), " "), args...).doesOnly(count, tests).prints(lastWords)
 	}
-	ours.faster(20, mcptools)
-	ours.faster(40, mcporter)
+	isolated := assert(fewCold)
+	assert(tests, "--reuse-server")
+	cold := b.mcpbus("call", "s0", "echo", "message=hello", config).as("one cold call").prints("hello")
+	b.race()
+	ours.faster(40, isolated)
+	ours.atMostTimes(2, cold)
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,23 +15,22 @@ import (
 
 // contender is one command line in a race.
 type contender struct {
-	b      *bench
-	label  string
-	column string // of a baseline or a peer, which the tables show beside the contender before it
-	args   []string
+	b     *bench
+	label string
+	args  []string
 
 	stdin      string
 	answer     string
 	minBytes   int
-	operations int
+	operations float64
 	exitCode   int
 	endless    bool // is interrupted once it has printed its answer
 	isFloor    bool // is timed to its last byte
-	optional   bool
+	isPeer     bool
 	prepare    func()
 
 	absent, raced bool
-	failure       string        // why an optional contender dropped out
+	failure       string        // why a peer dropped out
 	time          time.Duration // the median, for one operation
 	peak          int64         // bytes resident, children left out; 0 if unknown
 	goals         []goal
@@ -49,27 +47,24 @@ func (b *bench) mcpbus(args ...string) *contender {
 	return b.command("mcpbus", append([]string{"mcpbus"}, args...)...)
 }
 
-// baseline adds what the contender before it is compared with.
-func (b *bench) baseline(label string, args ...string) *contender {
-	c := b.command(label, args...)
-	c.column = label
-	return c
-}
-
 // bare adds the cost of starting mcpbus at all.
 func (b *bench) bare() *contender {
-	return b.baseline("--version", "mcpbus", "--version").prints("mcpbus")
+	return b.command("--version", "mcpbus", "--version").prints("mcpbus")
 }
 
 // stock adds mcp-go's typed client; see ./stock for its arguments.
 func (b *bench) stock(args ...string) *contender {
-	return b.baseline("stock client", append([]string{"stock"}, args...)...)
+	return b.command("stock client", append([]string{"stock"}, args...)...)
 }
 
-// peer adds another project's program. If that is not on PATH or can't do the job, its goals are left out.
+// peer adds another project's program.
 func (b *bench) peer(label string, args ...string) *contender {
-	c := b.baseline(label, args...)
-	c.optional, c.absent = true, !installed(args[0])
+	return b.command(label, args...).byPeer(args[0])
+}
+
+// byPeer says that another project's program does the work. If that is not on PATH or can't do the job, its goals are left out.
+func (c *contender) byPeer(program string) *contender {
+	c.isPeer, c.absent = true, !installed(program)
 	return c
 }
 
@@ -85,7 +80,13 @@ func (c *contender) printsAtLeast(size int) *contender { c.minBytes = size; retu
 func (c *contender) reads(path string) *contender { c.stdin = path; return c }
 
 // does says that one run does n operations. Its time is then that of one.
-func (c *contender) does(n int) *contender { c.operations = n; return c }
+func (c *contender) does(n int) *contender { c.operations = float64(n); return c }
+
+// doesOnly says that one run does a part of a series of equal steps. Its time is then scaled up to the whole.
+func (c *contender) doesOnly(part, whole int) *contender {
+	c.operations = float64(part) / float64(whole)
+	return c
+}
 
 // exits requires an exit code other than 0.
 func (c *contender) exits(code int) *contender { c.exitCode = code; return c }
@@ -191,14 +192,6 @@ func launchPlain(process *exec.Cmd, started func()) (code int, peak int64, err e
 		return exit.ExitCode(), 0, nil
 	}
 	return 0, 0, err
-}
-
-// name is the label, with the program that it belongs to.
-func (c *contender) name() string {
-	if program := cmp.Or(c.column, "mcpbus"); program != c.label {
-		return program + ", " + c.label
-	}
-	return c.label
 }
 
 func (c *contender) String() string { return fmt.Sprintf("%.200s", strings.Join(c.args, " ")) }

@@ -38,7 +38,7 @@ var (
 	budget  = flag.Duration("time", 750*time.Millisecond, "go on timing a contender until it has run this long")
 	check   = flag.Bool("check", false, "only check that each contender runs and prints its answer")
 	cpu     = flag.Bool("cpu", false, "take processor time, children included, for a machine that is busy")
-	publish = flag.Bool("publish", false, "write the figures into "+figuresPage+", its chart and the README")
+	publish = flag.Bool("publish", false, "run only the cases of "+figuresPage+", and write their figures into it, its chart and the README")
 )
 
 type benchCase struct {
@@ -69,6 +69,9 @@ func runCases() error {
 		return err
 	}
 	chosen := slices.DeleteFunc(cases, func(c benchCase) bool { return !pattern.MatchString(c.name) })
+	if *publish {
+		chosen = publishedOf(chosen)
+	}
 	if len(chosen) == 0 {
 		return fmt.Errorf("no case matches %q", *only)
 	}
@@ -108,11 +111,6 @@ func runCases() error {
 		return publishFigures(done)
 	}
 	return nil
-}
-
-func topic(name string) string {
-	name, _, _ = strings.Cut(name, "/")
-	return name
 }
 
 // buildHelpers builds trivial and stock as mcpbus is built, and puts all three first on PATH.

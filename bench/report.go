@@ -22,6 +22,9 @@ func showTime(d time.Duration) string {
 	if d.Abs() < 100*time.Microsecond {
 		return significant(d.Seconds()*1e6) + " µs"
 	}
+	if d.Abs() >= 10*time.Second {
+		return significant(d.Seconds()) + " s"
+	}
 	return significant(d.Seconds()*1e3) + " ms"
 }
 
@@ -33,25 +36,26 @@ func showSize(size int64) string {
 }
 
 func (b *bench) summary() string {
-	switch {
-	case b.skipped != "":
+	if b.skipped != "" {
 		return fmt.Sprintf("%s: skipped: %s\n", b.name, b.skipped)
-	case *check:
-		return b.name + ": ok\n"
 	}
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s: %s\n", b.name, b.title)
+	heading, end := b.title, "\n"
+	if *check {
+		heading, end = "ok", ""
+	}
+	fmt.Fprintf(&text, "%s: %s\n", b.name, heading)
 	table := tabwriter.NewWriter(&text, 10, 0, 2, ' ', 0)
 	for _, c := range b.contenders {
 		switch {
 		case c.failure != "":
 			_, _ = fmt.Fprintf(table, "  %s\tfailed\t\t%.300s\n", c.label, strings.Join(strings.Fields(c.failure), " "))
-		case !c.absent:
+		case c.time > 0:
 			_, _ = fmt.Fprintf(table, "  %s\t%s\t%s\t%s\n", c.label, showTime(c.time), showSize(c.peak), c.showGoals())
 		}
 	}
 	_ = table.Flush()
-	return text.String() + "\n"
+	return text.String() + end
 }
 
 func (g goal) outcome() string {

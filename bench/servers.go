@@ -24,7 +24,7 @@ func request(id int, method, params string) string {
 // floor adds a stdio server alone, timed from its start to its last byte of answer to one request.
 func (b *bench) floor(method, params string, server ...string) *contender {
 	requests := handshake + request(1, method, params)
-	c := b.baseline("server alone", server...).reads(b.write(fmt.Sprintf("%s/floor-%d.jsonl", b.home, len(b.contenders)), requests))
+	c := b.command("server alone", server...).reads(b.write(fmt.Sprintf("%s/floor-%d.jsonl", b.home, len(b.contenders)), requests))
 	c.isFloor = true
 	return c
 }

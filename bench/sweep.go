@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -117,28 +116,6 @@ func (row sweepRow) run(b *bench) {
 		}
 	}
 	large[worst].atMostTimes(linear, usual[worst])
-}
-
-func sweepTable(done []*bench) string {
-	table := tableRow("Command", "Usual size", "Time, in `--version`s", "Slowest format", "Growth at 10×", "Peak memory at 1×; 10×") + "|---|---|--:|--:|--:|--:|\n"
-	for _, b := range done {
-		bare, count := b.contenders[0], len(b.contenders)/2
-		usual, large := b.contenders[1:1+count], b.contenders[1+count:]
-		byPeak := func(a, b *contender) int { return cmp.Compare(a.peak, b.peak) }
-		var slowest, growth string
-		if count > 1 {
-			c := slices.MaxFunc(large, func(a, b *contender) int { return cmp.Compare(a.time, b.time) })
-			slowest = strings.Fields(c.label)[0] + ", " + showRatio(ratio(c, large[0]))
-		}
-		for _, c := range large {
-			for _, g := range c.goals {
-				growth = g.outcome()
-			}
-		}
-		table += tableRow("`"+strings.TrimPrefix(b.name, "sweep/")+"`", b.title, showRatio(ratio(usual[0], bare)), slowest, growth,
-			showSize(slices.MaxFunc(usual, byPeak).peak)+"; "+showSize(slices.MaxFunc(large, byPeak).peak))
-	}
-	return table
 }
 
 // awkward is JSON string content with escapes, other scripts, and what YAML, XML and a table must take care of.
