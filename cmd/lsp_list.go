@@ -23,7 +23,7 @@ func newLSPList(a *app) *cobra.Command {
 then those of plugins. A record says where the server is defined, whether it may run and why, which extensions
 it serves, whether its command is installed, and whether it is kept alive. Nothing is started.`,
 		Example: `  mcpbus lsp list -o table
-  mcpbus lsp list --jq '.[] | select(.installed | not) | .selection.Command'`,
+  mcpbus lsp list --jq '.[] | select(.installed | not) | .config.command'`,
 	}
 	newLanguageCommand(a, c, func(ctx context.Context, l *languageCommand, words []string) error {
 		if len(words) > 0 {
