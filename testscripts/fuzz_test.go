@@ -83,6 +83,10 @@ func faultyCall(tool string, args rawjson.Value) string {
 		return `"result":{"content":[{"type":"text","text":"Hello, undefined"}],"structuredContent":{"n":1}}`
 	case tool == "swallow" && n == "0":
 		return `"result":{"content":[{"type":"text","text":"Error: division by zero"}],"structuredContent":{"n":1}}`
+	case tool == "swallow" && n == "9":
+		return `"result":{"content":[{"type":"text","text":"Error saving the note: it is locked"}],"structuredContent":{"n":1}}`
+	case tool == "honest" && n == "9":
+		return `"result":{"content":[{"type":"text","text":"Error rate: 0%"}],"structuredContent":{"n":1}}`
 	case tool == "malformed" && n == "0":
 		return `"error":{"code":-32602,"message":"MCP error -32602: Invalid tools/call result: []"}`
 	case tool == "hang" && n == "0":

@@ -61,7 +61,7 @@ func (r *shortLines) Read(dst []byte) (int, error) {
 // ServeHTTP serves Streamable HTTP on the listener until ctx is done.
 func ServeHTTP(ctx context.Context, listener net.Listener) error {
 	mux := http.NewServeMux()
-	mux.Handle(Path, http.NewCrossOriginProtection().Handler(server.NewStreamableHTTPServer(newServer())))
+	mux.Handle(Path, http.NewCrossOriginProtection().Handler(server.NewStreamableHTTPServer(newServer(), server.WithStateful(true))))
 	web := &http.Server{Handler: http.MaxBytesHandler(mux, maxMessageBytes), ReadHeaderTimeout: 10 * time.Second}
 	defer context.AfterFunc(ctx, func() { _ = web.Close() })()
 	if err := web.Serve(listener); !errors.Is(err, http.ErrServerClosed) {

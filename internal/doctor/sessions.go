@@ -145,7 +145,7 @@ func (e *exam) probeEndedSession(ctx context.Context, version string, leaving *c
 	defer c.close()
 	if c.open(ctx) == nil && c.askInSession(ctx, *id) == nil {
 		e.warn(probeSession, "it still serves a session after it accepted the DELETE that ends it").
-			fix("close the session and answer 404 from then on, or answer DELETE with 405; otherwise sessions pile up")
+			fix("close the session and answer 404 from then on, or answer DELETE with 405")
 	}
 }
 

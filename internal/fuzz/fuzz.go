@@ -35,6 +35,7 @@ const (
 	BadOutput     Problem = "output_schema"
 	BadReply      Problem = "bad_reply"
 	Unchecked     Problem = "unchecked_input"
+	Unmarked      Problem = "unmarked_error"
 	StrayOutput   Problem = "stray_output"
 )
 

@@ -21,6 +21,8 @@ const maxJudged = 64 << 10 // bytes of a result's text
 var (
 	digits    = lazyRegexp(`\d+`)
 	errorLine = lazyRegexp(`(?m)^(?:[\w.]*(?:Error|Exception)\b|panic:|fatal error:|FATAL ERROR).*`)
+	// failureLine is a whole text such as "Error: …" or "Error reading x: …". Several lines may be a log that was asked for.
+	failureLine = lazyRegexp(`^Error(?: [a-z]+ing\b[^:\n]*)?: .+\n?$`)
 )
 
 func (o *outcome) addCrash(failure *fault.Error) {
@@ -48,11 +50,8 @@ func (o *outcome) judgeResult(ctx context.Context, tool *call.Tool, args, result
 		if problem, _ := tool.OutputProblem(ctx, result); problem != "" {
 			o.add(BadOutput, gist(problem), "the result breaks the outputSchema: "+problem)
 		}
-		if !strings.HasPrefix(message, "Error") || strings.Contains(message, "\n") { // several lines may be a log that was asked for
-			return nil
-		}
-		if words := uncaught(message, args); words != "" {
-			o.add(Exception, words, "a result without isError says: "+message)
+		if failureLine().MatchString(message) {
+			o.add(Unmarked, uncaught(message, args), "a result without isError says: "+message)
 		}
 		return nil
 	}

@@ -21,6 +21,8 @@ func Tests(findings []Finding, timeout time.Duration) *suite.File {
 		switch finding.Problem {
 		case Hang:
 			s.Timeout = timeout.String()
+		case Unmarked:
+			s.Fails = true
 		case Blocking:
 			s.Timeout = (slowCall + blockedPing).String()
 		case Exception, InternalError, BadOutput, BadReply:
