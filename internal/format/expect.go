@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/itchyny/gojq"
 
@@ -18,7 +19,7 @@ const CodeExpectationFailed = "expectation_failed"
 // They are safe for concurrent use, and the zero value accepts anything.
 type Expectations []*Filter
 
-// CompileExpectations compiles each expression as CompileFilter does.
+// CompileExpectations compiles each expression as CompileFilter does, and refuses one that has = for ==.
 func CompileExpectations(label string, expressions []string, variables Variables) (Expectations, error) {
 	var all Expectations
 	for _, expression := range expressions {
@@ -26,9 +27,30 @@ func CompileExpectations(label string, expressions []string, variables Variables
 		if err != nil {
 			return nil, err
 		}
+		if endsInAssignment(filter.query) {
+			return nil, fault.New(fault.Usage, "bad_jq", "%s: %s assigns a value, so it would always pass", label, expression).
+				WithHint("compare with ==, not =")
+		}
 		all = append(all, filter)
 	}
 	return all, nil
+}
+
+// endsInAssignment reports whether a query's verdict would be the result of =, which is never false or null.
+func endsInAssignment(query *gojq.Query) bool {
+	switch term := query.Term; {
+	case query.Op == gojq.OpPipe:
+		return endsInAssignment(query.Right)
+	case query.Op == gojq.OpAnd, query.Op == gojq.OpOr, query.Op == gojq.OpComma:
+		return endsInAssignment(query.Left) || endsInAssignment(query.Right)
+	case term == nil || term.SuffixList != nil:
+		return query.Op == gojq.OpAssign
+	case term.Query != nil:
+		return endsInAssignment(term.Query)
+	case term.Func != nil && len(term.Func.Args) > 0 && slices.Contains([]string{"all", "any", "select"}, term.Func.Name):
+		return endsInAssignment(term.Func.Args[len(term.Func.Args)-1])
+	}
+	return false
 }
 
 // Check returns an error with a line for each expectation that a value doesn't meet, or else that of a filter that fails on it.

@@ -30,3 +30,22 @@ func TestExpectations(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAssignmentIsNoExpectation(t *testing.T) {
+	for expression, refused := range map[string]bool{
+		`.sum = 5`:                   true,
+		`.a == 1 and .b = 2`:         true,
+		`.a == 1 and (.b = 2)`:       true,
+		`.rows[0] as $r | .a = $r`:   true,
+		`all(.rows[]; .ok = true)`:   true,
+		`.rows[] | select(.id = 3)`:  true,
+		`.time = 0 | . == {time: 0}`: false,
+		`(.time = 0) == {time: 0}`:   false,
+		`(.a = 1).b`:                 false,
+		`any`:                        false,
+	} {
+		if _, err := CompileExpectations("--expect", []string{expression}, nil); fault.HasCode(err, "bad_jq") != refused {
+			t.Errorf("%s: got %v, want refused: %t", expression, err, refused)
+		}
+	}
+}
