@@ -12,6 +12,7 @@ import (
 	"mcpbus/internal/base/disk"
 	"mcpbus/internal/base/fault"
 	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/version"
 	"mcpbus/internal/resolve"
 	"mcpbus/internal/resolve/entry"
 )
@@ -27,13 +28,14 @@ type Info struct {
 // origin is what tells a keeper from others of its name.
 type origin struct {
 	Key      string `json:"key"`
-	Source   string `json:"source"`   // a digest of the entry's file and the server's folder
-	Written  string `json:"written"`  // a digest of the entry before expansion
+	Source   string `json:"source"`  // a digest of the entry's file and the server's folder
+	Written  string `json:"written"` // a digest of the entry before expansion
+	Build    string `json:"build"`
 	HasFlags bool   `json:"hasFlags"` // it was started with an Identity
 }
 
 func originOf(target *resolve.Target, identity Identity) origin {
-	return origin{target.Key(), digest(absolute(target.Record().Source, target.Dir())), digest(target.Written()), identity != Identity{}}
+	return origin{target.Key(), digest(absolute(target.Record().Source, target.Dir())), digest(target.Written()), version.Build(), identity != Identity{}}
 }
 
 // description is the daemon.Service.Info of a keeper.
@@ -174,7 +176,7 @@ func (k Keepers) Start(ctx context.Context, place daemon.Process, target *resolv
 			return nil, false, errSessionEnded()
 		}
 		if inSession && len(outdated(ctx, place, target)) > 0 {
-			return nil, false, errStateLost(target.Name(), "its entry has been edited since it started")
+			return nil, false, errStateLost(target.Name(), "its entry or the version of mcpbus has changed since it started")
 		}
 		if loss := lostState(target, err); loss != "" && !inSession {
 			note("%s", loss)
@@ -190,14 +192,15 @@ func (k Keepers) Start(ctx context.Context, place daemon.Process, target *resolv
 	}
 }
 
-// outdated returns the keepers that were started for the target's entry before it was edited.
+// outdated returns the keepers that were started for the target before its entry was edited, or by another version.
 func outdated(ctx context.Context, place daemon.Process, target *resolve.Target) []Kept {
-	if !disk.IsRegular(target.Record().Source) || target.Unnamed() { // two pipes or commands are two servers
-		return nil
-	}
-	now := originOf(target, Identity{})
 	statuses, _ := daemon.Statuses(ctx, place.SameName())
-	return slices.DeleteFunc(keptBy(statuses), func(kept Kept) bool { return kept.Source != now.Source || kept.Written == now.Written })
+	now, editable := originOf(target, Identity{}), !target.Unnamed() && disk.IsRegular(target.Record().Source) // two pipes are two servers
+	return slices.DeleteFunc(keptBy(statuses), func(kept Kept) bool {
+		edited := editable && kept.Source == now.Source && kept.Written != now.Written
+		upgraded := kept.Key == now.Key && kept.Build != now.Build
+		return !edited && !upgraded
+	})
 }
 
 // NoteSameName tells of a server of the same name that is kept alive under another key.

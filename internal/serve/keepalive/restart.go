@@ -16,20 +16,22 @@ import (
 )
 
 // Restartable returns the places that server restart means, and lets a keeper start at those that have lost theirs.
-// It stops the keepers of an entry that has since been edited. Outside a session, a server that isn't kept has no place.
+// It stops the outdated ones. Outside a session, a server that isn't kept has no place.
 func (k Keepers) Restartable(ctx context.Context, target *resolve.Target, identity Identity, note Notef) ([]daemon.Process, error) {
 	place := k.Place(target, identity)
-	edited, err := k.stopOutdated(ctx, place, target, identity)
+	replaced, err := k.stopOutdated(ctx, place, target, identity)
 	if err != nil {
 		return nil, err
 	}
 	if k.Session.Exists() {
 		return k.restartableInSession(ctx, target, identity)
 	}
-	if _, err := place.Status(ctx); !errors.Is(err, daemon.ErrNotRunning) {
-		return []daemon.Process{place}, err
+	if _, err := place.Status(ctx); err == nil {
+		return []daemon.Process{place}, nil
+	} else if !errors.Is(err, daemon.ErrNotRunning) {
+		return nil, err
 	}
-	if ended := place.Forget(); !ended && !edited {
+	if ended := place.Forget(); !ended && !replaced {
 		NoteSameName(ctx, place, note)
 		return nil, nil
 	}
@@ -37,11 +39,11 @@ func (k Keepers) Restartable(ctx context.Context, target *resolve.Target, identi
 	return []daemon.Process{place}, nil
 }
 
-// stopOutdated stops the keepers of the target's entry as it was before an edit, and reports whether there were any.
+// stopOutdated stops the target's outdated keepers, and reports whether there were any.
 func (k Keepers) stopOutdated(ctx context.Context, place daemon.Process, target *resolve.Target, identity Identity) (bool, error) {
 	old := outdated(ctx, place, target)
 	if len(old) > 0 && identity == (Identity{}) && !slices.ContainsFunc(old, func(kept Kept) bool { return !kept.HasFlags }) {
-		return false, errFlagsLost("its entry has been edited, and the flags that it had don't carry over")
+		return false, errFlagsLost("its entry or the version of mcpbus has changed, and the flags that it had don't carry over")
 	}
 	for _, kept := range old {
 		if err := kept.Process.Stop(ctx); err != nil {
