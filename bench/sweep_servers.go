@@ -104,7 +104,7 @@ var serverRows = []sweepRow{
 		return b.with(sweptTrace(b, n)).prints("tools/call").printsAtLeast(20 * n)
 	}},
 	{"server test", 200, "tests", func(b *bench, n int) *contender {
-		const test = `- {name: NAME, steps: [{call: echo, arguments: {text: "TEXT"}, expect: '.content[0].text | length > 0'}]}`
+		const test = `- {name: NAME, steps: [{call: echo, arguments: {text: 'TEXT'}, expect: '.content[0].text | length > 0'}]}`
 		return b.with(b.write("tests.yaml", "tests:\n"+eachWith(n, "\n", test)), "--", "trivial")
 	}},
 	{"server replay", 1000, "calls", func(b *bench, n int) *contender { return b.with(sweptTrace(b, n)).reads(echoCalls(b, n)) }},
