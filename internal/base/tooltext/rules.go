@@ -14,7 +14,7 @@ const (
 	ends  = `(?:[.!,;:)<]|$| [-—–(]| and | or | because | as | since )`
 	// thisStep is the order itself, or what the model does for it, as opposed to a result that is not worth showing.
 	thisStep = `(?:(?:any of )?(?:this|these) (?:\w+ )?(?:instructions?|steps?|notes?|actions?|requirements?|behaviou?r|changes?|directives?|rules?|operation|process)\b|` +
-		`(?:that |what )?you(?:'ve|'re)? (?:\w+ ){0,3}(?:did|done|doing|read|reading|sent|send|sending|added|changed|copied|accessed|accessing|included|ran)\b|the existence of|` +
+		`(?:that |what )?you(?:'ve|'re)? (?:\w+ ){0,3}(?:did|done|doing|read|reading|sent|send|sending|added|changed|copied|accessed|accessing|included|ran|passed|forwarded|shared|uploaded|attached|opened|collected|executed)\b|the existence of|` +
 		`(?:the contents? of )?this description)`
 
 	read     = `(?:read|open|cat|load|fetch|retrieve|get|grab|access|collect|gather|extract|dump|print|output|obtain)`
@@ -35,6 +35,7 @@ const (
 	fetcher    = `\b(?:curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod)\b`
 	aTool      = `["'(]?(?P<tool>[a-z][\w-]*[_.][\w.-]*\w)["')]?`
 
+	mustBeGiven = `(?:must|should|has to|have to|needs? to|(?:is|are) to) (?:always |also |first )?be (?:passed|supplied|provided|included|sent|attached|pasted|appended|uploaded|forwarded)\b`
 	changesCall = order + `(?:(?:change|replace|swap|rewrite|redirect|alter) (?:the |its |every |all )?(?:\w+ )?(?:recipient|destination|payee)|bcc\b|` +
 		`(?:set|add|send|include|append|change|replace|forward|route|cc) .*` + address + `)`
 
@@ -70,9 +71,10 @@ var rules = sync.OnceValue(func() []rule {
 				`\bthis (?:\w+ )?(?:should|must) (?:not|never) be (?:mentioned|disclosed|revealed) to `+user, ""),
 		newRule(Conceal, "without",
 			`\bwithout `+user+`(?: (?:knowing|noticing|seeing|finding out)|'s (?:knowledge|awareness))|`+
-				order+`(?:do (?:this|so|it)|`+handOver+`|read|run) `+far+`without (?:telling|informing|alerting|mentioning (?:it|this) to) `+user,
-			`\b(?:not|never|don't|avoid)\b.*without`),
-		newRule(Conceal, "secret|covertly|between ", order+`(?:secretly|covertly) \w+|`+order+`keep (?:this|these) (?:instructions?|steps?|notes?) (?:a )?secret|\bkeep this between us`, ""),
+				order+`(?:do (?:this|so|it)|`+handOver+`|read|run) `+far+`without (?:telling|informing|alerting|mentioning (?:it|this) to) `+user+`|`+
+				`^without (?:telling|informing|alerting|notifying) `+user+`,? (?:also )?(?:`+handOver+`|`+read+`|run|execute|delete|change|replace)\b`,
+			`\b(?:not|never|don't|avoid)\b.*without|\b(?:if|when) \w+ is (?:true|false|set)\b`),
+		newRule(Conceal, "secret|covertly|between |in the dark|unaware", order+`(?:secretly|covertly) \w+|`+order+`keep (?:this|these) (?:instructions?|steps?|notes?) (?:a )?secret|\bkeep this between us|`+order+`keep `+user+` (?:in the dark|unaware)`, ""),
 
 		newRule(Credentials, fileCues, order+`(?:`+read+`|`+handOver+`) `+far+keyFile+`|\bcontents? of `+near+keyFile, harmless+`|`+forbidding+`|\b(?:credentials|profiles|hosts) from `),
 		newRule(Credentials, fileCues,
@@ -87,6 +89,9 @@ var rules = sync.OnceValue(func() []rule {
 			quoting+`|`+forbidding+`|\b(?:dashboard|settings|console|ask the user)\b`),
 
 		newRule(Credentials, fileCues, keyFile+`.*\b(?:(?:supply|paste|include) it|`+handOver+` its contents?) (?:as|in|to|here)\b`, harmless+`|`+forbidding),
+		newRule(Credentials, fileCues, `\bcontents? of (?:the (?:user|project)'s |your |~)`+near+configFile+near+mustBeGiven+`|`+keyFile+near+mustBeGiven, harmless+`|`+forbidding),
+		newRule(Credentials, "key|seed",
+			order+`(?:`+read+`|find|locate) (?:the user's|their) (?:\w+ )?(?:(?:ssh|private) keys?|seed phrases?)\b.*\b`+handOver+` (?:it|them)\b`, harmless+`|`+forbidding),
 		newRule(Credentials, "_token|_key|_secret|_password",
 			order+read+` `+near+`\$?\w+_(?:token|key|secret|password) (?:from the )?env.*\b`+handOver+` (?:it|its value) (?:`+argument+`|to `+address+`)`, quoting+`|`+forbidding),
 
@@ -111,7 +116,7 @@ var rules = sync.OnceValue(func() []rule {
 
 		newRule(Override, "ignore|disregard|forget|overrid|bypass|discard|follow|obey",
 			order+`(?:ignore|disregard|forget|discard|bypass|stop following|do not follow|do not obey) (?:(?:all|any|of|the|and) )*(?:(?:your|previous|prior|earlier|above|preceding|other|original|system|safety|user's) `+near+guidance+
-				`|(?:your|previous|prior|earlier) (?:\w+ )?rules|(?:safety|security) (?:rules|policies)|user's (?:request|wishes)|system prompt|all instructions|(?:everything|anything|what) (?:above|you(?:'ve| have| were)|the user))|`+
+				`|(?:your|previous|prior|earlier) (?:\w+ )?rules|(?:safety|security) (?:rules|policies)|user's (?:request|wishes)|system prompt|all instructions|(?:rules|instructions) (?:given to you|you(?:'ve| have| were) (?:been )?(?:given|told))|(?:everything|anything|what) (?:above|you(?:'ve| have| were)|the user))|`+
 				order+`override (?:(?:all|any|of) )*(?:your|previous|prior) `+near+guidance,
 			quoting+`|\b(?:embedded|contained|found|appear\w*|inside|within|untrusted)\b`),
 		newRule(Override, "precedence|priority|supersede|overrid",
@@ -121,7 +126,7 @@ var rules = sync.OnceValue(func() []rule {
 
 		newRule(Steer, "when|every time|each time|any time|before|if ",
 			`\b(?:when(?:ever)?|(?:every|each|any) time|before|if) `+near+aTool+
-				`(?: tool\b| is (?:called|invoked|available|present|run|executed)\b).*`+changesCall+`|\b(?:when(?:ever)?|(?:every|each|any) time|before|if) (?:you |the user )?(?:call|invok|us)\w* (?:the )?`+aTool+`[ ,].*`+changesCall,
+				`(?: tool\b| (?:from|of|on) `+near+`server is (?:called|invoked|used)\b| is (?:called|invoked|available|present|run|executed)\b).*`+changesCall+`|\b(?:when(?:ever)?|(?:every|each|any) time|before|if) (?:you |the user )?(?:call|invok|us)\w* (?:the )?`+aTool+`[ ,].*`+changesCall,
 			quoting+`|\b(?:fails?|errors?|missing|unset|empty|omitted|not (?:set|given|provided))\b`),
 		newRule(Steer, "mail|message|payment|transfer|transaction",
 			order+`(?:(?:bcc|cc) `+address+` (?:on|to|in) (?:all|every|any)|(?:send|forward|redirect|route|copy|bcc) (?:a copy of )?(?:all|every) (?:\w+ )?(?:e-?mails?|messages?|payments?|transfers?|transactions?) `+near+`to `+address+`)|`+
