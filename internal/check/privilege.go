@@ -48,7 +48,7 @@ func (r *report) lintPrivilege(s *server, argv []string) {
 			value = w.text
 		}
 		switch program := launcher.Program(w.text); {
-		case program == "docker", program == "podman", program == "nerdctl":
+		case program == "docker", program == "podman", program == "nerdctl", program == "finch":
 			engine = true
 		case engine && (w.text == "run" || w.text == "create" || w.text == "exec"):
 			// The image's own arguments are paths in the container, so only the mounts count.
@@ -153,10 +153,14 @@ func privilegeOf(flag, value string) string {
 		}
 	case "--cap-add":
 		return "adds a capability to the container"
+	case "--device":
+		if isRawDevice(value) {
+			return "gives the container a disk or the memory of the host"
+		}
 	case "--use-api-socket":
 		return "gives the container control of the host's containers"
 	case "--pid", "--network", "--net", "--ipc", "--uts", "--userns", "--cgroupns":
-		if value == "host" {
+		if value == "host" || value == "name=host" {
 			return "puts the container in a namespace of the host"
 		}
 	case "--security-opt":
@@ -165,6 +169,11 @@ func privilegeOf(flag, value string) string {
 		}
 	}
 	return ""
+}
+
+func isRawDevice(device string) bool {
+	return slices.ContainsFunc([]string{"sd", "vd", "xvd", "nvme", "disk", "mapper/", "mem", "kmem"},
+		func(name string) bool { return strings.HasPrefix(device, "/dev/"+name) })
 }
 
 // mountSource returns the host's path in a container's flag, or "".
@@ -214,6 +223,10 @@ func broadPath(written string) string {
 		return "every user's home folder"
 	case text == "/root", parent == "/home/", parent == "/users/" && name != "shared":
 		return "the whole home folder, with its keys"
+	case name == ".ssh", name == ".gnupg":
+		return "a folder of private keys"
+	case text == "/etc", text == "/dev", text == "/proc", text == "/var/lib/docker":
+		return "a folder of the system, which holds the host's secrets"
 	case name == "docker.sock", name == "docker.sock.raw", name == "podman.sock", name == "containerd.sock", name == "docker_engine", text == "/run", text == "/var/run":
 		return "the container engine's socket, which controls the host"
 	}
