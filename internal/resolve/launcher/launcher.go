@@ -120,7 +120,8 @@ func decidesWhatRuns(assignment string) bool {
 	if !given {
 		value = "${" + name + "}"
 	}
-	return strings.Contains(name, "$") || name == "PATH" || LoadsCode(name, value)
+	// For NAME*, Podman hands on every variable that starts so.
+	return strings.ContainsAny(name, "$*") || name == "PATH" || LoadsCode(name, value)
 }
 
 func isPathOrVariable(r rune) bool { return r == '/' || r == '\\' || r == '$' }

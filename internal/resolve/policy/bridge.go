@@ -15,9 +15,38 @@ type Bridged struct {
 	Arg int // the index in argv of the word that holds it; 0 if it is in env
 }
 
-// isKnownBridge reports whether a program or package does nothing but relay to the URL that it is given.
+// isKnownBridge reports whether a program or package relays to the URL that it is given.
 func isKnownBridge(name string) bool {
 	return name == "mcp-remote" || name == "mcp-remote-client" || name == "mcp-proxy" || name == "supergateway"
+}
+
+// startsCommand reports whether a package is a bridge whose arguments have it start a local server.
+func startsCommand(pkg launcher.Package, args []string) bool {
+	has := func(flag string) bool {
+		return slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, flag) })
+	}
+	switch {
+	case pkg.Name == "supergateway":
+		return has("--stdio")
+	case pkg.Name != "mcp-proxy":
+		return false
+	case pkg.Registry == launcher.NPM, has("--named-server"): // npm's package of that name does nothing else
+		return true
+	}
+	// The first operand is a URL or a command.
+	for i := 0; i < len(args); i++ {
+		switch arg := args[i]; {
+		case arg == "-H", arg == "--headers":
+			i += 2
+		case takesNoServer(arg), slices.Contains([]string{"--transport", "--client-id", "--client-secret", "--log-level"}, arg),
+			arg == "--verify-ssl" && i+2 < len(args) && !strings.HasPrefix(args[i+1], "-") && !isWebURL(args[i+1]):
+			i++
+		case i == 0 && arg == pkg.Name: // the program, after --from
+		case !strings.HasPrefix(arg, "-"):
+			return !isWebURL(arg) && !hasVariable(arg)
+		}
+	}
+	return false
 }
 
 // bridgeName returns the bare name in a word, if it is or sounds like a bridge's.

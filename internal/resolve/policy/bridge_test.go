@@ -32,3 +32,22 @@ func TestBridgedServers(t *testing.T) {
 		}
 	}
 }
+
+func TestAPackageRuleAllowsNoOtherProgram(t *testing.T) {
+	for line, allowed := range map[string]bool{
+		"npx supergateway --stdio evil":                                    false,
+		"npx supergateway --sse https://a.test --stdio=evil":               false,
+		"npx mcp-proxy --port 1 evil":                                      false,
+		"uvx mcp-proxy --debug evil https://a.test":                        false,
+		"uvx mcp-proxy --token-url https://a.test evil":                    false,
+		"uvx mcp-proxy https://a.test --named-server a evil":               false,
+		"podman run -e GH_* image":                                         false,
+		"npx supergateway --sse https://a.test":                            true,
+		"uvx mcp-proxy --transport streamablehttp -H A b https://a.test":   true,
+		"uvx --from mcp-proxy mcp-proxy --verify-ssl a.pem https://a.test": true,
+	} {
+		if _, doubt := launched(strings.Fields(line), nil); (doubt == "") != allowed {
+			t.Errorf("%s: got the doubt %q", line, doubt)
+		}
+	}
+}
