@@ -16,6 +16,7 @@ import (
 	"mcpbus/internal/base/document"
 	"mcpbus/internal/resolve/bundle"
 	"mcpbus/internal/resolve/entry"
+	"mcpbus/internal/resolve/hosts"
 	"mcpbus/internal/resolve/launcher"
 	"mcpbus/internal/resolve/policy"
 )
@@ -105,6 +106,9 @@ func (p *project) stateOfEntries(servers []*server) (v versioned) {
 			p.writeVariables(state, s)
 		}
 		folder := filepath.Dir(doc.Path)
+		if s.host == hosts.Gemini {
+			p.writeDotEnv(state, s, folder)
+		}
 		if launch, ok := launcher.Parse(s.entry.Argv()); ok && len(launch.Packages) > 0 && launch.Packages[0].Registry == launcher.NPM {
 			for dir := range disk.Ancestors(folder) {
 				if source, err := p.readInside(filepath.Join(dir, ".npmrc")); err == nil {
@@ -148,18 +152,39 @@ func (p *project) writeVariables(state *bytes.Buffer, s *server) {
 	fmt.Fprintf(state, "%q", slices.Sorted(maps.Keys(values)))
 }
 
+// writeDotEnv adds the values that .env files give to the entry's variables, since Gemini CLI loads those by itself.
+func (p *project) writeDotEnv(state *bytes.Buffer, s *server, folder string) {
+	handed := policy.HandedVariables(s.entry)
+	for dir := range disk.Ancestors(folder) {
+		source, _ := p.readInside(filepath.Join(dir, ".env")) // most folders have none
+		values := hosts.ParseEnvFile(string(source))
+		for _, name := range handed {
+			if value, set := values[name]; set {
+				fmt.Fprintf(state, "%q", name+"="+value)
+			}
+		}
+	}
+}
+
+// mostFolders bounds the folders in which the names of one command are looked up.
+const mostFolders = 16
+
 // namedFiles returns the files of the repository that an entry's command or helper names, such as its script.
 func (p *project) namedFiles(s *server, folder string) (files []string) {
-	folders := []string{folder, p.root}
+	folders := slices.Compact([]string{folder, p.root})
 	if isHostFolder(fold(filepath.Base(folder))) {
 		folders = append(folders, filepath.Dir(folder))
 	}
-	for _, argument := range append(s.entry.Argv(), s.entry.HeadersHelper) {
+	for _, argument := range slices.Concat([]string{s.written.Get("cwd").Text()}, s.entry.Argv(), []string{s.entry.HeadersHelper}) {
 		// A variable before a path mostly stands for the project's or the plugin's folder.
 		argument = entry.Replace(argument, func(ref entry.Reference) (string, bool) { return cmp.Or(ref.Default, "."), true })
 		for _, name := range append(policy.ShellWords(argument), argument) {
-			for _, dir := range slices.Compact(folders) {
+			for _, dir := range folders {
 				path := filepath.Join(dir, name[strings.IndexByte(name, '=')+1:])
+				// Later names may be relative to a folder, as after cwd, cd or --directory.
+				if len(folders) < mostFolders && !slices.Contains(folders, path) && disk.IsDir(path) {
+					folders = append(folders, path)
+				}
 				if !disk.IsRegular(path) {
 					continue
 				}

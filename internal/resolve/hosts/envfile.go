@@ -12,9 +12,9 @@ var assignment = sync.OnceValue(func() *regexp.Regexp {
 		`(?:(?:"((?:\\.|[^"\\])*)"|'([^']*)')[ \t]*(?:#.*)?$|([^#\n]*))`)
 })
 
-// parseEnvFile reads a .env file as the editors do: a dollar in a value is text. The Go libraries for this
+// ParseEnvFile reads a .env file as the editors do: a dollar in a value is text. The Go libraries for this
 // format expand it, which would corrupt a password.
-func parseEnvFile(text string) map[string]string {
+func ParseEnvFile(text string) map[string]string {
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(text, "\uFEFF"))
 	unescape := strings.NewReplacer(`\n`, "\n", `\r`, "\r", `\"`, `"`, `\\`, `\`)
 	variables := map[string]string{}

@@ -13,7 +13,7 @@ import (
 func checkReadsBack(t rapid.TB, value, newline string) {
 	escaped := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\r", `\r`, "\n", newline).Replace(value)
 	text := strings.Join([]string{"A=1 # note", `export B = "` + escaped + `"`, "C='$A'"}, newline)
-	if got := parseEnvFile(text); !maps.Equal(got, map[string]string{"A": "1", "B": value, "C": "$A"}) {
+	if got := ParseEnvFile(text); !maps.Equal(got, map[string]string{"A": "1", "B": value, "C": "$A"}) {
 		t.Fatalf("%q reads as %q", text, got)
 	}
 }
@@ -27,7 +27,7 @@ func TestAnyValueOfAnEnvFileReadsBack(t *testing.T) {
 func FuzzEnvFiles(f *testing.F) {
 	f.Add("a\"\nC=2 # \\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		parseEnvFile(text)
+		ParseEnvFile(text)
 		if utf8.ValidString(text) {
 			checkReadsBack(t, text, "\n")
 		}

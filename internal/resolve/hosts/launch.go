@@ -279,7 +279,7 @@ func (l *launcher) readEnvFile() map[string]string {
 	if slices.Contains(text, 0) {
 		l.refuse(entry.Field{Name: "envFile"}, "invalid_file", "envFile is UTF-16 or binary, not UTF-8 text", "save it as UTF-8")
 	}
-	variables := parseEnvFile(string(text))
+	variables := ParseEnvFile(string(text))
 	for _, name := range l.removed {
 		delete(variables, name)
 	}
