@@ -1,8 +1,8 @@
 package cmd
 
 import (
+	"cmp"
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -73,9 +73,18 @@ func (l *locker) run(c *cobra.Command, args []string) error {
 	}
 	gone := func(string) bool { return false }
 	if !covered.Named {
-		if gone, err = l.coverProject(covered, file); err != nil {
+		resolution, err := l.loader.Resolution()
+		if err != nil {
 			return err
 		}
+		project, err := file.Cover(covered, resolution, l.check)
+		if err != nil {
+			return err
+		}
+		if len(project.Personal) > 0 {
+			l.notef("left out, as yours and not the project's: %s", strings.Join(project.Personal, ", "))
+		}
+		gone = project.Gone
 	}
 	if len(covered.Servers) == 0 && file.Empty() {
 		return watch.NoServers()
@@ -86,16 +95,9 @@ func (l *locker) run(c *cobra.Command, args []string) error {
 	}
 	if l.check {
 		threshold.Named = covered.Named
-		outcome, err := file.Compare(live, gone)
-		if err == nil {
-			err = l.printOutcome(c, file, outcome, threshold)
-		}
-		if err == nil {
-			err = l.failures(covered)
-		}
-		if drift := file.Drift(outcome.Differences, threshold); err == nil && drift != nil {
-			return drift.WithHint(lock.Accept)
-		}
+		return l.compare(c, file, covered, live, gone, threshold)
+	}
+	if err := failureAlone(covered); err != nil {
 		return err
 	}
 	if err := l.failures(covered); err != nil {
@@ -116,22 +118,40 @@ func (l *locker) run(c *cobra.Command, args []string) error {
 	return l.printOutcome(c, file, outcome, lock.Threshold{})
 }
 
-// coverProject narrows and widens the covered servers as the lock asks. It returns which are no longer configured.
-func (l *locker) coverProject(covered *resolve.Coverage, file *lock.File) (gone func(string) bool, err error) {
-	resolution, err := l.loader.Resolution()
+// compare prints how the servers differ from the lock.
+func (l *locker) compare(c *cobra.Command, file *lock.File, covered *resolve.Coverage, live []lock.Server, gone func(string) bool, threshold lock.Threshold) error {
+	alone := failureAlone(covered)
+	if alone != nil && !l.printsForCI() {
+		return alone
+	}
+	outcome, err := file.Compare(live, gone)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	project, err := file.Cover(resolution, l.check)
-	if len(project.Personal) > 0 {
-		l.notef("left out, as yours and not the project's: %s", strings.Join(project.Personal, ", "))
+	for _, server := range covered.Servers {
+		if server.Err != nil {
+			failure := l.redactError(fault.From(server.Err))
+			outcome.Failures = append(outcome.Failures, lock.Failure{Server: server.Record.Name, Message: failure.Error(), Fix: failure.Hint()})
+		}
 	}
-	covered.Servers = slices.DeleteFunc(covered.Servers, func(server resolve.Candidate) bool { return slices.Contains(project.Personal, server.Record.Name) })
-	for _, record := range project.Refused {
-		_, refusal := resolution.Admit(record.Name)
-		covered.Servers = append(covered.Servers, resolve.Candidate{Record: record, Err: refusal})
+	if err := cmp.Or(l.printOutcome(c, file, outcome, threshold), alone); err != nil {
+		return err
 	}
-	return project.Gone, err
+	if err := l.failures(covered); err != nil {
+		return err
+	}
+	if drift := file.Drift(outcome.Differences, threshold); drift != nil {
+		return drift.WithHint(lock.Accept)
+	}
+	return nil
+}
+
+// failureAlone returns the error of a server that was named alone, which keeps its own exit code.
+func failureAlone(covered *resolve.Coverage) error {
+	if len(covered.Servers) == 1 && covered.Named {
+		return covered.Servers[0].Err
+	}
+	return nil
 }
 
 // inspectAll returns what each covered server that answered has to offer.
@@ -142,9 +162,6 @@ func (l *locker) inspectAll(ctx context.Context, covered *resolve.Coverage, file
 			all[i], server.Err = l.inspect(ctx, server.Target, file)
 		}
 	})
-	if len(all) == 1 && covered.Named {
-		return all, covered.Servers[0].Err
-	}
 	var answered []lock.Server
 	for i, server := range covered.Servers {
 		if server.Err == nil {

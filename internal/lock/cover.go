@@ -9,15 +9,15 @@ import (
 	"mcpbus/internal/resolve/entry"
 )
 
-// Coverage says which servers belong in a lock, which a team shares.
+// Coverage is what else there is to know about the servers of a lock, which a team shares.
 type Coverage struct {
-	Personal []string         // active, but left out as the user's and not the project's
-	Refused  []resolve.Record // not active, and an error for that
-	Gone     func(name string) bool
+	Personal []string               // active, but left out as the user's and not the project's
+	Gone     func(name string) bool // reports whether a server is no longer configured
 }
 
-// Cover says which servers count when none is named.
-func (f *File) Cover(resolution *resolve.Resolution, checking bool) (Coverage, error) {
+// Cover turns the active servers into those that count when none is named. It drops the personal ones, and adds,
+// with the gate's refusal, those that count and can't be asked.
+func (f *File) Cover(covered *resolve.Coverage, resolution *resolve.Resolution, checking bool) (Coverage, error) {
 	if skipped, found := entry.FirstFatal(slices.DeleteFunc(slices.Clone(resolution.Problems), func(p entry.Problem) bool {
 		return filepath.Base(p.Position.File) != ".mcp.json"
 	})); found {
@@ -31,7 +31,7 @@ func (f *File) Cover(resolution *resolve.Resolution, checking bool) (Coverage, e
 		}
 	}
 	c := Coverage{Gone: func(name string) bool { _, err := resolution.Named(name); return err != nil }}
-	var pending []resolve.Record
+	var refused, pending []resolve.Record
 	asked := 0
 	for _, record := range resolution.Winners() {
 		own := record.Scope == resolve.Local || record.Scope == resolve.User
@@ -41,13 +41,18 @@ func (f *File) Cover(resolution *resolve.Resolution, checking bool) (Coverage, e
 		case record.State == resolve.Active:
 			asked++
 		case checking && (f.Has(record.Name) || record.State == resolve.Pending): // what can't be asked passes no check
-			c.Refused = append(c.Refused, record)
+			refused = append(refused, record)
 		case record.State == resolve.Pending:
 			pending = append(pending, record)
 		}
 	}
 	if asked == 0 { // there is nothing to write either
-		c.Refused = append(c.Refused, pending...)
+		refused = append(refused, pending...)
+	}
+	covered.Servers = slices.DeleteFunc(covered.Servers, func(server resolve.Candidate) bool { return slices.Contains(c.Personal, server.Record.Name) })
+	for _, record := range refused {
+		_, refusal := resolution.Admit(record.Name)
+		covered.Servers = append(covered.Servers, resolve.Candidate{Record: record, Err: refusal})
 	}
 	return c, nil
 }

@@ -40,6 +40,11 @@ func (f *File) Guard(server string) (*Guard, error) {
 	return g, nil
 }
 
+// Pins reports whether the lock holds a server's items of a kind.
+func (f *File) Pins(server, kind string) bool {
+	return rawjson.Get(f.servers[cmp.Or(f.Key, server)], listOf(kind).member) != nil
+}
+
 // CheckInstructions refuses a server's instructions unless they are just as locked.
 func (f *File) CheckInstructions(server, text string, machine Machine) error {
 	server = cmp.Or(f.Key, server)

@@ -19,7 +19,13 @@ type Outcome struct {
 	Differences []Difference
 	Warnings    []Warning // about the newer side
 	Written     bool      // the file was changed
+	Failures    []Failure
 }
+
+// Failure is a server that could not be compared. Its text is masked.
+type Failure struct{ Server, Message, Fix string }
+
+const ruleUnchecked = "lock-unchecked"
 
 // Threshold says which differences fail a check. With the zero value none does.
 type Threshold struct {
@@ -51,6 +57,7 @@ func Rules() []finding.Rule {
 		{ID: ruleOf(Breaking), Severity: finding.Error, Summary: "A call that worked may fail, or a promise about a tool is withdrawn."},
 		{ID: ruleOf(Text), Severity: finding.Warning, Summary: "Text that a model reads is new or has changed."},
 		{ID: ruleOf(Compatible), Severity: finding.Note, Summary: "A server has changed, and existing callers keep working."},
+		{ID: ruleUnchecked, Severity: finding.Error, Summary: "A server could not be asked, so it may differ from the lock."},
 		{ID: RuleToolText, Severity: finding.Warning, Summary: "A server's text hides something, or gives the model a harmful order."},
 	}
 }
@@ -82,6 +89,11 @@ func (f *File) Findings(outcome Outcome, threshold Threshold, file string) []fin
 	for _, w := range outcome.Warnings {
 		add(finding.Finding{Rule: RuleToolText, Severity: finding.Warning, Server: w.Server, Subject: w.Subject(), Message: w.Message(), Fix: tooltext.Fix},
 			f.Position(w.Server, w.Kind, w.Name, w.Match.Path))
+	}
+	for _, failure := range outcome.Failures {
+		server := cmp.Or(f.Key, failure.Server)
+		add(finding.Finding{Rule: ruleUnchecked, Severity: finding.Error, Server: server, Subject: server, Message: "not checked: " + failure.Message, Fix: failure.Fix},
+			f.Position(server, "server", "", nil))
 	}
 	return finding.Sort(findings)
 }

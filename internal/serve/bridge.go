@@ -134,7 +134,9 @@ func (g *gateway) listForBridge(ctx context.Context, _ *relay.Call, args rawjson
 	for _, one := range all {
 		listing := catalog.Listing{Target: one.caller.Rules(), Kind: conn.Resources}
 		for _, it := range one.offered() {
-			listing.Items = append(listing.Items, it.definition)
+			if it.refusal == nil {
+				listing.Items = append(listing.Items, it.definition)
+			}
 		}
 		if isRestarting(one.err) && one.connection == nil {
 			return nil, one.err // what it has was never known
@@ -155,13 +157,17 @@ func (g *gateway) readForBridge(ctx context.Context, call *relay.Call, args rawj
 	if err != nil {
 		return nil, err
 	}
+	uri = strings.TrimPrefix(uri, m.aliasPrefix())
+	if err := m.permitURI(ctx, uri); err != nil {
+		return nil, err
+	}
 	release, err := m.hold()
 	if err != nil {
 		return nil, err
 	}
 	defer release()
 	call.Method = "resources/read"
-	m.prepare(call, rawjson.Field{Name: "name"}, rawjson.Field{Name: "arguments"}, rawjson.Field{Name: "uri", Value: rawjson.Quote(strings.TrimPrefix(uri, m.aliasPrefix()))})
+	m.prepare(call, rawjson.Field{Name: "name"}, rawjson.Field{Name: "arguments"}, rawjson.Field{Name: "uri", Value: rawjson.Quote(uri)})
 	var contents rawjson.Value
 	_, err = m.upstream.ForwardBy(ctx, call, func(ctx context.Context, request conn.Request, _ conn.Sender) (rawjson.Value, error) {
 		result, err := m.upstream.Session.Do(ctx, request)

@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/url"
@@ -14,6 +15,7 @@ import (
 
 	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/conn"
+	"mcpbus/internal/lock"
 	"mcpbus/internal/serve/relay"
 )
 
@@ -23,10 +25,37 @@ func (m *member) aliasPrefix() string { return "mcpbus://servers/" + url.QueryEs
 func (g *gateway) read(ctx context.Context, call *relay.Call) (rawjson.Value, error) {
 	uri := rawjson.GetString(call.Params, "uri")
 	m, own, err := g.route(ctx, call, uri)
+	if err == nil {
+		err = m.permitURI(ctx, own)
+	}
 	if err != nil {
 		return nil, err
 	}
 	return m.forward(ctx, call, rawjson.Field{Name: "uri", Value: rawjson.Quote(own)})
+}
+
+// permitURI refuses a URI that belongs to a resource or template which is not as the lock has it. One that belongs
+// to nothing listed passes, since a tool's result may link to it.
+func (m *member) permitURI(ctx context.Context, uri string) error {
+	for _, claim := range claims() {
+		if !m.checks(claim.kind) || !m.gateway.Lock.Pins(m.name, lock.KindOf(claim.kind)) {
+			continue
+		}
+		l, err := m.reach(ctx, claim.kind, anyAge)
+		if err != nil {
+			return err
+		}
+		covered := false
+		for _, it := range l.items {
+			if claim.covers(it, uri) {
+				covered, err = true, cmp.Or(err, it.refusal)
+			}
+		}
+		if covered {
+			return err
+		}
+	}
+	return nil
 }
 
 // A claim is a test by which a server's listed item can match a URI.

@@ -216,6 +216,9 @@ func (g *gateway) complete(ctx context.Context, call *relay.Call) (result rawjso
 		}
 	} else {
 		m, own, err = g.route(ctx, call, rawjson.GetString(ref, "uri"))
+		if err == nil {
+			err = m.permitURI(ctx, own)
+		}
 	}
 	if err != nil {
 		return nil, err
