@@ -50,13 +50,18 @@ func (o *outcome) judgeResult(ctx context.Context, tool *call.Tool, args, result
 		if problem, _ := tool.OutputProblem(ctx, result); problem != "" {
 			o.add(BadOutput, gist(problem), "the result breaks the outputSchema: "+problem)
 		}
-		if failureLine().MatchString(message) {
+		if failureLine().MatchString(message) && !asksForErrors(tool, args) {
 			o.add(Unmarked, uncaught(message, args), "a result without isError says: "+message)
 		}
 		return nil
 	}
 	internal := strings.HasPrefix(message, fmt.Sprint("MCP error ", mcp.INTERNAL_ERROR)) // from the TypeScript SDK
 	return o.judgeError(tool, args, message, internal)
+}
+
+// asksForErrors reports whether the text of an error may be the very thing that a call is for.
+func asksForErrors(tool *call.Tool, args rawjson.Value) bool {
+	return nameHas(tool.Name, "error", "log") || nameHas(string(args), "error")
 }
 
 // judgeError judges the message of an isError result or of a JSON-RPC error.
