@@ -106,7 +106,7 @@ func (f *frail) admit(w http.ResponseWriter, r *http.Request, initializes bool) 
 	defer f.mu.Unlock()
 	switch session := r.Header.Get("Mcp-Session-Id"); {
 	case r.Header.Get("Origin") != "" && f.fault == "exit-origin", session != "" && !f.sessions[session] && f.fault == "exit-session":
-		os.Exit(1)
+		os.Exit(1) //nolint:gocritic // the lock ends with the process
 	case r.Header.Get("Origin") != "" && f.fault != "any-origin":
 		return http.StatusForbidden
 	case r.Method == http.MethodGet:
