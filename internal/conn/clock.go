@@ -35,9 +35,12 @@ func (s *Session) requestLimit(method string) (limit time.Duration, name string)
 	return 0, ""
 }
 
-// startClockFor starts the limit that holds for a request with that method.
-func (s *Session) startClockFor(method string, fail context.CancelCauseFunc) *clock {
+// startClockFor starts the limit that holds for a request with that method, and with that Timeout of its own.
+func (s *Session) startClockFor(method string, own time.Duration, fail context.CancelCauseFunc) *clock {
 	limit, name := s.requestLimit(method)
+	if own > 0 {
+		limit, name = own, "its own timeout"
+	}
 	c := &clock{}
 	now := time.Now()
 	if limit == 0 {

@@ -43,7 +43,7 @@ func TestClock(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				ctx, fail := context.WithCancelCause(t.Context())
 				began := time.Now()
-				test.during((&Session{options: Options{Timeout: test.timeout}}).startClockFor("ping", fail))
+				test.during((&Session{options: Options{Timeout: test.timeout}}).startClockFor("ping", 0, fail))
 				<-ctx.Done()
 				if took, cause := time.Since(began), context.Cause(ctx); took != test.fires || !strings.Contains(cause.Error(), test.message) {
 					t.Errorf("fired after %s with %q, want %s and %q", took, cause, test.fires, test.message)

@@ -24,6 +24,8 @@ type Request struct {
 	ReadOnly  bool // the server will have nothing to save afterwards
 	Unlimited bool // no timeout applies, as for subscriptions/listen
 	AnyResult bool // a result of a type that the protocol doesn't give this method is returned too
+	// Timeout, if not zero, takes the place of the session's.
+	Timeout time.Duration
 	// Capabilities replace the session's for this request, in the modern era.
 	Capabilities rawjson.Value
 	// Ask answers the server's requests that are known to belong to this one.
@@ -209,7 +211,7 @@ func (s *sender) pausedBackOff(ctx context.Context, attempt int, failure *fault.
 
 func (s *sender) exchangeOn(ctx context.Context, l *link, request *Request, assumed bool) (rawjson.Value, error) {
 	if s.limit == nil && !request.Unlimited {
-		s.limit = s.startClockFor(request.Method, s.fail)
+		s.limit = s.startClockFor(request.Method, request.Timeout, s.fail)
 	}
 	if assumed {
 		// This request stands in for the handshake.

@@ -21,7 +21,7 @@ func TaskRequest(method, id string) Request {
 }
 
 // AwaitTask returns a task's result. The whole wait is under one request's timeout, and each answer to a poll counts as
-// progress. Of attendant, only Ask and OnProgress are used; OnProgress gets each new state.
+// progress. Of attendant, only Timeout, Ask and OnProgress are used; OnProgress gets each new state.
 func (s *Session) AwaitTask(ctx context.Context, task rawjson.Value, attendant Request) (rawjson.Value, error) {
 	l, err := s.link(ctx, false)
 	if err != nil {
@@ -35,7 +35,7 @@ func (s *Session) AwaitTask(ctx context.Context, task rawjson.Value, attendant R
 	} else if l.info.Attached && l.info.Modern && !s.entry.Remote() {
 		defer context.AfterFunc(l.usable, func() { fail(withDefaultOutcome(context.Cause(l.usable), fault.Unknown)) })()
 	}
-	w := &taskWait{sender: sender{s, fail, s.startClockFor(wire.MethodCallTool, fail)}, attendant: attendant, id: rawjson.GetString(task, "taskId")}
+	w := &taskWait{sender: sender{s, fail, s.startClockFor(wire.MethodCallTool, attendant.Timeout, fail)}, attendant: attendant, id: rawjson.GetString(task, "taskId")}
 	defer w.limit.stop()
 	if l.transport.traits().requestEach {
 		w.retries = max(s.options.Retries, taskRetries)

@@ -1,7 +1,6 @@
 package suite
 
 import (
-	"cmp"
 	"context"
 	"strings"
 
@@ -67,16 +66,11 @@ func (r *runner) send(ctx context.Context, step *Step, request conn.Request, too
 			return nil, err
 		}
 	}
-	if limit := step.limit(); limit > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, limit, fault.New(fault.Timeout, fault.CodeTimeout, "no answer within the step's timeout of %s", limit))
-		defer cancel()
-		request.Unlimited = true
-	}
+	request.Timeout = step.limit()
 	if tool != nil {
 		r.called[tool.Name] = true
 	}
-	result, err = asker.Send(ctx, session.Target().Name(), request, func(ctx context.Context, request conn.Request) (rawjson.Value, error) {
+	return asker.Send(ctx, session.Target().Name(), request, func(ctx context.Context, request conn.Request) (rawjson.Value, error) {
 		switch {
 		case step.Call != "":
 			return r.server.tools.Forward(ctx, tool, request, session.Do)
@@ -85,10 +79,6 @@ func (r *runner) send(ctx context.Context, step *Step, request conn.Request, too
 		}
 		return session.Do(ctx, request)
 	})
-	if err != nil {
-		err = cmp.Or(context.Cause(ctx), err)
-	}
-	return result, err
 }
 
 // merged returns over laid on base. Where both are objects, they are merged member by member.
