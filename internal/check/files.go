@@ -185,6 +185,9 @@ func (r *report) readOtherHost(parsed *hosts.File) []*server {
 			problems: slices.DeleteFunc(l.Problems, func(p entry.Problem) bool { return p.Rule == hosts.RuleUnsupported && !p.Fatal }),
 			scope:    resolve.Dynamic, otherHost: true, host: parsed.Host,
 		}
+		if r.gate.active {
+			s.passed = l.Passed()
+		}
 		if l.Disabled != "" {
 			s.idle, s.idleReason = resolve.Disabled, l.Disabled
 		}

@@ -138,7 +138,7 @@ func (g *gate) judge(s *server, environments []map[string]string) policy.Verdict
 	case g.pluginLock != "" && s.plugin == "":
 		return policy.Verdict{Denied: true, Reason: "strictPluginOnlyCustomization in " + g.pluginLock + " leaves servers to plugins"}
 	}
-	return g.policy.JudgeWritten(policy.Server{Name: s.name, Entry: s.entry, Passed: s.passed()}, environments, s.defaults...)
+	return g.policy.JudgeWritten(policy.Server{Name: s.name, Entry: s.entry, Passed: s.passed}, environments, s.defaults...)
 }
 
 func (g *gate) severity(f finding.Finding) (severity finding.Severity, reported bool) {

@@ -24,6 +24,7 @@ type server struct {
 	base     document.Node // what node overrides, for one platform of a bundle
 	entry    entry.Entry   // unexpanded
 	defaults []entry.Entry // as it runs if nobody sets an option
+	passed   []string      // the variables that it asks another host for; only under a policy
 	problems []entry.Problem
 
 	scope     resolve.Scope
@@ -133,16 +134,6 @@ func (p *project) folderOf(s *server) string {
 		return filepath.Dir(s.written.Document().Path)
 	}
 	return p.root
-}
-
-// passed returns the variables that Codex hands to the server by name.
-func (s *server) passed() (names []string) {
-	if s.otherHost {
-		for _, variable := range s.written.Get("env_vars").Elements() {
-			names = append(names, cmp.Or(variable.Get("name"), variable).Text())
-		}
-	}
-	return names
 }
 
 func (r *report) deny(s *server, verdict policy.Verdict) {

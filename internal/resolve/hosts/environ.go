@@ -6,11 +6,38 @@ import (
 	"slices"
 	"strings"
 
+	"mcpbus/internal/base/document"
 	"mcpbus/internal/base/secret"
+	"mcpbus/internal/resolve/entry"
 )
 
-// Passed returns the variables that the entry asks its host to hand on by name.
-func (s *Server) Passed() []string { return s.passed }
+// Passed returns the variables that the entry asks its host for: by name, in an input's default, or under any key,
+// such as a client secret, which Entry leaves out.
+func (s *Server) Passed() []string {
+	names := slices.Clone(s.passed)
+	followed := map[string]bool{}
+	var read func(document.Node)
+	read = func(value document.Node) {
+		for _, member := range value.Members() {
+			read(member.Value)
+		}
+		for _, element := range value.Elements() {
+			read(element)
+		}
+		s.replace(entry.Field{Name: "env"}, value.Text(), func(v variable) string {
+			switch {
+			case v.source == fromEnvironment && !v.incidental:
+				names = append(names, v.name)
+			case v.source == fromUser && !followed[v.name]:
+				followed[v.name] = true
+				read(s.settings.inputs[v.name].Get("default"))
+			}
+			return ""
+		})
+	}
+	read(s.Member.Value)
+	return names
+}
 
 // Withhold deletes from our own environment the variables that the host would not give the child.
 func (s *Server) Withhold(env map[string]string) {
