@@ -167,6 +167,12 @@ func (r *reader) step(node document.Node, variables format.Variables) Step {
 	}
 	for _, expectation := range step.expectNodes() {
 		step.Expect = append(step.Expect, r.filter(expectation, "expect", variables))
+		if _, err := format.CompileExpectations("expect", []string{expectation.Text()}, variables); err != nil {
+			r.refuse(expectation, fault.From(err).Hint(), "%v", err)
+		}
+	}
+	if strings.HasPrefix(step.Request, "notifications/") && (step.Expect != nil || step.Snapshot != "" || node.Get("capture").Exists()) {
+		r.refuse(node, "check its effect in a later step", "a notification has no result to check")
 	}
 	if capture := node.Get("capture"); r.object(capture, "capture") != nil {
 		step.Capture = map[string]string{}

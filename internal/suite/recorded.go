@@ -11,6 +11,7 @@ import (
 	"mcpbus/internal/base/secret"
 	"mcpbus/internal/base/wire"
 	"mcpbus/internal/call"
+	"mcpbus/internal/conn"
 	"mcpbus/internal/trace"
 )
 
@@ -66,8 +67,13 @@ func isUpkeep(method string) bool {
 func recordedStep(request *trace.Request) Step {
 	internal := string(rawjson.Get(request.Error, "code")) == fmt.Sprint(mcp.INTERNAL_ERROR)
 	step := Step{Answers: request.Answers, Fails: call.IsError(request.Result) || request.Error != nil && !internal}
-	if request.Result == nil && request.Error == nil {
+	switch {
+	case request.Result == nil && request.Error == nil:
 		step.Timeout = "30s"
+	case step.Fails && request.Error != nil:
+		step.Expect = []string{fmt.Sprint(".error.code == ", conn.RPCCode(conn.RPCFailure(request.Error)))}
+	case step.Fails:
+		step.Expect = []string{".isError"}
 	}
 	name, uri, args := rawjson.GetString(request.Params, "name"), rawjson.GetString(request.Params, "uri"), rawjson.Get(request.Params, "arguments")
 	named := name != "" && (args == nil || args.Kind() == '{')

@@ -22,7 +22,7 @@ const (
 func (r *runner) prepare(ctx context.Context, step *Step, args rawjson.Value) (request conn.Request, tool *call.Tool, err error) {
 	switch {
 	case step.Call != "":
-		if tool, err = r.findTool(ctx, step.Call, step.Fails); err != nil {
+		if tool, err = r.findTool(ctx, step.Call, step.Fails && step.Expect != nil); err != nil {
 			return request, nil, err
 		}
 		if step.Fails {
@@ -40,7 +40,7 @@ func (r *runner) prepare(ctx context.Context, step *Step, args rawjson.Value) (r
 	default:
 		request = conn.Request{Method: step.Request, Params: args, AnyResult: true}
 		if step.Request == wire.MethodCallTool {
-			tool, err = r.findTool(ctx, rawjson.GetString(args, "name"), true)
+			tool, err = r.findTool(ctx, rawjson.GetString(args, "name"), step.Expect != nil)
 		}
 	}
 	return request, tool, err
@@ -50,7 +50,6 @@ func (r *runner) prepare(ctx context.Context, step *Step, args rawjson.Value) (r
 func (r *runner) findTool(ctx context.Context, name string, evenUnlisted bool) (*call.Tool, error) {
 	tool, err := r.server.tools.Find(ctx, name)
 	if evenUnlisted && fault.HasCode(err, fault.CodeUnknownTool) {
-		r.Warn("%s: the server lists no tool %q", r.lastStep.node.Position(), name)
 		return call.NewTool(name, nil), nil
 	}
 	return tool, err

@@ -5,9 +5,12 @@ import (
 	"context"
 	"maps"
 
+	"github.com/mark3labs/mcp-go/mcp"
+
 	"mcpbus/internal/base/fault"
 	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/call"
+	"mcpbus/internal/conn"
 	"mcpbus/internal/format"
 )
 
@@ -43,6 +46,9 @@ func (r *runner) runStep(ctx context.Context, step *Step, state *testState) *Fai
 			failure.Message += "; give the step answers"
 		} else if cause.Kind == fault.Usage && cause.Code == fault.CodeUnknownTool {
 			failure.Message = cause.WithHints()
+			if step.Fails {
+				failure.Message += "; if the tool is meant to be unknown, add an expect"
+			}
 		}
 		return failure
 	}
@@ -67,6 +73,9 @@ func (r *runner) exchange(ctx context.Context, step *Step, args rawjson.Value) (
 	result, err := r.send(ctx, step, request, tool)
 	if err != nil {
 		if refusal := fault.From(err); step.Fails && refusal.Kind == fault.RPC && refusal.RPC != nil {
+			if conn.RPCCode(err) == mcp.METHOD_NOT_FOUND && step.Expect == nil {
+				return nil, negative(refusal.Code, "%v; if the method is meant to be unknown, add an expect", err)
+			}
 			return rawjson.Object(rawjson.Field{Name: "error", Value: refusal.RPC}), nil
 		}
 		return nil, err
