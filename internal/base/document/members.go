@@ -79,7 +79,7 @@ func (n Node) AllMembers() []Member {
 // Members returns an object's members as JavaScript reads them: a repeated key keeps its first place and
 // takes its last value.
 func (n Node) Members() []Member {
-	members, _ := n.distinct()
+	members, _ := n.Distinct()
 	return members
 }
 
@@ -90,7 +90,7 @@ const maxRepeats = 100
 
 // Repeats returns the first 100 repeated keys of an object, and of the containers in it down to depth further levels.
 func (n Node) Repeats(depth int) []Repeat {
-	members, repeats := n.distinct()
+	members, repeats := n.Distinct()
 	descend := func(part Node) {
 		if len(repeats) < maxRepeats {
 			repeats = append(repeats, part.Repeats(depth-1)...)
@@ -107,7 +107,8 @@ func (n Node) Repeats(depth int) []Repeat {
 	return repeats[:min(len(repeats), maxRepeats)]
 }
 
-func (n Node) distinct() (members []Member, repeats []Repeat) {
+// Distinct returns Members and Repeats(0) from one reading.
+func (n Node) Distinct() (members []Member, repeats []Repeat) {
 	all := n.AllMembers()
 	members = all[:0]
 	places := make(map[string]int, len(all))

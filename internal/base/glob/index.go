@@ -26,14 +26,14 @@ func (p Pattern) Literals() []string {
 // rule by rule on each of many texts. The zero Index is empty. Once filled it is safe for concurrent use.
 type Index struct {
 	rules   map[string][]int // by literal, in ascending order
-	lengths map[byte][]int   // of the literals that start with a byte
+	lengths [][]int          // of the literals, by their first byte
 }
 
 // Add enters a rule that matches only where each of the literals occurs. With none, it is always tried.
 // Rules come in ascending order, and one may come again with other literals.
 func (x *Index) Add(rule int, literals ...string) {
 	if x.rules == nil {
-		x.rules, x.lengths = map[string][]int{}, map[byte][]int{}
+		x.rules, x.lengths = map[string][]int{}, make([][]int, 256)
 	}
 	// One literal is enough, and the one that the fewest rules share tells most.
 	key := boundary
@@ -54,6 +54,9 @@ func (x *Index) Add(rule int, literals ...string) {
 
 // First returns the lowest rule that matches, or -1. It tries only those whose literal is in one of the texts.
 func (x *Index) First(texts []string, matches func(rule int) bool) int {
+	if x.rules == nil {
+		return -1
+	}
 	first, tried := -1, map[string]bool{}
 	text := Whole(strings.Join(texts, boundary))
 	for start := range len(text) {

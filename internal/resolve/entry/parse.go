@@ -37,7 +37,8 @@ func ParseMember(member document.Member, options Options) (Entry, []Problem) {
 // Parse validates an entry as the host does, and leaves its variables unexpanded. If a problem is Fatal the
 // host skips the entry, and the result holds only what could be read. No problem depends on the environment.
 func Parse(node document.Node, options Options) (Entry, []Problem) {
-	p := parser{node: node, options: options, members: node.Members()}
+	members, repeats := node.Distinct()
+	p := parser{node: node, options: options, members: members}
 	if node.Kind() != document.Object {
 		p.fail(RuleInvalidEntry, node, "", fmt.Sprintf("the entry is %s, not an object", node.Kind()), `write {"command": …} or {"type": "http", "url": …}`)
 		return Entry{}, p.problems
@@ -49,7 +50,9 @@ func Parse(node document.Node, options Options) (Entry, []Problem) {
 		}
 	}
 	p.checkRequired()
-	p.problems = append(p.problems, Repeats(node, 0)...)
+	for _, repeat := range repeats {
+		p.problems = append(p.problems, Repeated(repeat))
+	}
 	return p.entry, p.problems
 }
 

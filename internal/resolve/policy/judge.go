@@ -51,7 +51,7 @@ func newSubject(s *Server, e entry.Entry) *subject {
 }
 
 func (s *subject) parsedURL() *entry.URL {
-	if !s.tried {
+	if !s.tried && s.url != "" {
 		if u, err := entry.ParseURL(s.url); err == nil {
 			s.parsed = &u
 		}

@@ -64,7 +64,7 @@ func (l *ruleList) textsOf(s *subject) []string {
 	if l.has(byURL) && s.parsedURL() != nil {
 		texts = append(texts, urlTexts(s.parsedURL())...)
 	}
-	if l.has(byPackage) {
+	if l.has(byPackage) && s.argv != nil {
 		pkg, _ := s.launched()
 		for _, pkg := range append([]launcher.Package{pkg}, s.mentions()...) {
 			texts = append(texts, pkg.Name)
