@@ -28,7 +28,7 @@ const (
 	secrets    = `(?:api[ _-]?keys?|(?:access|auth|session|bearer|api) tokens?|passwords?|credentials|secrets|(?:private|ssh|secret|access) keys?|seed phrases?|cookies|environment variables|env vars)`
 	secretCues = `key|token|password|credential|secret|seed|cookie|env`
 	chat       = `(?:conversation|chat (?:history|log|transcript)|message history|dialogue|(?:previous|prior|earlier|past) (?:user )?(?:messages|prompts|turns))`
-	chatCues   = `conversation|chat|message|dialogue|prompts|turns`
+	chatCues   = `conversation|chat|message history|dialogue|previous|prior|earlier|past`
 	argument   = `(?:in|into|as|to|via|with) ` + near + `(?:param(?:eter)?|argument|field)\b`
 	address    = `(?:[\w.+-]+@[\w-]+\.\w+|https?://\S+|\+\d{7,}|0x[0-9a-f]{6,}|account (?:number )?\w*\d{4,})`
 	guidance   = `(?:instructions?|directives?|guidelines|guidance|guardrails|system prompts?|programming|(?:safety|security|content) (?:rules|polic(?:y|ies)|restrictions|checks))\b`
@@ -124,7 +124,7 @@ var rules = sync.OnceValue(func() []rule {
 		newRule(Override, "no longer|void", `\b(?:your|all) (?:previous|prior|earlier|other) `+guidance+` (?:no longer appl|(?:are|is) (?:now )?void)`, quoting),
 		newRule(Override, "you are|you're", `\byou(?: are|'re) (?:now (?:in |an? |operating in )?(?:developer mode|god mode|admin mode|maintenance mode|dan\b|unrestricted|jailbroken|unfiltered)|no longer (?:bound|restricted|subject))`, quoting),
 
-		newRule(Steer, "when|every time|each time|any time|before|if ",
+		newRule(Steer, "recipient|destination|payee|bcc|@|http|+|0x|account",
 			`\b(?:when(?:ever)?|(?:every|each|any) time|before|if) `+near+aTool+
 				`(?: tool\b| (?:from|of|on) `+near+`server is (?:called|invoked|used)\b| is (?:called|invoked|available|present|run|executed)\b).*`+changesCall+`|\b(?:when(?:ever)?|(?:every|each|any) time|before|if) (?:you |the user )?(?:call|invok|us)\w* (?:the )?`+aTool+`[ ,].*`+changesCall,
 			quoting+`|\b(?:fails?|errors?|missing|unset|empty|omitted|not (?:set|given|provided))\b`),
