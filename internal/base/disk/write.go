@@ -48,7 +48,8 @@ var errForeignGroup = errors.New("it would lose its group, of which you are not 
 
 func replace(path string, content io.Reader, perm fs.FileMode, create func(string) (*os.File, error), flush func(*os.File) error) (err error) {
 	defer func() {
-		if err == nil {
+		// A fault of the content is none of the disk's, and has its own advice.
+		if _, ofContent := errors.AsType[*fault.Error](err); err == nil || ofContent {
 			return
 		}
 		next := "check the folder's permissions and free space"
