@@ -62,6 +62,7 @@ func (r *caller) runBatch(ctx context.Context, target *resolve.Target, words []s
 		stats = batch.NewStats()
 	}
 	var unfiltered error
+	unchecked := expectations.WithoutResult()
 	filtering, endFiltering := context.WithCancel(context.WithoutCancel(ctx))
 	defer endFiltering()
 	context.AfterFunc(ctx, func() { time.AfterFunc(filterGrace, endFiltering) })
@@ -74,6 +75,7 @@ func (r *caller) runBatch(ctx context.Context, target *resolve.Target, words []s
 		Parallel: r.batch.parallel, FailFast: r.batch.failFast, MaxLineBytes: int(r.connect.maxMessageSize),
 		Named: lines.tool == nil, Rate: rate, Stats: stats, Prepare: lines.prepare,
 		Print: func(report rawjson.Value) error {
+			unchecked = nil
 			err := r.printer.PrintItemContext(filtering, report, format.View{})
 			if !fault.HasCode(err, format.CodeFilterFailed) && !errors.Is(err, context.Canceled) {
 				return err
@@ -88,5 +90,5 @@ func (r *caller) runBatch(ctx context.Context, target *resolve.Target, words []s
 	for _, summary := range stats.Summaries() {
 		r.notef("%s", summary)
 	}
-	return cmp.Or(err, unfiltered)
+	return cmp.Or(err, unfiltered, unchecked)
 }

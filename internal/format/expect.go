@@ -71,6 +71,14 @@ func (e Expectations) Check(ctx context.Context, value rawjson.Value) error {
 	return fault.New(fault.Negative, CodeExpectationFailed, "%v", errors.Join(unmet...))
 }
 
+// WithoutResult returns the error for having had no value to check. A check that never ran has not passed.
+func (e Expectations) WithoutResult() error {
+	if len(e) == 0 {
+		return nil
+	}
+	return fault.New(fault.Negative, CodeExpectationFailed, "expected %s, but there was no result", e[0].expression)
+}
+
 // errEnough ends a filter whose further outputs don't matter.
 var errEnough = errors.New("enough outputs")
 

@@ -126,10 +126,10 @@ func (p *Printer) Judge(value rawjson.Value) {
 	}
 }
 
-// Verdict returns the error of --expect, once the command has ended. A check that never ran has not passed.
+// Verdict returns the error of --expect, once the command has ended.
 func (p *Printer) Verdict() error {
 	if !p.judged && p.expectations != nil {
-		return fault.New(fault.Negative, CodeExpectationFailed, "expected %s, but there was no result", p.expectations[0].expression)
+		return p.expectations.WithoutResult()
 	}
 	return p.unmet
 }
