@@ -69,6 +69,8 @@ func TestConversionErrors(t *testing.T) {
 		{"a.yaml", "a:\n\tb: 1", "a.yaml:2:1: this is not valid YAML"},
 		{"a.yaml", "a: 1\nb: [${X}]", "a.yaml:2:1: this is not valid YAML"},
 		{"a.yaml", "a: 1\nb: *hunter2", "a.yaml:2:4: this is not valid YAML: an alias"},
+		{"a.yaml", "\uFEFFa: ! .ok", "a.yaml:1:4: a value has a tag"},
+		{"a.yaml", "a: hi! you\r\nb: [é, ! .ok]", "a.yaml:2:8: a value has a tag"},
 		{"a.yaml", "a: !hunter2 x", "a.yaml:1:4: a value has a tag"},
 		{"a.yaml", "a: {{hunter2}}", "a key is a list or a mapping"},
 		{"a.toml", "[a]\nb = 1\n[a]", "a.toml:3:2: a key or table is defined twice"},

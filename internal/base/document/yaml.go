@@ -41,7 +41,7 @@ func ParseYAML(path string, source []byte, holdsText func(keys []string) bool) (
 	if err := checkConvertedSize(path, "YAML", source); err != nil {
 		return nil, err
 	}
-	c := yamlConverter{path: path, holdsText: holdsText}
+	c := yamlConverter{path: path, holdsText: holdsText, loneBangs: loneBangs(path, source)}
 	var root *yaml.Node
 	for decoder := yaml.NewDecoder(bytes.NewReader(source)); ; {
 		var next yaml.Node
@@ -67,10 +67,31 @@ func ParseYAML(path string, source []byte, holdsText func(keys []string) bool) (
 	return c.Document(path, source)
 }
 
+// loneBangs returns the position, as the library counts it, of each ! before a space. At the start of a value that
+// is an empty tag, which the library drops without a trace, so that "! .ok" would be read as ".ok".
+func loneBangs(path string, source []byte) map[Position]bool {
+	if !bytes.Contains(source, []byte("! ")) {
+		return nil
+	}
+	text := strings.ReplaceAll(strings.TrimPrefix(string(source), "\uFEFF"), "\r\n", "\n")
+	found, at := map[Position]bool{}, Position{path, 1, 1}
+	for i, r := range text {
+		if strings.HasPrefix(text[i:], "! ") {
+			found[at] = true
+		}
+		at.Column++
+		if strings.ContainsRune("\n\r\u0085\u2028\u2029", r) {
+			at.Line, at.Column = at.Line+1, 1
+		}
+	}
+	return found
+}
+
 type yamlConverter struct {
 	Builder
 	path      string
 	holdsText func(keys []string) bool
+	loneBangs map[Position]bool
 	keys      []string
 	alias     *yaml.Node // the outermost one being expanded
 	growth    int
@@ -100,7 +121,8 @@ func (c *yamlConverter) visit(n *yaml.Node, depth int, use func(*yaml.Node) erro
 	if depth > maxConvertedDepth {
 		return tooDeep(c.at(n))
 	}
-	if n.Style&yaml.TaggedStyle != 0 && !slices.Contains([]string{"!!str", "!!int", "!!float", "!!bool", "!!null", "!!map", "!!seq", "!!merge"}, n.Tag) {
+	standard := []string{"!!str", "!!int", "!!float", "!!bool", "!!null", "!!map", "!!seq", "!!merge"}
+	if n.Style&yaml.TaggedStyle != 0 && !slices.Contains(standard, n.Tag) || c.loneBangs[c.at(n)] {
 		return c.fail(n, "a value has a tag (!…), and tags are not read", "remove the tag, or put the value in quotes")
 	}
 	return use(n)
