@@ -2,8 +2,6 @@ package cmd
 
 import (
 	"context"
-	"strings"
-	"sync"
 
 	"mcpbus/internal/base/fault"
 	"mcpbus/internal/base/rawjson"
@@ -13,20 +11,13 @@ import (
 	"mcpbus/internal/resolve"
 )
 
-// maxBatchServers bounds the processes and connections that the lines of one batch keep open.
-const maxBatchServers = 256
-
 // batchLines turns the lines of a batch into calls.
 type batchLines struct {
 	*caller
-	// What the command line names, or nil. Its arguments go to every call, and override a line's.
-	server     *call.Caller
-	tool       *call.Tool
-	withShared func(rawjson.Value) (rawjson.Value, error)
+	servers    *batch.Servers
+	tool       *call.Tool                                 // of the command line, or nil
+	withShared func(rawjson.Value) (rawjson.Value, error) // lays the command line's arguments over a line's
 	expect     func(result rawjson.Value) error
-
-	mu      sync.Mutex
-	servers map[string]*call.Caller // by the word that names each
 }
 
 // newBatchLines connects to the server of the command line and finds its tool, so that a fault there ends the batch.
@@ -41,31 +32,29 @@ func (r *caller) newBatchLines(ctx context.Context, target *resolve.Target, word
 	if err != nil {
 		return nil, err
 	}
-	b := &batchLines{caller: r, withShared: parsed.Over(nil), servers: map[string]*call.Caller{}}
-	if target == nil {
-		if r.selection.HasOverrides() {
-			return nil, usageError("-H and -e need exactly one server").WithHint("name it on the command line")
-		}
-		return b, nil
-	}
-	if err := r.open(target); err != nil {
+	servers, err := batch.NewServers(&r.loader, target, r.selection.HasOverrides(), func(target *resolve.Target) (*call.Caller, error) {
+		err := r.open(target)
+		return r.tools, err
+	})
+	if err != nil {
 		return nil, err
 	}
-	b.server = r.tools
-	if !target.Unnamed() || resolve.IsURL(target.Name()) {
-		b.servers[target.Name()] = b.server
+	b, server := &batchLines{caller: r, servers: servers, withShared: parsed.Over(nil)}, servers.Default()
+	if server == nil {
+		return b, nil
 	}
 	if name == "" {
-		if err := b.server.Admit(); err != nil {
+		if err := server.Admit(); err != nil {
 			return nil, err
 		}
-		return b, b.server.Session().Connect(ctx)
+		return b, server.Session().Connect(ctx)
 	}
-	if b.tool, err = b.server.Find(ctx, name); err != nil {
+	b.tool, err = server.Find(ctx, name)
+	if err != nil {
 		return nil, err
 	}
 	b.withShared = parsed.Over(b.tool.Schema)
-	_, err = b.server.Build(ctx, parsed, b.tool.Schema, true)
+	_, err = server.Build(ctx, parsed, b.tool.Schema, true)
 	return b, err
 }
 
@@ -85,56 +74,15 @@ func (b *batchLines) prepare(ctx context.Context, line batch.Line) (batch.Call, 
 	return prepared, err
 }
 
-func (b *batchLines) find(ctx context.Context, line batch.Line) (server *call.Caller, tool *call.Tool, err error) {
-	server, name := b.server, line.Tool
-	switch {
-	case b.tool != nil && !b.locked.asked():
-		return server, b.tool, nil
-	case b.tool != nil: // the server may have been started again, and no longer match the lock
-		name = b.tool.Name
-	case line.Server != "":
-		server, err = b.serverNamed(line.Server)
-	case server != nil:
-	case strings.HasPrefix(name, "mcp__"):
-		var target *resolve.Target
-		if target, name, err = b.loader.ServerOfTool(name); err == nil {
-			server, err = b.serverNamed(target.Name())
-		}
-	default:
-		err = usageError("the line names no server").WithHint(`give it a "server", or name one on the command line`)
+func (b *batchLines) find(ctx context.Context, line batch.Line) (*call.Caller, *call.Tool, error) {
+	if b.tool == nil {
+		return b.servers.Find(ctx, line)
 	}
-	if err != nil {
-		return nil, nil, err
+	if !b.locked.asked() {
+		return b.servers.Default(), b.tool, nil
 	}
-	tool, err = server.Find(ctx, name)
-	return server, tool, err
-}
-
-// serverNamed returns the caller for a configured name or a URL, which passes the gate at its first use.
-func (b *batchLines) serverNamed(word string) (*call.Caller, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	switch known := b.servers[word]; {
-	case known != nil:
-		return known, nil
-	case b.selection.HasOverrides():
-		return nil, usageError("-H and -e are for the server on the command line, and the line names another").
-			WithHint("put them in that server's entry, or run a batch for each server")
-	case len(b.servers) == maxBatchServers:
-		return nil, usageError("a batch takes at most %d servers", maxBatchServers).WithHint("split it")
-	}
-	chosen, err := b.loader.Named(word)
-	if err != nil {
-		return nil, err
-	}
-	if chosen.Err != nil {
-		return nil, chosen.Err
-	}
-	if err := b.open(chosen.Target); err != nil {
-		return nil, err
-	}
-	b.servers[word] = b.tools
-	return b.tools, nil
+	// The server may have been started again, and no longer match the lock.
+	return b.servers.Find(ctx, batch.Line{Tool: b.tool.Name})
 }
 
 // send makes a line's call, and judges the result whole before any limit cuts it.
@@ -143,13 +91,15 @@ func (b *batchLines) send(ctx context.Context, server *call.Caller, tool *call.T
 		result = unsentRequest(server, request)
 		return result, true, b.judge(result, fault.NotSent)
 	}
-	if result, err = server.Send(ctx, tool, request); err != nil {
+	result, err = server.Send(ctx, tool, request)
+	if err != nil {
 		return nil, false, err
 	}
 	server.CheckResult(ctx, tool, result)
 	ok = !call.IsError(result)
 	if ok && b.data {
-		if result, err = b.store().Payload(result); err != nil {
+		result, err = b.store().Payload(result)
+		if err != nil {
 			return nil, false, err
 		}
 	}

@@ -57,11 +57,7 @@ func (a *app) writeToolHelp(c *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	session, err := a.dial(c.Context(), target)
-	if err != nil {
-		return err
-	}
-	tool, err := a.newCaller(session, call.Options{}).Lookup(c.Context(), words[0])
+	tool, err := a.lookUpTool(c.Context(), target, words[0])
 	if err != nil {
 		return err
 	}

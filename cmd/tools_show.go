@@ -1,12 +1,15 @@
 package cmd
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"mcpbus/internal/call"
 	"mcpbus/internal/call/catalog"
 	"mcpbus/internal/conn"
 	"mcpbus/internal/format"
+	"mcpbus/internal/resolve"
 )
 
 func newToolsShow(a *app) *cobra.Command {
@@ -27,11 +30,7 @@ the fields of the result.`,
 			if len(words) != 1 {
 				return usageError("name one tool of server %q", target.Name())
 			}
-			session, err := a.dial(c.Context(), target)
-			if err != nil {
-				return err
-			}
-			tool, err := a.newCaller(session, call.Options{}).Lookup(c.Context(), words[0])
+			tool, err := a.lookUpTool(c.Context(), target, words[0])
 			if err != nil {
 				return err
 			}
@@ -41,4 +40,13 @@ the fields of the result.`,
 	a.addServerFlags(c)
 	a.addOutputFlags(c)
 	return c
+}
+
+// lookUpTool connects to a server and returns a tool that is to be described, not called.
+func (a *app) lookUpTool(ctx context.Context, target *resolve.Target, name string) (*call.Tool, error) {
+	session, err := a.dial(ctx, target)
+	if err != nil {
+		return nil, err
+	}
+	return a.newCaller(session, call.Options{}).Lookup(ctx, name)
 }
