@@ -29,3 +29,22 @@ func FuzzAnyTwoSchemas(f *testing.F) {
 		}
 	})
 }
+
+func FuzzAnyTwoLocks(f *testing.F) {
+	f.Add(`{"version":1,"servers":{"s":{"instructions":"a","tools":{"t":{"description":"a","inputSchema":{"required":["a"]}}},"prompts":{"p":{"arguments":[{"name":"a"}]}}}}}`,
+		`{"version":2,"servers":{"s":{"tools":{"t":{"description":"b"}},"templates":{"a://{b}":{"name":"n"}},"resources":{"a://b":{"name":"n"}}},"new":{}}}`)
+	f.Fuzz(func(t *testing.T, oldText, newText string) {
+		older, badOld := parse("/p/mcp.lock.json", []byte(oldText))
+		newer, badNew := parse("/p/mcp.lock.json", []byte(newText))
+		if badOld != nil || badNew != nil {
+			return
+		}
+		outcome, err := older.Diff(newer)
+		if found := older.Findings(outcome, Threshold{}, "mcp.lock.json"); err == nil && len(found) < len(outcome.Differences) {
+			t.Fatalf("%+v gave only the findings %+v", outcome.Differences, found)
+		}
+		if same, _ := newer.Diff(newer); len(same.Differences) > 0 {
+			t.Fatalf("%s differs from itself: %+v", newText, same.Differences)
+		}
+	})
+}

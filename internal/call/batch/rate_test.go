@@ -47,3 +47,19 @@ func TestASlowCallIsFollowedByNoBurst(t *testing.T) {
 		}
 	})
 }
+
+func FuzzRates(f *testing.F) {
+	for _, seed := range []string{"20/s", "4", "120/min", "1/5s", "1e-6/h", "1e30"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		var rate, again Rate
+		if rate.Set(text) != nil {
+			return
+		}
+		err := again.Set(rate.String())
+		if rate <= 0 || err != nil || again != rate {
+			t.Fatalf("%q is %d, written %s, which is %d, %v", text, rate, &rate, again, err)
+		}
+	})
+}
