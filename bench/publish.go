@@ -18,7 +18,7 @@ const (
 	figuresEnd   = "<!-- to here -->\n"
 )
 
-// published names the cases that make figures runs, in the order of their table. Together they take about three minutes.
+// published names the cases that make figures runs, in the order of their table. Together they should take at most four minutes.
 var published = []string{
 	"peers/cold-call", "peers/kept-alive", "peers/script", "peers/20MB", "peers/20MB-kept", "peers/5000-tools", "peers/1000-calls", "peers/100-tests",
 	"session/call", "fuzz/trivial", "config/check-base", "config/check-10000",
