@@ -90,6 +90,7 @@ func (t *transcript) note(event conn.Event) {
 	switch event.Kind {
 	case conn.Started:
 		heard.starts, heard.startedAt, heard.answered = heard.starts+1, time.Now(), false
+		heard.stderrBytes = 0
 		heard.closed, heard.heldBack = false, false
 	case conn.Closed:
 		heard.closed = true
