@@ -55,16 +55,19 @@ func (r *runner) findTool(ctx context.Context, name string, evenUnlisted bool) (
 	return tool, err
 }
 
-// send sends a step's request within its time, and answers what the server asks. Nobody is asked on the terminal.
-func (r *runner) send(ctx context.Context, step *Step, request conn.Request, tool *call.Tool) (result rawjson.Value, err error) {
-	session := r.server.session
-	asker := &elicit.Asker{Answers: r.asker.Answers, AcceptDefaults: r.asker.AcceptDefaults, Hook: r.asker.Hook, Roots: r.asker.Roots, Warn: r.Warn}
+// askerFor returns who answers the server's questions during a step. Nobody is asked on the terminal.
+func (r *runner) askerFor(step *Step) (asker *elicit.Asker, err error) {
+	asker = &elicit.Asker{Answers: r.asker.Answers, AcceptDefaults: r.asker.AcceptDefaults, Hook: r.asker.Hook, Roots: r.asker.Roots, Warn: r.Warn}
 	if step.Answers != nil {
 		asker.AcceptDefaults = asker.AcceptDefaults || string(step.Answers) == "{}"
-		if asker.Answers, err = arguments.Parse(arguments.Input{Object: string(step.Answers)}); err != nil {
-			return nil, err
-		}
+		asker.Answers, err = arguments.Parse(arguments.Input{Object: string(step.Answers)})
 	}
+	return asker, err
+}
+
+// send sends a step's request within its time, and answers what the server asks.
+func (r *runner) send(ctx context.Context, step *Step, asker *elicit.Asker, request conn.Request, tool *call.Tool) (rawjson.Value, error) {
+	session := r.server.session
 	request.Timeout = step.limit()
 	if tool != nil {
 		r.called[tool.Name] = true

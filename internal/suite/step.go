@@ -10,6 +10,7 @@ import (
 	"mcpbus/internal/base/fault"
 	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/call"
+	"mcpbus/internal/call/elicit"
 	"mcpbus/internal/conn"
 	"mcpbus/internal/format"
 )
@@ -39,7 +40,11 @@ func (r *runner) runStep(ctx context.Context, step *Step, state *testState) *Fai
 		}
 		args = merged(args, over)
 	}
-	result, err := r.exchange(ctx, step, args)
+	asker, err := r.askerFor(step)
+	if err != nil {
+		return failureAt(step.node.Get("answers"), err)
+	}
+	result, err := r.exchange(ctx, step, asker, args)
 	if err = cmp.Or(err, r.server.takeStray()); err != nil {
 		failure := failureAt(step.node, err)
 		if cause := fault.From(err); cause.Kind == fault.NeedsInput {
@@ -51,6 +56,9 @@ func (r *runner) runStep(ctx context.Context, step *Step, state *testState) *Fai
 			}
 		}
 		return failure
+	}
+	if step.Answers != nil && !asker.WasAsked() {
+		return failureAt(step.node.Get("answers"), negative("not_asked", "the step has answers, but the server asked nothing"))
 	}
 	if failure := state.expect(ctx, step, result); failure != nil {
 		return failure
@@ -65,12 +73,12 @@ func (r *runner) runStep(ctx context.Context, step *Step, state *testState) *Fai
 
 // exchange sends a step, and returns what its filters see if the server succeeded or refused as the step says.
 // For a JSON-RPC error that is {"error": …}.
-func (r *runner) exchange(ctx context.Context, step *Step, args rawjson.Value) (rawjson.Value, error) {
+func (r *runner) exchange(ctx context.Context, step *Step, asker *elicit.Asker, args rawjson.Value) (rawjson.Value, error) {
 	request, tool, err := r.prepare(ctx, step, args)
 	if err != nil {
 		return nil, err
 	}
-	result, err := r.send(ctx, step, request, tool)
+	result, err := r.send(ctx, step, asker, request, tool)
 	if err != nil {
 		if refusal := fault.From(err); step.Fails && refusal.Kind == fault.RPC && refusal.RPC != nil {
 			if conn.RPCCode(err) == mcp.METHOD_NOT_FOUND && step.Expect == nil {

@@ -32,6 +32,7 @@ type Asker struct {
 	Roots          []Root
 	Warn           func(format string, args ...any)
 
+	asked            atomic.Bool
 	warnedOfSampling atomic.Bool
 	pages            sync.Map // for each URL that waits to be done with: pageKey to chan struct{}
 }
@@ -66,6 +67,7 @@ func reply(action string, content rawjson.Value) rawjson.Value {
 
 // Answer returns the result for an elicitation/create request. An error means that the call cannot go on.
 func (a *Asker) Answer(ctx context.Context, server string, params rawjson.Value) (rawjson.Value, error) {
+	a.asked.Store(true)
 	q := question{server, params}
 	switch mode := rawjson.GetString(params, "mode"); mode {
 	case "", "form":
@@ -78,6 +80,9 @@ func (a *Asker) Answer(ctx context.Context, server string, params rawjson.Value)
 			WithHint("the modes are form and url; report this to the server's authors")
 	}
 }
+
+// WasAsked reports whether any server has put a question.
+func (a *Asker) WasAsked() bool { return a.asked.Load() }
 
 func (a *Asker) answerForm(ctx context.Context, q question) (rawjson.Value, error) {
 	f, err := newForm(q)
