@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mcpbus/internal/base/phrase"
 	"mcpbus/internal/call"
 	"mcpbus/internal/call/catalog"
 	"mcpbus/internal/conn"
@@ -71,13 +70,8 @@ func (a *app) writeToolHelp(c *cobra.Command, args []string) error {
 
 // sampleCall returns a command line to copy. The server's command is spelled out, unless it holds a secret.
 func (a *app) sampleCall(target *resolve.Target, tool *call.Tool, command []string) string {
-	line := a.commandLine(target, "call", append([]string{tool.Name}, catalog.SampleArguments(tool.Schema)...)...)
-	if joined := strings.Join(command, " "); command == nil || target.Redact(joined) != joined {
-		return line
+	if joined := strings.Join(command, " "); target.Redact(joined) != joined {
+		command = nil
 	}
-	words := make([]string, len(command))
-	for i, word := range command {
-		words[i] = phrase.ShellWord(word)
-	}
-	return strings.TrimSuffix(line, "<the same command>") + strings.Join(words, " ")
+	return a.commandLineWith(target, command, "call", append([]string{tool.Name}, catalog.SampleArguments(tool.Schema)...)...)
 }

@@ -3,8 +3,11 @@ package cmd
 import (
 	"bytes"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 
+	"mcpbus/internal/base/disk"
 	"mcpbus/internal/base/finding"
 	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/format"
@@ -55,4 +58,18 @@ func checkFailOn(severity string) error {
 		return usageError("--fail-on takes error, warning or note, not %q", severity)
 	}
 	return nil
+}
+
+// printsForCI reports whether the output is in one of the formats that only findings have.
+func (a *app) printsForCI() bool {
+	return finding.Renders(a.output.format) && a.output.format != "text"
+}
+
+// fromWorkDir returns a path as CI systems look for it: relative, if it lies in the working folder.
+func fromWorkDir(path string) string {
+	workDir, _ := os.Getwd() // without one the path stays as it is
+	if relative, err := filepath.Rel(workDir, path); err == nil && disk.Contains(workDir, path) {
+		path = relative
+	}
+	return filepath.ToSlash(path)
 }

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"mcpbus/internal/base/phrase"
 )
 
 // duration is a flag such as 30s or 2m. A bare number is seconds.
@@ -21,10 +23,7 @@ func (d *duration) String() string {
 }
 
 func (d *duration) Set(text string) error {
-	parsed, err := time.ParseDuration(text)
-	if _, notNumber := strconv.ParseFloat(text, 64); notNumber == nil {
-		parsed, err = time.ParseDuration(text + "s")
-	}
+	parsed, err := phrase.ParseDuration(text)
 	if err != nil || parsed <= 0 {
 		return errors.New("give a time above zero, such as 500ms, 30s or 2m")
 	}

@@ -58,6 +58,11 @@ func (a *app) addConfigFlags(c *cobra.Command) {
 // commandLine returns a command about t for a hint, with the selection flags that it needs to find and reach the
 // server. A word that holds a secret is described, in angle brackets: its mask would run, and reach the wrong thing.
 func (a *app) commandLine(t *resolve.Target, command string, after ...string) string {
+	return a.commandLineWith(t, nil, command, after...)
+}
+
+// commandLineWith is commandLine with the server's own command spelled out after "--", unless that is nil.
+func (a *app) commandLineWith(t *resolve.Target, serverCommand []string, command string, after ...string) string {
 	words := []string{"mcpbus", command}
 	isCommand := t.Unnamed() && !t.Entry().Remote()
 	switch {
@@ -75,8 +80,13 @@ func (a *app) commandLine(t *resolve.Target, command string, after ...string) st
 			words = append(words, flagWords(t, flag)...)
 		}
 	})
-	if isCommand {
+	if serverCommand != nil {
+		words = append(words, "--")
+	} else if isCommand {
 		words = append(words, "-- <the same command>")
+	}
+	for _, word := range serverCommand {
+		words = append(words, phrase.ShellWord(word))
 	}
 	return strings.Join(words, " ")
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -94,12 +93,12 @@ func (a *app) runDoctor(c *cobra.Command, args []string, flags doctorFlags) erro
 	var failures []string
 	for i, subject := range subjects {
 		record := subject.Records[0]
-		report.Findings = append(report.Findings, doctor.Findings(record, entryFile(record), checks[i])...)
+		report.Findings = append(report.Findings, doctor.Findings(record, fromWorkDir(record.Source), checks[i])...)
 		if failed := doctor.Failed(checks[i], report.FailOn); len(failed) > 0 {
 			failures = append(failures, fmt.Sprintf("server %q fails %s", record.Name, strings.Join(failed, ", ")))
 		}
 	}
-	if output := a.output.format; output != "text" && finding.Renders(output) {
+	if a.printsForCI() {
 		err = a.printFindings(report)
 	} else {
 		err = a.printChecks(slices.Concat(checks...), doctor.Style{Servers: !named || len(subjects) > 1})
@@ -108,15 +107,6 @@ func (a *app) runDoctor(c *cobra.Command, args []string, flags doctorFlags) erro
 		err = fault.New(fault.Negative, "checks_failed", "%s", strings.Join(failures, "; "))
 	}
 	return cmp.Or(a.skippedFile(named), err)
-}
-
-// entryFile returns where a CI system is to show a server's findings: in its file, seen from the working folder.
-func entryFile(record resolve.Record) string {
-	here, _ := os.Getwd()
-	if path, err := filepath.Rel(here, record.Source); err == nil && filepath.IsLocal(path) {
-		return path
-	}
-	return record.Source
 }
 
 // doctorSubject returns a server to examine, also if the gate refuses it.

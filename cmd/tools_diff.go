@@ -2,12 +2,9 @@ package cmd
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
-	"mcpbus/internal/base/disk"
 	"mcpbus/internal/base/finding"
 	"mcpbus/internal/format"
 	"mcpbus/internal/lock"
@@ -65,11 +62,6 @@ func thresholdOf(level string) (lock.Threshold, error) {
 	return lock.Threshold{Least: least}, nil
 }
 
-// printsForCI reports whether the output is in one of the formats that only findings have.
-func (a *app) printsForCI() bool {
-	return finding.Renders(a.output.format) && a.output.format != "text"
-}
-
 // printOutcome prints differences, and warns of suspect text. For CI both are findings, placed in file.
 func (a *app) printOutcome(c *cobra.Command, file *lock.File, outcome lock.Outcome, threshold lock.Threshold) error {
 	if a.printsForCI() {
@@ -84,13 +76,4 @@ func (a *app) printOutcome(c *cobra.Command, file *lock.File, outcome lock.Outco
 		a.warnf("%s", finding.InertJSON(fmt.Appendf(nil, "server %q, %s", warning.Server, warning.Message())))
 	}
 	return err
-}
-
-// fromWorkDir returns a path as CI systems look for it: relative, if it lies in the working folder.
-func fromWorkDir(path string) string {
-	workDir, _ := os.Getwd() // without one the path stays as it is
-	if relative, err := filepath.Rel(workDir, path); err == nil && disk.Contains(workDir, path) {
-		path = relative
-	}
-	return filepath.ToSlash(path)
 }

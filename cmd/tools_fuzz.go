@@ -2,7 +2,6 @@ package cmd
 
 import (
 	"cmp"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -99,13 +98,7 @@ func (a *app) reproduction(target *resolve.Target, command []string, finding fuz
 	if version := a.connect.protocolVersion; version != "" {
 		words = append(words, "--protocol-version", string(version))
 	}
-	line := a.commandLine(target, verb, words...)
-	if command != nil {
-		line = line[:strings.LastIndex(line, " -- ")] + " --"
-		for _, word := range command {
-			line += " " + phrase.ShellWord(word)
-		}
-	}
+	line := a.commandLineWith(target, command, verb, words...)
 	if finding.Problem == fuzz.StrayOutput && !target.Entry().Remote() {
 		line = "PYTHONUNBUFFERED=1 " + line
 	}

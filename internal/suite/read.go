@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"mcpbus/internal/base/document"
 	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/phrase"
 	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/format"
 )
@@ -198,12 +198,8 @@ func (s *Step) expectNodes() []document.Node {
 	return []document.Node{expect}
 }
 
-// limit returns the step's timeout, in which a bare number is seconds, or 0 if it has none.
+// limit returns the step's timeout, or 0 if it has none.
 func (s *Step) limit() time.Duration {
-	text := s.Timeout
-	if _, err := strconv.ParseFloat(text, 64); err == nil {
-		text += "s"
-	}
-	limit, _ := time.ParseDuration(text)
+	limit, _ := phrase.ParseDuration(s.Timeout)
 	return limit
 }
