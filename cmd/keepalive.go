@@ -60,7 +60,8 @@ func (a *app) probeKeeper(ctx context.Context, server resolve.Candidate, orders 
 		if err := keepalive.Keepable(target); err != nil {
 			return nil, err
 		}
-		if orders.Watch, err = keepalive.Watchable(target, orders.Watch); err != nil {
+		orders.Watch, err = keepalive.Watchable(target, orders.Watch)
+		if err != nil {
 			return nil, err
 		}
 		return a.dial(ctx, target, func(options *conn.Options) {

@@ -62,7 +62,8 @@ func (a *app) openPrinter(c *cobra.Command) (err error) {
 		Format: a.output.format, JQ: a.output.jq, Expect: a.output.expect, Pretty: a.output.pretty, RawCells: a.output.rawCells,
 		Store: a.store(), Context: c.Context(),
 	}
-	if options.Variables, err = format.ParseVariables(a.output.variables); err != nil {
+	options.Variables, err = format.ParseVariables(a.output.variables)
+	if err != nil {
 		return err
 	}
 	if flag := c.Flags().Lookup("output"); flag != nil {

@@ -124,7 +124,8 @@ func (a *app) doctorSubject(c *cobra.Command, server resolve.Candidate) (subject
 			return subject, err
 		}
 		subject.Definition = resolution.Definition(server.Record.Name)
-		if subject.Records, err = resolution.Named(server.Record.Name); err != nil {
+		subject.Records, err = resolution.Named(server.Record.Name)
+		if err != nil {
 			return subject, err
 		}
 	}

@@ -43,10 +43,12 @@ snapshot. Each file gets a fresh connection, and never a server that is kept ali
 			if err != nil {
 				return err
 			}
-			if options.Only, err = regexp.Compile(only); err != nil {
+			options.Only, err = regexp.Compile(only)
+			if err != nil {
 				return usageError("--run: %v", err)
 			}
-			if options.Variables, err = format.ParseVariables(a.output.variables); err != nil {
+			options.Variables, err = format.ParseVariables(a.output.variables)
+			if err != nil {
 				return err
 			}
 			files, err := a.readTests(paths, options.Variables)

@@ -103,7 +103,8 @@ func (a *app) followTimeline(c *cobra.Command, path string) (err error) {
 	if path != "-" && !disk.Exists(path) {
 		a.notef("waiting for %s to appear", path)
 	} else if path == "-" || !disk.IsRegular(path) { // a pipe waits for more by itself
-		if source, err = a.readTrace(path); err != nil {
+		source, err = a.readTrace(path)
+		if err != nil {
 			return err
 		}
 	}

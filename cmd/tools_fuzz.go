@@ -63,7 +63,8 @@ Each finding has the simplest arguments that cause it, and a command to paste. T
 			} else {
 				err = a.printFuzzFindings(findings)
 			}
-			if err = cmp.Or(err, stopped); err != nil || len(findings) == 0 {
+			err = cmp.Or(err, stopped)
+			if err != nil || len(findings) == 0 {
 				return err
 			}
 			return fault.New(fault.Negative, "findings", "has %s", phrase.Count(len(findings), "finding")).About(target.Name())

@@ -111,7 +111,8 @@ func (l *locker) run(c *cobra.Command, args []string) error {
 		l.notef("wrote %s", file.Path)
 	}
 	if l.printsForCI() { // findings point into the file as it is now
-		if file, err = lock.Read(file.Path); err != nil {
+		file, err = lock.Read(file.Path)
+		if err != nil {
 			return err
 		}
 	}

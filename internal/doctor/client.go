@@ -91,7 +91,8 @@ func (c *client) roundTrip(request *http.Request, base http.RoundTripper) (*http
 
 // open connects, and makes sure that the server answers.
 func (c *client) open(ctx context.Context) (err error) {
-	if c.held, err = c.session.Hold(ctx); err != nil {
+	c.held, err = c.session.Hold(ctx)
+	if err != nil {
 		return err
 	}
 	return c.stillServed(ctx)

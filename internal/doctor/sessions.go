@@ -99,7 +99,8 @@ func (e *exam) interference(ctx context.Context, first, second *client) (string,
 		if rawjson.Get(result, conn.Tools.Member) != nil {
 			return crossed, nil
 		}
-		if err = cmp.Or(err, listErr); timedOut(err) {
+		err = cmp.Or(err, listErr)
+		if timedOut(err) {
 			return "when two clients use the same request id at once, a reply is lost", err
 		}
 	}

@@ -53,7 +53,8 @@ func (f *Fuzzer) connect(ctx context.Context) (err error) {
 		return nil
 	}
 	session := f.caller.Session()
-	if f.connection, err = session.Connection(ctx); err != nil {
+	f.connection, err = session.Connection(ctx)
+	if err != nil {
 		return err
 	}
 	_ = session.Ping(ctx) // a server that is gone again fails the next call
@@ -79,7 +80,8 @@ func (f *Fuzzer) probe(ctx context.Context, tool *call.Tool, args rawjson.Value)
 	if err := f.connect(ctx); err != nil {
 		return o, err
 	}
-	if o = f.linger(ctx, 0); o.symptoms != nil {
+	o = f.linger(ctx, 0)
+	if o.symptoms != nil {
 		return o, nil
 	}
 	f.history = append(f.history, args)

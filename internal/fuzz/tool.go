@@ -181,7 +181,8 @@ func (t *toolRun) pursue(ctx context.Context, s symptom, args rawjson.Value) (ca
 		}
 	case Crash:
 		history := t.history
-		if repeatable, err = t.crashes(ctx, 0, args); !repeatable && err == nil && len(history) > 0 {
+		repeatable, err = t.crashes(ctx, 0, args)
+		if !repeatable && err == nil && len(history) > 0 {
 			wait = afterReplay
 			args, repeatable, err = t.blame(ctx, history)
 		}

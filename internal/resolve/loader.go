@@ -123,7 +123,8 @@ func (l *Loader) input() (Input, error) {
 		Set: l.Set, SetEnv: l.SetEnv, IDE: l.IDE, SDKServers: l.SDKServers, ShowSecrets: l.ShowSecrets, Secrets: l.Secrets,
 	}
 	var err error
-	if in.WorkDir, err = l.Folder(); err != nil {
+	in.WorkDir, err = l.Folder()
+	if err != nil {
 		return in, err
 	}
 	if l.Dir != "" || l.Origin != "" {

@@ -105,7 +105,8 @@ func (r *Resolution) span(name string) (start, end int, err error) {
 	if !found {
 		// HOST:NAME also finds a name that no other host has.
 		if host, bare := hosts.Cut(name); host != "" {
-			if start, end, err = r.span(bare); err == nil && r.servers[start].owner() == host {
+			start, end, err = r.span(bare)
+			if err == nil && r.servers[start].owner() == host {
 				return start, end, nil
 			}
 		}

@@ -119,11 +119,13 @@ func (r *runner) connect(ctx context.Context) (err error) {
 		return nil
 	}
 	s := &server{}
-	if s.session, r.asker, err = r.Open(s.adjust); err != nil {
+	s.session, r.asker, err = r.Open(s.adjust)
+	if err != nil {
 		return err
 	}
 	// A server whose era is remembered would otherwise start within the first step's time.
-	if _, err = s.session.Info(ctx); err == nil && s.session.Child() != nil {
+	_, err = s.session.Info(ctx)
+	if err == nil && s.session.Child() != nil {
 		s.process, err = s.session.Connection(ctx)
 	}
 	if err != nil {

@@ -22,7 +22,8 @@ const (
 func (r *runner) prepare(ctx context.Context, step *Step, args rawjson.Value) (request conn.Request, tool *call.Tool, err error) {
 	switch {
 	case step.Call != "":
-		if tool, err = r.findTool(ctx, step.Call, step.Fails && step.Expect != nil); err != nil {
+		tool, err = r.findTool(ctx, step.Call, step.Fails && step.Expect != nil)
+		if err != nil {
 			return request, nil, err
 		}
 		if step.Fails {

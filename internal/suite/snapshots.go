@@ -28,7 +28,8 @@ func readSnapshots(path string) (*snapshots, error) {
 		return s, nil
 	}
 	var err error
-	if s.source, err = document.ReadFile(path); err != nil {
+	s.source, err = document.ReadFile(path)
+	if err != nil {
 		return nil, err
 	}
 	parsed, err := document.ParseYAML(path, s.source, nil)

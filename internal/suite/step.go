@@ -45,7 +45,8 @@ func (r *runner) runStep(ctx context.Context, step *Step, state *testState) *Fai
 		return failureAt(step.node.Get("answers"), err)
 	}
 	result, err := r.exchange(ctx, step, asker, args)
-	if err = cmp.Or(err, r.server.takeStray()); err != nil {
+	err = cmp.Or(err, r.server.takeStray())
+	if err != nil {
 		failure := failureAt(step.node, err)
 		if cause := fault.From(err); cause.Kind == fault.NeedsInput {
 			failure.Message += "; give the step answers"

@@ -89,7 +89,8 @@ func Run(ctx context.Context, stdin io.Reader, stdout io.Writer, open Opener) er
 	}
 	listener, err := h.place.listen()
 	if err == nil && given.Owned {
-		if err = h.place.hold(); err != nil {
+		err = h.place.hold()
+		if err != nil {
 			_ = os.Remove(h.place.path(socketFile))
 			_ = listener.Close()
 		}

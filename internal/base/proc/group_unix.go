@@ -20,7 +20,8 @@ type group struct {
 func startGroup(command *exec.Cmd) (*group, error) {
 	g := &group{}
 	var err error
-	if g.tether, err = startTether(command); err == nil {
+	g.tether, err = startTether(command)
+	if err == nil {
 		g.ids = []int{g.tether.pid()}
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return nil, err

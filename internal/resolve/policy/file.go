@@ -233,7 +233,8 @@ func (f *File) readExceptions(list document.Node) error {
 		exception := Exception{Rule: node.Get("rule").Text(), Reason: node.Get("reason").Text(), Label: what, Position: node.Get("rule").Position()}
 		if expires := node.Get("expires"); expires.Exists() {
 			var err error
-			if exception.Expires, err = time.Parse(time.DateOnly, expires.Text()); err != nil {
+			exception.Expires, err = time.Parse(time.DateOnly, expires.Text())
+			if err != nil {
 				return Invalid(expires.Position(), "%s.expires is not a date", what).WithHint("write it as YYYY-MM-DD")
 			}
 		}

@@ -116,7 +116,8 @@ func launched(argv []string, env map[string]string) (pkg launcher.Package, doubt
 			return pkg, fmt.Sprintf("the variable %s could change what %s runs", name, l.Program)
 		}
 	}
-	if pkg = l.Packages[0]; pkg.Registry != launcher.Image && startsCommand(pkg, argv[min(pkg.Arg+1, len(argv)):]) {
+	pkg = l.Packages[0]
+	if pkg.Registry != launcher.Image && startsCommand(pkg, argv[min(pkg.Arg+1, len(argv)):]) {
 		return launcher.Package{}, pkg.Name + " starts a command of its own, which could be any program"
 	}
 	return pkg, ""
