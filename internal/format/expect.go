@@ -27,7 +27,7 @@ func CompileExpectations(label string, expressions []string, variables Variables
 		if err != nil {
 			return nil, err
 		}
-		if endsInAssignment(filter.query) {
+		if endsInAssignment(filter.asWritten()) {
 			return nil, fault.New(fault.Usage, "bad_jq", "%s: %s assigns a value, so it would always pass", label, expression).
 				WithHint("compare with ==, not =")
 		}
@@ -107,7 +107,7 @@ func (f *Filter) whyUnmet(ctx context.Context, value rawjson.Value) (reason stri
 
 // falseComparison returns the sides of the first comparison that makes the filter false, if there is one.
 func (f *Filter) falseComparison(ctx context.Context, value rawjson.Value) (left, right rawjson.Value) {
-	probe, err := CompileFilter(f.label, "first("+sidesOf(f.query)+")[]", f.variables)
+	probe, err := CompileFilter(f.label, "first("+sidesOf(f.asWritten())+")[]", f.variables)
 	if err != nil {
 		return nil, nil
 	}
@@ -121,24 +121,21 @@ func (f *Filter) falseComparison(ctx context.Context, value rawjson.Value) (left
 // sidesOf returns a filter that gives [left, right] for each comparison that makes a query false.
 func sidesOf(query *gojq.Query) string {
 	probe, term := "empty", query.Term
-	switch query.Op {
-	case gojq.OpEq, gojq.OpNe, gojq.OpGt, gojq.OpLt, gojq.OpGe, gojq.OpLe:
+	switch {
+	case isComparison(query.Op):
 		probe = fmt.Sprintf("[[%s], [%s]] | combinations | select(.[0] %s .[1] | not)", query.Left, query.Right, query.Op)
-	case gojq.OpAnd, gojq.OpComma:
+	case query.Op == gojq.OpAnd, query.Op == gojq.OpComma:
 		probe = sidesOf(query.Left) + ", " + sidesOf(query.Right)
-	case gojq.OpPipe:
+	case query.Op == gojq.OpPipe:
 		pipe := gojq.Query{Left: query.Left, Patterns: query.Patterns, Op: gojq.OpPipe, Right: &gojq.Query{Term: &gojq.Term{Type: gojq.TermTypeIdentity}}}
 		probe = pipe.String() + " | " + sidesOf(query.Right)
-	default:
-		switch {
-		case term == nil || term.SuffixList != nil:
-		case term.Query != nil:
-			probe = sidesOf(term.Query)
-		case term.Func != nil && term.Func.Name == "all" && len(term.Func.Args) == 1:
-			probe = ".[] | " + sidesOf(term.Func.Args[0])
-		case term.Func != nil && term.Func.Name == "all" && len(term.Func.Args) == 2:
-			probe = fmt.Sprintf("(%s) | %s", term.Func.Args[0], sidesOf(term.Func.Args[1]))
-		}
+	case term == nil || term.SuffixList != nil:
+	case term.Query != nil:
+		probe = sidesOf(term.Query)
+	case term.Func != nil && term.Func.Name == "all" && len(term.Func.Args) == 1:
+		probe = ".[] | " + sidesOf(term.Func.Args[0])
+	case term.Func != nil && term.Func.Name == "all" && len(term.Func.Args) == 2:
+		probe = fmt.Sprintf("(%s) | %s", term.Func.Args[0], sidesOf(term.Func.Args[1]))
 	}
 	return fmt.Sprintf("(%s %s)", &gojq.Query{FuncDefs: query.FuncDefs}, probe)
 }

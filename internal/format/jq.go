@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"reflect"
 	"strings"
 
 	"github.com/itchyny/gojq"
@@ -20,7 +21,6 @@ const CodeFilterFailed = "jq_failed"
 // on the JSON text, so that only what the path leads to is decoded for gojq.
 type Filter struct {
 	label, expression string
-	query             *gojq.Query
 	variables         Variables
 	names             []string // of the variables, in the order in which gojq takes them
 
@@ -44,12 +44,13 @@ func CompileFilter(label, expression string, variables Variables) (*Filter, erro
 		}
 		return nil, refused
 	}
+	makeExact(reflect.ValueOf(query))
 	path, rest := splitPath(query)
-	f := &Filter{label: label, expression: expression, query: query, variables: variables, path: path, keys: finalKeys(query)}
+	f := &Filter{label: label, expression: expression, variables: variables, path: path, keys: finalKeys(query)}
 	for name := range variables {
 		f.names = append(f.names, "$"+name)
 	}
-	options := []gojq.CompilerOption{gojq.WithEnvironLoader(os.Environ), gojq.WithVariables(f.names)}
+	options := append(exactFunctions(), gojq.WithEnvironLoader(os.Environ), gojq.WithVariables(f.names))
 	f.whole, err = gojq.Compile(query, options...)
 	if err == nil && rest != nil {
 		f.rest, err = gojq.Compile(rest, options...)
@@ -58,6 +59,12 @@ func CompileFilter(label, expression string, variables Variables) (*Filter, erro
 		return nil, fault.New(fault.Usage, "bad_jq", "%s: %w", label, err).WithHint("see https://jqlang.org/manual/")
 	}
 	return f, nil
+}
+
+// asWritten returns the filter's query before makeExact.
+func (f *Filter) asWritten() *gojq.Query {
+	query, _ := gojq.Parse(f.expression) // it has been parsed before
+	return query
 }
 
 // Outputs returns what the filter gives for valid JSON, with exact digits. After an error, it returns those that came before.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"math/big"
 	"slices"
 	"strings"
 	"unicode"
@@ -156,25 +155,6 @@ func invisible(r rune) bool {
 	return r >= unicode.MaxASCII && (phrase.IsInvisible(r) || unicode.In(r, unicode.Zl, unicode.Zp, unicode.Co))
 }
 
-// number returns the value of a JSON number, or nil for anything else and for absurd lengths.
-func number(v rawjson.Value) *big.Float {
-	const maxDigits = 100
-	if v.Kind() != '0' || len(v) > maxDigits {
-		return nil
-	}
-	value, _, _ := big.ParseFloat(string(v), 10, 4*maxDigits, big.ToNearestEven)
-	return value
-}
-
-// compareNumbers orders two JSON numbers by value. It fails on anything else.
-func compareNumbers(a, b rawjson.Value) (order int, ok bool) {
-	x, y := number(a), number(b)
-	if x == nil || y == nil {
-		return 0, false
-	}
-	return x.Cmp(y), true
-}
-
 // same reports whether two canonical values are equal, as 1 and 1.0 are.
 func same(a, b rawjson.Value) bool {
 	if string(a) == string(b) {
@@ -182,7 +162,7 @@ func same(a, b rawjson.Value) bool {
 	}
 	for x, y := rawjson.TokensOf(a), rawjson.TokensOf(b); x.Peek() != 0 || y.Peek() != 0; {
 		if one, other := x.Next(), y.Next(); string(one) != string(other) {
-			if order, ok := compareNumbers(one, other); !ok || order != 0 {
+			if order, ok := rawjson.CompareNumbers(one, other); !ok || order != 0 {
 				return false
 			}
 		}
@@ -195,7 +175,7 @@ func identity(v rawjson.Value) string {
 	var text []byte
 	for tokens := rawjson.TokensOf(v); tokens.Peek() != 0; text = append(text, ' ') {
 		token := tokens.Next()
-		if value := number(token); value != nil {
+		if value := rawjson.Number(token); value != nil {
 			text = value.Append(text, 'p', 0)
 		} else {
 			text = append(text, token...)

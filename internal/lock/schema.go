@@ -217,7 +217,7 @@ func (s *schemaDiff) compareConstraint(p place, keyword string, was, now rawjson
 
 // compareBound judges a limit. tighter is the order of the new value to the old one that narrows.
 func (s *schemaDiff) compareBound(p place, keyword string, was, now rawjson.Value, tighter int) {
-	switch order, ok := compareNumbers(now, was); {
+	switch order, ok := rawjson.CompareNumbers(now, was); {
 	case !ok:
 		s.compareConstraint(p, keyword, was, now)
 	case order == tighter:
