@@ -21,7 +21,7 @@ const Stdin = "stdin"
 // Parse reads a test file, and the snapshots beside it. It refuses whatever would let a test pass without checking
 // what its author meant. The variables are those that every filter may use.
 func Parse(path string, source []byte, variables format.Variables) (*File, error) {
-	parsed, err := document.ParseYAML(path, source, nil)
+	parsed, err := document.ParseJSONOrYAML(path, source, nil)
 	if err != nil {
 		return nil, err
 	}

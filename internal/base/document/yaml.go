@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -65,6 +66,14 @@ func ParseYAML(path string, source []byte, holdsText func(keys []string) bool) (
 		}
 	}
 	return c.Document(path, source)
+}
+
+// ParseJSONOrYAML is Parse for a file whose name ends in .json, and ParseYAML for any other.
+func ParseJSONOrYAML(path string, source []byte, holdsText func(keys []string) bool) (*Document, error) {
+	if strings.EqualFold(filepath.Ext(path), ".json") {
+		return Parse(path, source, Strict)
+	}
+	return ParseYAML(path, source, holdsText)
 }
 
 // loneBangs returns the position, as the library counts it, of each ! before a space. At the start of a value that
@@ -248,6 +257,10 @@ func yamlSyntaxError(path string, source []byte, err error) error {
 	case bytes.Contains(source, []byte(":\u00a0")):
 		at = (&Document{Path: path, Source: source}).PositionAt(bytes.Index(source, []byte(":\u00a0")) + 1)
 		cause, fix = "a no-break space follows a colon", "replace it with a plain space"
+	case strings.Contains(cause, "Unicode character escape"):
+		fix = `write the character itself, or one escape such as \U0001F600 in place of a pair`
+	case strings.Contains(cause, "unknown escape"):
+		fix = "put text with a backslash in single quotes"
 	case strings.Contains(cause, "UTF-8"):
 		fix = "save the file as UTF-8"
 	case strings.Contains(cause, "cannot start any token"), strings.Contains(cause, "tab character"):

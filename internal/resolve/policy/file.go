@@ -2,7 +2,6 @@ package policy
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -43,12 +42,7 @@ func ReadFile(path string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	var doc *document.Document
-	if strings.EqualFold(filepath.Ext(path), ".json") {
-		doc, err = document.Parse(path, source, document.Strict)
-	} else {
-		doc, err = document.ParseYAML(path, source, func(keys []string) bool { return len(keys) > 0 && keys[len(keys)-1] == byCommand })
-	}
+	doc, err := document.ParseJSONOrYAML(path, source, func(keys []string) bool { return len(keys) > 0 && keys[len(keys)-1] == byCommand })
 	if err != nil {
 		return nil, err
 	}
