@@ -61,10 +61,7 @@ func (a *app) fetchBundles(ctx context.Context, addresses []string) error {
 		if err != nil {
 			return err
 		}
-		if err := web.Download(ctx, address, path, bundle.MaxFileSize, func(temp string) error {
-			_, err := bundle.Open(temp, "")
-			return err
-		}); err != nil {
+		if err := web.Download(ctx, address, path, bundle.MaxFileSize, bundle.Check); err != nil {
 			return err
 		}
 	}

@@ -43,7 +43,7 @@ which need not be installed. Nothing is started or dialled.
 					return err
 				}
 				for _, b := range summaries[i].Bundles {
-					if b.Signature == bundle.Invalid {
+					if verify && b.Signature == bundle.Invalid {
 						verdict = fault.New(fault.Negative, "bad_signature", "the signature of %s is not of its content", b.Path).WithHint("get a new copy from its author")
 					}
 				}

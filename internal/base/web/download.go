@@ -10,7 +10,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"mcpbus/internal/base/disk"
@@ -25,8 +24,8 @@ const (
 var errSilent = fmt.Errorf("the server sent nothing for %s", maxSilence)
 
 // Download stores what address serves at path, unless it is over limit bytes or accept refuses the
-// temporary file. Whatever fails, an earlier file at path stays as it was.
-func Download(ctx context.Context, address, path string, limit int64, accept func(path string) error) error {
+// temporary file, which its errors call name. Whatever fails, an earlier file at path stays as it was.
+func Download(ctx context.Context, address, path string, limit int64, accept func(temp, name string) error) error {
 	target, err := url.Parse(address)
 	if err != nil {
 		return fault.New(fault.BadFile, "bad_url", "cannot download from a malformed URL").WithHint("correct the URL")
@@ -49,12 +48,10 @@ func Download(ctx context.Context, address, path string, limit int64, accept fun
 		err = unwritable(closeErr)
 	}
 	if err == nil {
-		err = accept(temp.Name())
+		err = accept(temp.Name(), label)
 	}
 	if err != nil {
-		failure := fault.From(err)
-		failure.Message = strings.ReplaceAll(failure.Message, temp.Name(), label)
-		return failure
+		return err
 	}
 	if err := os.Rename(temp.Name(), path); err != nil {
 		return unwritable(err)

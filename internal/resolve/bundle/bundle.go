@@ -15,7 +15,7 @@ import (
 // Bundle is an archive whose entries and manifest are sound.
 type Bundle struct {
 	Path      string
-	Dir       string // where it is unpacked, named for its content; "" if it was only inspected
+	Dir       string // where it is unpacked, named for its content; "" if it was only inspected, or is damaged
 	Manifest  *Manifest
 	Signature Signature
 }
@@ -26,8 +26,27 @@ func IsBundle(path string) bool {
 }
 
 // Open reads the bundle at an absolute path, and unpacks it into the cache unless it is there already.
-// Given no cache it writes nothing. A bundle that is refused leaves nothing behind.
-func Open(path string, cache disk.Dir) (*Bundle, error) {
+// Given no cache it writes nothing. A bundle that is refused, or whose signature is Invalid, leaves nothing behind.
+func Open(path string, cache disk.Dir) (*Bundle, error) { return open(path, path, cache) }
+
+// Check returns why the bundle in a temporary file could not be run, if so. Errors call it name.
+func Check(path, name string) error {
+	b, err := open(path, name, "")
+	if err != nil {
+		return err
+	}
+	return b.Damage()
+}
+
+// Damage returns the error for a bundle that is known to have changed since it was signed.
+func (b *Bundle) Damage() error {
+	if b.Signature != Invalid {
+		return nil
+	}
+	return fault.New(fault.BadFile, fault.CodeBadBundle, "the signature of %s is not of its content", b.Path).WithHint("get a new copy from its author")
+}
+
+func open(path, name string, cache disk.Dir) (*Bundle, error) {
 	// Stat comes first because opening a named pipe would block.
 	info, err := os.Stat(path)
 	if err != nil {
@@ -42,14 +61,14 @@ func Open(path string, cache disk.Dir) (*Bundle, error) {
 		return nil, unreadable(path, err)
 	}
 	defer file.Close()
-	b := &Bundle{Path: path, Signature: signatureOf(file, info.Size())}
+	b := &Bundle{Path: name, Signature: signatureOf(file, info.Size())}
 	if cache == "" {
 		_, err = b.inspect(file, info.Size())
 	} else {
 		err = b.unpack(file, info.Size(), cache, memo)
 	}
 	if _, explained := errors.AsType[*fault.Error](err); err != nil && !explained {
-		err = fault.New(fault.BadFile, fault.CodeBadBundle, "cannot use the bundle %s: %w", path, err).
+		err = fault.New(fault.BadFile, fault.CodeBadBundle, "cannot use the bundle %s: %w", name, err).
 			WithHint("get a new copy from its author, or pack it again with 'mcpb pack'")
 	}
 	if err != nil {
@@ -68,6 +87,13 @@ func (b *Bundle) inspect(file *os.File, size int64) (*archive, error) {
 		return nil, err
 	}
 	b.Manifest, err = ParseManifest(filepath.Join(b.Path, manifestName), text)
+	if err != nil || b.Signature == Unsigned {
+		return a, err
+	}
+	whole, err := os.ReadFile(file.Name())
+	if err == nil && fittingSignature(whole) == nil {
+		b.Signature = Invalid
+	}
 	return a, err
 }
 
@@ -76,7 +102,7 @@ func (b *Bundle) unpack(file *os.File, size int64, cache disk.Dir, memo memo) er
 		return nil
 	}
 	a, err := b.inspect(file, size)
-	if err != nil {
+	if err != nil || b.Signature == Invalid {
 		return err
 	}
 	digest, err := digestOfFile(file, size)

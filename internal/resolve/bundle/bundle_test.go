@@ -361,8 +361,11 @@ func TestSignatureStatesStayApart(t *testing.T) {
 	} {
 		path, cache := save(t, []byte(c.whole))
 		b := mustOpen(t, path, cache)
-		if (b.Signature == Unchecked) != (c.want != Unsigned) {
+		if (b.Signature == Unchecked) != (c.want == Trusted || c.want == Untrusted) {
 			t.Errorf("%s: %s before the check", name, b.Signature)
+		}
+		if damaged := c.want == Invalid; damaged != (b.Dir == "") || damaged != (Check(path, name) != nil) {
+			t.Errorf("%s: unpacked in %q, and a download gives %v", name, b.Dir, Check(path, name))
 		}
 		if got, signer, err := b.Verify(c.roots); got != c.want || err != nil || (signer == "Acme") != (got == Trusted || got == Untrusted) {
 			t.Errorf("%s: %s by %q, %v", name, got, signer, err)

@@ -16,10 +16,10 @@ import (
 // Signature is what is known of who made a bundle.
 type Signature string
 
-// The states of a signature. Only Verify tells the last three apart.
+// The states of a signature. Only Verify tells the last two apart.
 const (
 	Unsigned  Signature = "unsigned"
-	Unchecked Signature = "unchecked" // present
+	Unchecked Signature = "unchecked" // present, by a signer who has not been looked up
 	Invalid   Signature = "invalid"   // malformed, or not of this content
 	Untrusted Signature = "untrusted" // of this content, by a certificate that the system doesn't trust to sign code
 	Trusted   Signature = "trusted"
@@ -49,8 +49,8 @@ func (b *Bundle) Verify(roots *x509.CertPool) (state Signature, signer string, e
 	if err != nil {
 		return Unchecked, "", unreadable(b.Path, err)
 	}
-	message := parseSignature(whole)
-	if message == nil || message.GetOnlySigner() == nil || message.Verify() != nil && !fitsAsWritten(message) {
+	message := fittingSignature(whole)
+	if message == nil {
 		return Invalid, "", nil
 	}
 	certificate := message.GetOnlySigner()
@@ -68,6 +68,15 @@ func (b *Bundle) Verify(roots *x509.CertPool) (state Signature, signer string, e
 		state = Trusted
 	}
 	return state, certificate.Subject.CommonName, nil
+}
+
+// fittingSignature returns the signature of a bundle if it is of its content, or else nil. It changes whole.
+func fittingSignature(whole []byte) *pkcs7.PKCS7 {
+	message := parseSignature(whole)
+	if message == nil || message.GetOnlySigner() == nil || message.Verify() != nil && !fitsAsWritten(message) {
+		return nil
+	}
+	return message
 }
 
 // fitsAsWritten checks a signature over its attributes in the order in which they stand. The reference signer

@@ -177,6 +177,9 @@ func (p *Plugin) readBundle(path string, named document.Node) {
 
 func (p *Plugin) defineBundle(path string, b *bundle.Bundle) {
 	d := definition{key: b.Manifest.Name, file: path, bundle: b, problems: b.Manifest.Warnings}
+	if err := b.Damage(); err != nil {
+		d.problems = append(slices.Clip(d.problems), ProblemOf(path, err))
+	}
 	d.written, d.node = b.Manifest.Config(bundle.Platform())
 	p.Bundles, p.Documents = append(p.Bundles, b), append(p.Documents, b.Manifest.Document)
 	p.definitions = append(p.definitions, d)
