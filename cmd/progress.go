@@ -53,7 +53,7 @@ func (a *app) progress() (show func(params rawjson.Value), done func()) {
 		}
 		drawn = time.Now()
 		width, _, _ := term.GetSize(int(terminal.Fd()))
-		line, _ := format.Fit(a.progressText(params), cmp.Or(width, usualWidth)-1)
+		line, _ := phrase.Fit(a.progressText(params), cmp.Or(width, usualWidth)-1)
 		a.showStatus(line)
 	}
 	return show, func() {

@@ -99,9 +99,17 @@ func onlyRefers(value string) bool { return syntax().reference.MatchString(value
 func (e *excerpter) mask(number int) {
 	line := e.lines[number-1]
 	e.line, e.masked, e.starts = number, nil, nil
-	column, key := 0, ""
+	column, key, end := 0, "", 0
 	for _, at := range syntax().token.FindAllStringIndex(line, -1) {
+		at[0] = max(at[0], end)
+		if at[0] >= at[1] {
+			continue
+		}
+		if strings.HasSuffix(line[:at[0]], ": ") {
+			at[1] = max(at[1], at[0]+e.bareLength(line[at[0]:]))
+		}
 		token := line[at[0]:at[1]]
+		end = at[1]
 		e.starts = append(e.starts, [2]int{column, len(e.masked)})
 		column += utf8.RuneCountInString(token)
 		before, after := strings.TrimRight(line[:at[0]], " \t"), strings.TrimLeft(line[at[1]:], " \t")
@@ -114,6 +122,20 @@ func (e *excerpter) mask(number int) {
 		e.masked = append(e.masked, []rune(e.show(token, isKey || isLimit || before == "[" && strings.HasPrefix(token, "mcp_servers")))...)
 	}
 	e.starts = append(e.starts, [2]int{column, len(e.masked)})
+}
+
+// bareLength returns the length of the file's value that text starts with, or 0. YAML needs no quotes round several words.
+func (e *excerpter) bareLength(text string) int {
+	const longest = 1000
+	text = text[:min(len(text), longest)]
+	if _, vouched := e.shown[text]; vouched {
+		return len(text)
+	}
+	text = strings.TrimSpace(text[:max(0, strings.IndexAny(text, ",}#"))])
+	if _, vouched := e.shown[text]; vouched {
+		return len(text)
+	}
+	return 0
 }
 
 func (e *excerpter) show(token string, harmless bool) string {

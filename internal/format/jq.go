@@ -11,6 +11,7 @@ import (
 	"github.com/itchyny/gojq"
 
 	"mcpbus/internal/base/fault"
+	"mcpbus/internal/base/phrase"
 	"mcpbus/internal/base/rawjson"
 )
 
@@ -38,9 +39,8 @@ func CompileFilter(label, expression string, variables Variables) (*Filter, erro
 		if syntax, ok := errors.AsType[*gojq.ParseError](err); ok {
 			at := min(max(syntax.Offset-len(syntax.Token), 0), len(expression))
 			line := expression[strings.LastIndexByte(expression[:at], '\n')+1 : at]
-			_, column := Fit(line, len(line)*2)
 			after, _, _ := strings.Cut(expression[at:], "\n")
-			refused.Hints = []string{line + after + "\n" + strings.Repeat(" ", len("hint: ")+column) + "^"}
+			refused.Hints = []string{line + after + "\n" + strings.Repeat(" ", len("hint: ")+phrase.Width(line)) + "^"}
 		}
 		return nil, refused
 	}

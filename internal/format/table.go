@@ -5,9 +5,6 @@ import (
 	"bytes"
 	"slices"
 	"strings"
-	"unicode"
-
-	"golang.org/x/text/width"
 
 	"mcpbus/internal/base/phrase"
 	"mcpbus/internal/base/rawjson"
@@ -160,7 +157,7 @@ func (t *table) write(w *bufio.Writer, options Options) {
 		for i := range widths {
 			// No text is wider than it is long.
 			if cell := next(&rest); len(cell) > widths[i] {
-				_, used := Fit(cell, max(options.Width, maxPadding))
+				_, used := phrase.Fit(cell, max(options.Width, maxPadding))
 				widths[i] = max(widths[i], used)
 			}
 		}
@@ -175,9 +172,9 @@ func (t *table) write(w *bufio.Writer, options Options) {
 		owed := 0
 		for _, width := range widths {
 			cell := next(&cells)
-			head, used := Fit(cell, width)
+			head, used := phrase.Fit(cell, width)
 			if len(head) < len(cell) && options.Width > 0 {
-				head, used = Fit(cell, width-1)
+				head, used = phrase.Fit(cell, width-1)
 				cell, used = head+"…", used+1
 			}
 			if cell != "" {
@@ -208,23 +205,4 @@ func shrink(widths []int, room int) {
 	for ; room < 0 && slices.Max(widths) > minWidth; room++ {
 		widths[slices.Index(widths, slices.Max(widths))]--
 	}
-}
-
-// Fit returns the start of text that takes at most limit cells of a terminal, and how many it takes.
-func Fit(text string, limit int) (head string, used int) {
-	for at, r := range text {
-		cells := 1
-		if r >= 0x300 {
-			if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
-				cells = 2
-			} else if unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf) {
-				cells = 0
-			}
-		}
-		if used+cells > limit {
-			return text[:at], used
-		}
-		used += cells
-	}
-	return text, used
 }

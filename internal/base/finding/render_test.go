@@ -22,9 +22,9 @@ func render(t rapid.TB, format string, report Report) string {
 func TestTextPutsTheCaretUnderThePosition(t *testing.T) {
 	got := render(t, "text", Report{
 		Findings: []Finding{{Rule: "r", Severity: Warning, File: "a.json", Line: 12, Column: 9, Server: "s", Message: "bad", Fix: "mend"}},
-		Excerpt:  func(Finding) (Excerpt, bool) { return Excerpt{"\t\t\"é\":\t", "1\r\n"}, true },
+		Excerpt:  func(Finding) (Excerpt, bool) { return Excerpt{"\t\t\"é名\":\t", "1\r\n"}, true },
 	})
-	want := "a.json:12:9: warning: server \"s\": bad [r]\n  12 | \"é\": 1\n     |      ^\n  fix: mend\n"
+	want := "a.json:12:9: warning: server \"s\": bad [r]\n  12 | \"é名\": 1\n     |        ^\n  fix: mend\n"
 	if got != want {
 		t.Errorf("got\n%swant\n%s", got, want)
 	}

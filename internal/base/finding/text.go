@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"unicode/utf8"
+
+	"mcpbus/internal/base/phrase"
 )
 
 // excerptReach is how many characters of a long line are shown on either side of the caret.
@@ -32,7 +33,7 @@ func writeText(out *bytes.Buffer, report Report) {
 				before, after := excerpt.clip()
 				number := strconv.Itoa(f.Line)
 				fmt.Fprintf(out, "  %s | %s\n", number, plain(before+after))
-				fmt.Fprintf(out, "  %*s | %*s%s\n", len(number), "", utf8.RuneCountInString(plain(before)), "", paint("^"))
+				fmt.Fprintf(out, "  %*s | %*s%s\n", len(number), "", phrase.Width(plain(before)), "", paint("^"))
 			}
 		}
 		if f.Fix != "" {
