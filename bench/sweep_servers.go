@@ -72,7 +72,8 @@ var serverRows = []sweepRow{
 	{"task cancel", 5000, "content items", finishedTask},
 	{"server request", 5000, "items", answered("acme/items", "items", sweptContent, "acme/items")},
 	{"server doctor", 200, "tools", func(b *bench, n int) *contender {
-		return answered("tools/list", "tools", sweptTool)(b, n).prints(fmt.Sprint(n, " tools"))
+		// A finding is what every format prints.
+		return answered("tools/list", "tools", `{"name":"NAME","inputSchema":{"type":"object","properties":{"a":{"description":"TEXT"}}}}`)(b, n).prints("has no description")
 	}},
 	{"server status", 5, "servers", func(b *bench, n int) *contender { return b.with(trivialServers(b, n)) }},
 	{"server watch", 1000, "notifications", func(b *bench, n int) *contender {

@@ -67,6 +67,7 @@ With --expect, the first event that fails it ends the watch.`,
 	c.Flags().StringVar(&level, "log-level", "debug", "ask for log messages of `LEVEL` and above")
 	a.addServerFlags(c)
 	a.addOutputFlags(c)
+	c.Flags().Lookup("output").Usage = "print as `json|jsonl|yaml|text`" // a table would have to wait for the end
 	return c
 }
 
