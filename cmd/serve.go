@@ -1,8 +1,8 @@
 package cmd
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -66,7 +66,11 @@ wins over --allow-tool. They, --locked and permissions.deny rules hold for calls
 			if out, ok := a.Out.(*os.File); ok {
 				format.AfterReaderLeaves(out, stop)
 			}
-			return cmp.Or(serve.Gateway(ctx, config, a.In, a.Out), c.Context().Err())
+			err = serve.Gateway(ctx, config, a.In, a.Out)
+			if errors.Is(err, context.Canceled) {
+				return c.Context().Err()
+			}
+			return err
 		},
 	}
 	c.Flags().StringArrayVar(&filter.Allow, "allow-tool", nil, "offer only tools that match a `GLOB` (repeatable)")

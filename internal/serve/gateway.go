@@ -71,7 +71,8 @@ type gateway struct {
 }
 
 // Gateway answers the host until its input has ended and each request has its reply, until a reply cannot be
-// written, or until ctx ends. A host that merely leaves is no error. No server outlives it.
+// written, or until ctx ends. A host that merely leaves is no error, even if it then ends the wait for the servers
+// with a signal. No server outlives it.
 func Gateway(ctx context.Context, config Config, in io.Reader, out io.Writer) error {
 	life, end := context.WithCancel(context.WithoutCancel(ctx))
 	ctx, stop := context.WithCancelCause(ctx) // a read of stdin can't be interrupted, so this doesn't wait for one
@@ -90,7 +91,7 @@ func Gateway(ctx context.Context, config Config, in io.Reader, out io.Writer) er
 	<-ctx.Done()
 	end()
 	g.stopServers()
-	if err := context.Cause(ctx); !errors.Is(err, io.EOF) && !errors.Is(err, syscall.EPIPE) && !errors.Is(err, syscall.ECONNRESET) && !errors.Is(err, context.Canceled) {
+	if err := context.Cause(ctx); !errors.Is(err, io.EOF) && !errors.Is(err, syscall.EPIPE) && !errors.Is(err, syscall.ECONNRESET) {
 		return err
 	}
 	return nil

@@ -91,7 +91,7 @@ func (b *bench) start() {
 	b.host.Ask(0, "initialize", `{"protocolVersion":"2025-11-25","capabilities":{"elicitation":{}}}`)
 	b.t.Cleanup(func() {
 		stop()
-		if err := <-ended; err != nil {
+		if err := <-ended; !errors.Is(err, context.Canceled) {
 			b.t.Error(err)
 		}
 	})
