@@ -101,8 +101,8 @@ func (s *schemaDiff) compare(p place, was, now rawjson.Value) {
 	}
 }
 
-// asChoiceLike rewrites schema as an anyOf of one if only other has an anyOf. Generators spell a value
-// that became nullable that way.
+// asChoiceLike rewrites schema as an anyOf, with a branch for each of its types, if only other has an anyOf.
+// Generators spell a nullable value either way.
 func asChoiceLike(schema, other rawjson.Value) rawjson.Value {
 	if acceptsAll(schema) || rawjson.Get(schema, "anyOf") != nil || rawjson.Get(other, "anyOf") == nil || rawjson.Get(other, "type") != nil {
 		return schema
@@ -112,9 +112,22 @@ func asChoiceLike(schema, other rawjson.Value) rawjson.Value {
 		outer = append(outer, rawjson.Field{Name: name, Value: rawjson.Get(schema, name)})
 		moved = append(moved, rawjson.Field{Name: name})
 	}
-	branches := rawjson.Array([]rawjson.Value{rawjson.With(schema, moved...)})
-	return rawjson.Object(append(outer, rawjson.Field{Name: "anyOf", Value: branches})...)
+	whole := rawjson.With(schema, moved...)
+	var branches []rawjson.Value
+	for name := range rawjson.Elements(rawjson.Get(whole, "type")) {
+		branch := whole
+		if string(name) == `"null"` && !slices.ContainsFunc(rawjson.Pick(whole, "enum", "const", "not", "allOf", "oneOf", "$ref", "if"), isPresent) {
+			branch = nil // no other keyword says anything of null
+		}
+		branches = append(branches, rawjson.With(branch, rawjson.Field{Name: "type", Value: name}))
+	}
+	if branches == nil {
+		branches = []rawjson.Value{whole}
+	}
+	return rawjson.Object(append(outer, rawjson.Field{Name: "anyOf", Value: rawjson.Array(branches)})...)
 }
+
+func isPresent(value rawjson.Value) bool { return value != nil }
 
 // compareProperties takes "properties" and "required" together, so that a new required argument is one change.
 func (s *schemaDiff) compareProperties(p place, was, now rawjson.Value) {
