@@ -3,6 +3,7 @@ package secret
 import (
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // FindInArgs returns the credentials in each argument of a command line. Beyond what Find sees, those
@@ -11,12 +12,15 @@ func FindInArgs(args []string) [][]Span {
 	all := make([][]Span, len(args))
 	for i, arg := range args {
 		previous := ""
-		if i > 0 && strings.HasPrefix(args[i-1], "-") && !strings.Contains(args[i-1], "=") {
+		if i > 0 && strings.HasPrefix(args[i-1], "-") && !hasValueAttached(args[i-1]) {
 			previous = args[i-1]
 		}
 		all[i] = Find(arg)
 		if namesIdentifier(previous) {
 			all[i] = slices.DeleteFunc(all[i], func(span Span) bool { return span.Random && span.Start == 0 })
+		}
+		if len(all[i]) == 0 {
+			all[i] = afterShortFlag(previous, arg)
 		}
 		name, value := secretTail(previous, arg)
 		// Some proxies take a header as two words.
@@ -36,6 +40,34 @@ func FindInArgs(args []string) [][]Span {
 		all[i] = []Span{span}
 	}
 	return all
+}
+
+// hasValueAttached reports whether a flag has its value in the same word, as --name=x and docker's -eNAME have.
+func hasValueAttached(flag string) bool {
+	return strings.Contains(flag, "=") || len(flag) > 2 && flag[1] == 'e' && isUpper(flag[2])
+}
+
+// afterShortFlag finds the password that mysql, sshpass and the like take after -p. That flag also gives ports,
+// packages and paths, so only a word of both cases and digits counts.
+func afterShortFlag(previous, arg string) (spans []Span) {
+	if previous != "-p" && !strings.Contains(arg, "-p") {
+		return nil
+	}
+	at := 0
+	for word := range strings.SplitSeq(arg, " ") {
+		value, attached := strings.CutPrefix(word, "-p")
+		if (attached || previous == "-p") && looksLikePassword(value) {
+			spans = append(spans, Span{Start: at + len(word) - len(value), End: at + len(word), Kind: "the value of -p", doubtful: true})
+		}
+		previous, at = word, at+len(word)+1
+	}
+	return spans
+}
+
+func looksLikePassword(text string) bool {
+	const shortest = 8
+	has := func(class func(rune) bool) bool { return strings.ContainsFunc(text, class) }
+	return len(text) >= shortest && !strings.ContainsAny(text, `/\{=`) && text[0] != '-' && text[0] != '$' && has(unicode.IsUpper) && has(unicode.IsLower) && has(unicode.IsDigit)
 }
 
 // secretTail returns the end of an argument that is a secret as a whole, and the name that makes it one.

@@ -9,7 +9,8 @@ type Span struct {
 	Shaped     bool   // told by its own shape, not by what stands before it
 	Random     bool   // told only by looking random, as an id may too
 
-	inURL bool
+	inURL    bool
+	doubtful bool // what stands before it may mean something else
 }
 
 // lookahead bounds the text that is read to tell whether a credential starts, which keeps Find linear.

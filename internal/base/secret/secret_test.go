@@ -107,6 +107,7 @@ func TestFindInArgs(t *testing.T) {
 		"--api-key|«a b&c»|--port|80", "--password=«a b;c»", "-e|DB_PASS=«x y»|img", "--header|Authorization: «Bearer x»", "--header|X-Api-Key:«abc»",
 		"--token|«a=b»", "-u|me:«pw»", "--password|«-x9z»", "--token|${T}", "--no-auth|dir", "--token|-v", "--user|1000:1000", "-e|GITHUB_TOKEN|img",
 		"-c|TOKEN=«x» exec server", "-c|password=«a b»", "--project-id|Zk3Jx9Qm2Lp7Vt4Rb8Nw1Hy6Cd5Gs0Ae", "run|«Zk3Jx9Qm2Lp7Vt4Rb8Nw1Hy6Cd5Gs0Ae»",
+		"-u|root|-p|«Zq08xK9fLm3»", "-uroot|-p«Zq08xK9fLm3»", "-c|sshpass -p «Zq08xK9fLm3» ssh h", "-p|8080:80|-p|@Acme/cli2|-p|tool@1.2.3", "-eGITHUB_TOKEN|ghcr.io/a/b:v1",
 		"--header|Accept: text/plain", "--token|«${T:-fallback}»", `--config|{"apiKey":"«abc»"}`,
 	} {
 		text, want := marked(sample)

@@ -83,7 +83,7 @@ func Weigh(key, text string, span Span) Weight {
 		return Doubtful // with neither a name nor a prefix, it may be an id
 	case strings.Contains(value, "${"), strings.Contains(value, " ") && !strings.ContainsAny(value, "0123456789"), isPlaceholder(value), isBareDSN(value):
 		return Placeholder
-	case len(value) < 8, len(value) < 20 && strings.Trim(value, "abcdefghijklmnopqrstuvwxyz_-") == "", isLabel(key, value),
+	case span.doubtful, len(value) < 8, len(value) < 20 && strings.Trim(value, "abcdefghijklmnopqrstuvwxyz_-") == "", isLabel(key, value),
 		strings.HasPrefix(text[span.End:], "@localhost"), strings.HasPrefix(text[span.End:], "@127.0.0.1"):
 		return Doubtful
 	}
