@@ -42,16 +42,22 @@ func (p *project) checkAgainst(ctx context.Context, name string) error {
 	}
 	past.check(ctx)
 
-	had := map[version]int{}
+	had, earlier := map[version]int{}, map[fingerprint][]source{}
 	for _, f := range past.versions() {
 		had[f.version]++
+		earlier[f.version.fingerprint] = f.sources
 	}
 	edited := func(path string) bool {
 		then := filepath.Join(past.boundary(), p.inRepository(path))
 		return disk.Exists(then) && hashFile(then) != hashFile(path)
 	}
 	for _, f := range now {
-		if had[f.version] > 0 && !slices.ContainsFunc(f.programs, edited) {
+		switch program := slices.IndexFunc(f.programs, edited); {
+		case had[f.version] == 0:
+			f.explainNew(changed(earlier[f.version.fingerprint], f.sources))
+		case program >= 0:
+			f.explainNew(filepath.ToSlash(p.inRepository(f.programs[program])))
+		default:
 			had[f.version]--
 			f.Old = !f.isCredential()
 		}
@@ -62,6 +68,23 @@ func (p *project) checkAgainst(ctx context.Context, name string) error {
 		}
 	}
 	return nil
+}
+
+// changed names the first source of an entry that differs between two revisions, or returns "".
+func changed(was, now []source) string {
+	for i := range min(len(was), len(now)) {
+		if was[i] != now[i] {
+			return now[i].name
+		}
+	}
+	return ""
+}
+
+// explainNew says why a finding that the base had too counts as new.
+func (f *found) explainNew(changed string) {
+	if changed != "" && !f.isCredential() {
+		f.Message += " (the base had this too, but " + withoutTokens(changed) + " has changed)"
+	}
 }
 
 // copyIn returns the same project in an empty repository under a folder. Names are kept, since they say what a file is.

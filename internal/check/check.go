@@ -17,6 +17,7 @@ import (
 	"mcpbus/internal/base/phrase"
 	"mcpbus/internal/resolve"
 	"mcpbus/internal/resolve/entry"
+	"mcpbus/internal/resolve/policy"
 )
 
 // Options say what to check, and against what.
@@ -134,8 +135,9 @@ func Entry(name string, written entry.Entry, node document.Node) []finding.Findi
 // found is a finding before exceptions and the baseline apply.
 type found struct {
 	finding.Finding
-	unexcusable bool   // no baseline excuses it
-	path        string // its file, as it was opened
+	unexcusable bool          // no baseline excuses it
+	deniedBy    []*policyFile // of several, those that forbid its server
+	path        string        // its file, as it was opened
 }
 
 // isCredential reports whether the finding is a leaked key, which stays leaked however old it is. Nor does the finding
@@ -143,30 +145,33 @@ type found struct {
 func (f *found) isCredential() bool { return f.Rule == ruleSecret && f.Severity == finding.Error }
 
 func (result *Result) settle(all []found, g *gate, known baseline) {
-	firm := map[finding.Finding]bool{}
+	firm := map[finding.Finding][]*policyFile{} // no baseline excuses these, and only the files that they breach do
+	restricting := g.policiesThat((*policy.Policy).Restricts)
 	findings := make([]finding.Finding, len(all))
 	for i, f := range all {
 		findings[i] = f.Finding
-		if f.unexcusable || f.isCredential() {
-			firm[f.Finding] = true
+		switch {
+		case f.Rule == ruleDenied:
+			firm[f.Finding] = f.deniedBy
+		case f.unexcusable:
+			firm[f.Finding] = restricting
+		case f.isCredential():
+			firm[f.Finding] = nil
 		}
 	}
 	findings = finding.Sort(findings)
 	result.Findings = slices.Grow(result.Findings, len(findings))
 	listed := known.take(findings)
 	for i, f := range findings {
-		severity, reported := g.severity(f)
-		if !reported {
-			continue
-		}
-		baselined := listed[i] && !firm[f]
-		f.Severity = severity
-		reason, excepted := g.exceptions.Use(f.Rule, f.File, f.Server)
+		breached, isFirm := firm[f]
+		grade := g.grade(f, breached)
+		f.Severity = grade.severity
 		switch {
-		case excepted:
+		case grade.severity == policy.Off:
+		case grade.excepted:
 			result.Excepted++
-			result.Excused = append(result.Excused, finding.Excused{Finding: f, Reason: withoutTokens(reason)})
-		case baselined:
+			result.Excused = append(result.Excused, finding.Excused{Finding: f, Reason: withoutTokens(grade.reason)})
+		case listed[i] && !isFirm:
 			result.Baselined++
 			result.Excused = append(result.Excused, finding.Excused{Finding: f, Reason: "The baseline lists it."})
 		default:

@@ -25,7 +25,11 @@ func (r *report) checkFile(f file) {
 	}
 	switch f.kind {
 	case agentFile:
-		r.checkAgent(f.path, source)
+		r.checkAgent(f.path, source, "mcpServers", func(members []document.Member) []*server { return readMembers(members, resolve.Dynamic) })
+	case copilotAgentFile:
+		r.checkAgent(f.path, source, "mcp-servers", r.readUnknownHost)
+	case otherManifest:
+		r.checkOtherManifest(f.path, source)
 	case otherAgentFile:
 		if hosts.AgentOf(f.path) == hosts.Codex && agentMayHoldServers(source) || agentMayHoldServers(hosts.FrontMatter(source)) {
 			r.checkServersFile(f, source)
@@ -102,7 +106,7 @@ func (r *report) checkServersFile(f file, source []byte) {
 		r.lintSettings(parsed.Document)
 		return
 	case optional:
-		servers = r.readUnknownHost(root)
+		servers = r.readUnknownHost(root.Get("mcpServers").Members())
 	case f.kind == unreadFile && root.Exists():
 		servers = r.readUnread(root, "this file", filepath.Base(filepath.Dir(f.path)))
 	default:
@@ -158,10 +162,10 @@ func (r *report) readUnread(root document.Node, what, folder string) []*server {
 	return readMembers(root.Get("mcpServers").Members(), resolve.Project)
 }
 
-// readUnknownHost reads a file such as .roo/mcp.json. What its host makes of each key is unknown, so
+// readUnknownHost reads the entries of a file such as .roo/mcp.json. What its host makes of each key is unknown, so
 // nothing is called invalid, and whatever has a command or a URL is judged.
-func (r *report) readUnknownHost(root document.Node) []*server {
-	servers := readMembers(root.Get("mcpServers").Members(), resolve.Dynamic)
+func (r *report) readUnknownHost(members []document.Member) []*server {
+	servers := readMembers(members, resolve.Dynamic)
 	for _, s := range servers {
 		s.otherHost = true
 		if s.entry.Remote() {
@@ -169,7 +173,7 @@ func (r *report) readUnknownHost(root document.Node) []*server {
 		}
 		if s.entry.Command+s.entry.URL != "" {
 			s.problems, s.skipped = slices.DeleteFunc(s.problems, func(p entry.Problem) bool { return p.Rule != entry.RulePathEscape }), ""
-			r.doubtKeys(s, hosts.UnknownKeys(s.written, s.entry, "command", "args", "env", "cwd", "envFile", "url", "serverUrl", "httpUrl", "headers", "headersHelper", "oauth"))
+			r.doubtKeys(s, hosts.UnknownKeys(s.written, s.entry, "command", "args", "env", "cwd", "envFile", "url", "serverUrl", "httpUrl", "headers", "headersHelper", "oauth", "tools"))
 		}
 	}
 	return servers
@@ -226,12 +230,12 @@ func (r *report) checkState(path string, source []byte) {
 
 // agentMayHoldServers is mayHoldServers for YAML and TOML.
 func agentMayHoldServers(text []byte) bool {
-	return slices.ContainsFunc([]string{"mcpServers", "mcp_servers", `\x`, `\u`, `\U0000`, "\\\n", "\\\r"}, func(sign string) bool { return bytes.Contains(text, []byte(sign)) })
+	return slices.ContainsFunc([]string{"mcpServers", "mcp_servers", "mcp-servers", `\x`, `\u`, `\U0000`, "\\\n", "\\\r"}, func(sign string) bool { return bytes.Contains(text, []byte(sign)) })
 }
 
-// checkAgent judges the servers that a subagent defines for itself: each item of its mcpServers is either
+// checkAgent judges the servers that a subagent defines for itself: each item under the key is either
 // the name of a configured server or a map from a name to an entry.
-func (r *report) checkAgent(path string, source []byte) {
+func (r *report) checkAgent(path string, source []byte, key string, read func([]document.Member) []*server) {
 	front := hosts.FrontMatter(source)
 	if front == nil {
 		return
@@ -245,7 +249,7 @@ func (r *report) checkAgent(path string, source []byte) {
 		}
 		return
 	}
-	list := doc.Root().Get("mcpServers")
+	list := doc.Root().Get(key)
 	if !list.Exists() {
 		return
 	}
@@ -255,5 +259,5 @@ func (r *report) checkAgent(path string, source []byte) {
 		members = append(members, item.Members()...)
 	}
 	r.addAll("", entry.Repeats(doc.Root(), 0))
-	r.checkServers(doc.Root(), readMembers(members, resolve.Dynamic))
+	r.checkServers(doc.Root(), read(members))
 }

@@ -1,14 +1,10 @@
 package check
 
 import (
-	"fmt"
 	"path/filepath"
-	"time"
 
 	"mcpbus/internal/base/document"
-	"mcpbus/internal/base/finding"
 	"mcpbus/internal/resolve"
-	"mcpbus/internal/resolve/entry"
 	"mcpbus/internal/resolve/policy"
 	"mcpbus/internal/resolve/settings"
 )
@@ -24,13 +20,11 @@ type gate struct {
 	exclusive  string // the path of managed-mcp.json, if there is one
 	pluginLock string // the file that leaves MCP servers to plugins
 
-	severities map[string]finding.Severity
-	exceptions policy.Exceptions
-	expired    []policy.Exception
+	policies []*policyFile
 }
 
 func openGate(options Options) (*gate, error) {
-	g := &gate{compares: options.Base != "", severities: map[string]finding.Severity{}}
+	g := &gate{compares: options.Base != ""}
 	if err := g.readManaged(options.ManagedDir); err != nil {
 		return nil, err
 	}
@@ -71,27 +65,13 @@ func (g *gate) readPolicy(path string) error {
 	if err != nil {
 		return err
 	}
-	for _, s := range file.Severities {
-		if err := checkRuleID(s.Rule, s.Position); err != nil {
-			return err
-		}
-		g.severities[s.Rule] = s.Severity
-	}
-	for _, e := range file.Exceptions {
-		if err := checkRuleID(e.Rule, e.Position); err != nil {
-			return err
-		}
-		if e.Expired(time.Now()) {
-			g.expired = append(g.expired, e)
-		} else {
-			g.exceptions.Add(e)
-		}
-	}
 	if absolute, err := filepath.Abs(path); err == nil {
 		g.files = append(g.files, absolute)
 	}
 	g.policy.AddFile(file)
-	return nil
+	read, err := newPolicyFile(file, g.policy.LastFile())
+	g.policies = append(g.policies, read)
+	return err
 }
 
 func checkRuleID(id string, at document.Position) error {
@@ -105,29 +85,6 @@ func checkRuleID(id string, at document.Position) error {
 	return policy.Invalid(at, "there is no rule %q", id).WithHint("'mcpbus config check --rules' lists them").Suggest(id, ids)
 }
 
-// lint returns the faults of the policy itself.
-func (g *gate) lint() []found {
-	r := (&project{gate: g}).newReport()
-	r.addAll("", g.policy.Lint())
-	for _, e := range g.expired {
-		r.add("", entry.Problem{Rule: ruleExpired, Position: e.Position, Subject: e.Label, Fix: "remove it, or give it a later date",
-			Message: fmt.Sprintf("%s, for %s, expired on %s (%s)", e.Label, e.Rule, e.Expires.Format(time.DateOnly), e.Reason)})
-	}
-	return r.found
-}
-
-// unusedExceptions returns a finding for each exception that no finding has needed so far.
-func (g *gate) unusedExceptions() []found {
-	r := (&project{gate: g}).newReport()
-	for _, e := range g.exceptions.Unused() {
-		if e.Rule != ruleUnusedException {
-			r.add("", entry.Problem{Rule: ruleUnusedException, Position: e.Position, Subject: e.Label, Fix: "remove it, unless another repository needs it",
-				Message: fmt.Sprintf("%s, for %s, excuses nothing here", e.Label, e.Rule)})
-		}
-	}
-	return r.found
-}
-
 func (g *gate) judge(s *server, environments []map[string]string) policy.Verdict {
 	switch {
 	case !g.active:
@@ -138,12 +95,5 @@ func (g *gate) judge(s *server, environments []map[string]string) policy.Verdict
 	case g.pluginLock != "" && s.plugin == "":
 		return policy.Verdict{Denied: true, Reason: "strictPluginOnlyCustomization in " + g.pluginLock + " leaves servers to plugins"}
 	}
-	return g.policy.JudgeWritten(policy.Server{Name: s.name, Entry: s.entry, Passed: s.passed}, environments, s.defaults...)
-}
-
-func (g *gate) severity(f finding.Finding) (severity finding.Severity, reported bool) {
-	if set, ok := g.severities[f.Rule]; ok {
-		return set, set != policy.Off
-	}
-	return f.Severity, true
+	return s.judgedBy(g.policy, environments)
 }

@@ -1,6 +1,9 @@
 package check
 
 import (
+	"cmp"
+
+	"mcpbus/internal/base/document"
 	"mcpbus/internal/base/tooltext"
 	"mcpbus/internal/lock"
 	"mcpbus/internal/resolve/entry"
@@ -15,10 +18,12 @@ func (r *report) checkLock(path string, source []byte) {
 		return
 	}
 	file, err := lock.FromDocument(path, doc)
-	if err != nil {
+	if err != nil || !doc.Root().Exists() {
 		// Another program may use the name, so this is no error. Nor may it pass as read.
-		r.addAt("", ruleToolText, doc.Root(), "format", "this mcpbus can't read the file as a lock, so its text was not judged",
-			"run 'mcpbus tools lock --check' to see why")
+		r.add("", entry.Problem{
+			Rule: ruleToolText, Position: cmp.Or(doc.Root().Position(), document.Position{File: path}), Subject: "format",
+			Message: "this mcpbus can't read the file as a lock, so its text was not judged", Fix: "run 'mcpbus tools lock --check' to see why",
+		})
 		return
 	}
 	for _, w := range file.Warnings() {

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -215,6 +216,9 @@ func broadPath(written string) string {
 		text = "/" + text[2:]
 	}
 	text = path.Clean(text)
+	if drive, ok := strings.CutPrefix(text, "/mnt/c"); ok && (drive == "" || drive[0] == '/') { // as WSL shows it
+		text = cmp.Or(drive, "/")
+	}
 	parent, name := path.Split(text)
 	switch {
 	case text == "/":

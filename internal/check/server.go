@@ -122,10 +122,19 @@ func (r *report) verdict(s *server) policy.Verdict {
 	if !r.gate.active || s.isSlot() {
 		return policy.Verdict{}
 	}
+	return r.gate.judge(s, r.environmentsOf(s))
+}
+
+func (s *server) judgedBy(p *policy.Policy, environments []map[string]string) policy.Verdict {
+	return p.JudgeWritten(policy.Server{Name: s.name, Entry: s.entry, Passed: s.passed}, environments, s.defaults...)
+}
+
+// environmentsOf returns the sets of values that the repository's settings give to a server's variables.
+func (p *project) environmentsOf(s *server) []map[string]string {
 	if s.otherHost {
-		return r.gate.judge(s, nil)
+		return nil
 	}
-	return r.gate.judge(s, r.settings.environments(r.folderOf(s)))
+	return p.settings.environments(p.folderOf(s))
 }
 
 // folderOf returns the folder whose settings apply to a server.
@@ -149,6 +158,7 @@ func (r *report) deny(s *server, verdict policy.Verdict) {
 	}
 	fix += ", or have the policy's owner " + cmp.Or(verdict.Remedy, "change the rule")
 	r.addAt(s.name, ruleDenied, at, s.name, fmt.Sprintf("the policy forbids %q: %s", s.name, verdict.Reason), fix)
+	r.found[len(r.found)-1].deniedBy = r.gate.policiesThat(func(p *policy.Policy) bool { return s.judgedBy(p, r.environmentsOf(s)).Denied })
 }
 
 func (r *report) record(s *server, verdict policy.Verdict) resolve.Record {

@@ -2,7 +2,6 @@ package check
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"io"
@@ -34,6 +33,13 @@ type versioned struct {
 	*found
 	version  version
 	programs []string // the real paths of the repository's files that the entry's command names
+	sources  []source // what else it draws on
+}
+
+// source is something outside an entry that the entry draws on.
+type source struct {
+	name  string // for people
+	state digest
 }
 
 // versions returns every finding of a project that has been checked.
@@ -79,7 +85,10 @@ func (p *project) versions() (all []versioned) {
 
 // stateOfEntries covers the entries as written, and each setting and file that they draw on.
 func (p *project) stateOfEntries(servers []*server) (v versioned) {
-	state := &bytes.Buffer{}
+	state, noted := &bytes.Buffer{}, 0
+	note := func(name string) {
+		v.sources, noted = append(v.sources, source{name, sha256.Sum256(state.Bytes()[noted:])}), state.Len()
+	}
 	for _, s := range servers {
 		doc := s.written.Document()
 		if doc == nil {
@@ -87,8 +96,9 @@ func (p *project) stateOfEntries(servers []*server) (v versioned) {
 		}
 		writeValue(state, s.written)
 		writeValue(state, s.base)
-		// These hold the options' defaults, and the files that another host reads for the entry.
+		note("the entry")
 		fmt.Fprintf(state, "%q", p.asInOriginal(fmt.Sprintf("%#v %#v %s", s.entry, s.defaults, s.idle)))
+		note("an option's default, a file that the host reads for it, or whether it is enabled")
 		for _, inputs := range [...]document.Node{doc.Root().Get("inputs"), doc.Root().Get("mcp", "inputs"), doc.Root().Get("settings", "mcp", "inputs")} {
 			for _, input := range inputs.Elements() {
 				if bytes.Contains(s.written.Raw(), []byte("${input:"+input.Get("id").Text()+"}")) {
@@ -96,19 +106,23 @@ func (p *project) stateOfEntries(servers []*server) (v versioned) {
 				}
 			}
 		}
+		note("an input that it uses")
 		for path := range disk.Ancestors(doc.Path) {
 			if bundle.IsBundle(path) {
 				p.drawOn(path)
 				fmt.Fprint(state, hashFile(path))
 			}
 		}
+		note("its bundle")
 		if !s.otherHost {
 			p.writeVariables(state, s)
 		}
+		note("a variable in the settings")
 		folder := filepath.Dir(doc.Path)
 		if s.host == hosts.Gemini {
 			p.writeDotEnv(state, s, folder)
 		}
+		note("a variable in .env")
 		if launch, ok := launcher.Parse(s.entry.Argv()); ok && len(launch.Packages) > 0 && launch.Packages[0].Registry == launcher.NPM {
 			for dir := range disk.Ancestors(folder) {
 				if source, err := p.readInside(filepath.Join(dir, ".npmrc")); err == nil {
@@ -116,7 +130,11 @@ func (p *project) stateOfEntries(servers []*server) (v versioned) {
 				}
 			}
 		}
-		v.programs = append(v.programs, p.namedFiles(s, folder)...)
+		note("an .npmrc")
+		files, folders := p.namedFiles(s, folder)
+		v.programs = append(v.programs, files...)
+		p.writeScripts(state, s, folders)
+		note("its script in package.json")
 	}
 	v.version.state = sha256.Sum256(state.Bytes())
 	return v
@@ -164,38 +182,6 @@ func (p *project) writeDotEnv(state *bytes.Buffer, s *server, folder string) {
 			}
 		}
 	}
-}
-
-// mostFolders bounds the folders in which the names of one command are looked up.
-const mostFolders = 16
-
-// namedFiles returns the files of the repository that an entry's command or helper names, such as its script.
-func (p *project) namedFiles(s *server, folder string) (files []string) {
-	folders := slices.Compact([]string{folder, p.root})
-	if isHostFolder(fold(filepath.Base(folder))) {
-		folders = append(folders, filepath.Dir(folder))
-	}
-	for _, argument := range slices.Concat([]string{s.written.Get("cwd").Text()}, s.entry.Argv(), []string{s.entry.HeadersHelper}) {
-		// A variable before a path mostly stands for the project's or the plugin's folder.
-		argument = entry.Replace(argument, func(ref entry.Reference) (string, bool) { return cmp.Or(ref.Default, "."), true })
-		for _, name := range append(policy.ShellWords(argument), argument) {
-			for _, dir := range folders {
-				path := filepath.Join(dir, name[strings.IndexByte(name, '=')+1:])
-				// Later names may be relative to a folder, as after cwd, cd or --directory.
-				if len(folders) < mostFolders && !slices.Contains(folders, path) && disk.IsDir(path) {
-					folders = append(folders, path)
-				}
-				if !disk.IsRegular(path) {
-					continue
-				}
-				if real, inside := p.target(path); inside && real != s.written.Document().Path {
-					p.drawOn(path)
-					files = append(files, real)
-				}
-			}
-		}
-	}
-	return files
 }
 
 // outline is a file's settings by their places.

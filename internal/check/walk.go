@@ -25,22 +25,24 @@ import (
 type kind int
 
 const (
-	unrelated      kind = iota
-	projectFile         // .mcp.json
-	serversFile         // another host's file, or one that can be handed to a host
-	unreadFile          // one where Claude Code never looks
-	possibleFile        // one that holds servers only if its content says so
-	stateFile           // .claude.json
-	settingsFile        // a project's
-	managedFile         // managed settings, kept in a repository
-	agentFile           // a subagent, whose front matter may define servers
-	otherAgentFile      // the same for Gemini CLI or Codex
-	lockFile            // mcp.lock.json
-	npmrcFile           // decides where npx fetches from
-	pluginManifest      // .claude-plugin/plugin.json
-	catalogFile         // .claude-plugin/marketplace.json
-	bundleFile          // .mcpb or .dxt
-	bundleManifest      // manifest.json, which may be anything
+	unrelated        kind = iota
+	projectFile           // .mcp.json
+	serversFile           // another host's file, or one that can be handed to a host
+	unreadFile            // one where Claude Code never looks
+	possibleFile          // one that holds servers only if its content says so
+	stateFile             // .claude.json
+	settingsFile          // a project's
+	managedFile           // managed settings, kept in a repository
+	agentFile             // a subagent, whose front matter may define servers
+	otherAgentFile        // the same for Gemini CLI or Codex
+	copilotAgentFile      // the same for GitHub Copilot
+	lockFile              // mcp.lock.json
+	npmrcFile             // decides where npx fetches from
+	pluginManifest        // .claude-plugin/plugin.json
+	catalogFile           // .claude-plugin/marketplace.json
+	otherManifest         // .codex-plugin/plugin.json and the like
+	bundleFile            // .mcpb or .dxt
+	bundleManifest        // manifest.json, which may be anything
 )
 
 // classify goes by a path's names alone. It ignores their case, as macOS and Windows do.
@@ -49,6 +51,8 @@ func classify(dir, name string) kind {
 	switch {
 	case folder == ".claude-plugin" && name == "plugin.json":
 		return pluginManifest
+	case name == "plugin.json" && strings.HasPrefix(folder, ".") && strings.HasSuffix(folder, "-plugin"):
+		return otherManifest
 	case folder == ".claude-plugin" && name == "marketplace.json":
 		return catalogFile
 	case (folder == ".claude" || folder == ".claude-plugin") && (name == ".mcp.json" || name == "mcp.json"):
@@ -72,6 +76,9 @@ func classify(dir, name string) kind {
 	case folder == "agents" && hosts.AgentOf(fold(filepath.Join(dir, name))) != "":
 		return otherAgentFile
 	case strings.HasSuffix(name, ".md"):
+		if folder == "agents" && fold(filepath.Base(filepath.Dir(dir))) == ".github" {
+			return copilotAgentFile
+		}
 		if strings.Contains(fold(filepath.ToSlash(dir))+"/", "/.claude/agents/") {
 			return agentFile
 		}
@@ -79,7 +86,7 @@ func classify(dir, name string) kind {
 		return possibleFile
 	case name == "managed-mcp.json", name == "opencode.jsonc", (isHostFolder(folder) || strings.HasSuffix(name, ".json")) && hosts.At(folder+"/"+name) != "":
 		return serversFile
-	case name == "mcp.json", name == "mcp_config.json", name == "mcp-config.json":
+	case name == "mcp.json", name == "mcp_config.json", name == "mcp-config.json", name == "gemini-extension.json":
 		return possibleFile
 	}
 	return unrelated

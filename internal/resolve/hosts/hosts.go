@@ -56,7 +56,7 @@ func Cut(qualified string) (host Host, name string) {
 
 // AgentOf returns Gemini CLI or Codex for the file of one of their subagents, which may define servers, or "".
 func AgentOf(path string) Host {
-	path = strings.ToLower(filepath.ToSlash(path))
+	path = "/" + strings.ToLower(filepath.ToSlash(path))
 	folder := path[:max(0, strings.LastIndexByte(path, '/'))]
 	switch {
 	case strings.HasSuffix(path, ".md") && strings.HasSuffix(folder, "/.gemini/agents"):

@@ -42,7 +42,7 @@ func (r *rule) whyNeverMatches() (cause, fix string) {
 		// It may match where the variable is set.
 	case r.url.flaw != "":
 		return r.url.flaw, "write a pattern such as https://*.example.com/*, or *://example.com:*/* for every scheme and port"
-	case !slices.Contains([]string{"*", "http", "https", "ws", "wss"}, r.url.scheme):
+	case !slices.Contains([]string{"*", "http", "https", "ws", "wss", "unix", "pipe"}, r.url.scheme):
 		return "no server has the scheme " + r.url.scheme, "use http, https, ws, wss or *"
 	case r.url.scheme == "*" && (r.url.port.String() == "443" || r.url.port.String() == "80"):
 		return "under *:// a scheme's default port is never matched", "name the scheme, or write :* for any port"

@@ -162,6 +162,11 @@ func (p *Policy) Restricts() bool {
 		slices.ContainsFunc(p.files, func(f *File) bool { return f.restricts() || f.transports != nil || f.grants != nil })
 }
 
+// LastFile returns the policy that consists of just the file that was added last.
+func (p *Policy) LastFile() *Policy {
+	return &Policy{variables: p.variables, files: slices.Clone(p.files[len(p.files)-1:])}
+}
+
 func (l lists) restricts() bool { return l.allowFiles != nil || len(l.deny.rules) > 0 }
 
 // AllowsRegistry reports whether an allow rule admits a launcher that fetches from the registry.
