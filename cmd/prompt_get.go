@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"context"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -54,12 +55,18 @@ func (a *app) getPrompt(ctx context.Context, target *resolve.Target, name string
 	if err != nil {
 		return err
 	}
+	// A server that can't list its prompts may still have this one.
+	list := sync.OnceValue(func() []rawjson.Value { prompts, _ := a.list(ctx, session, conn.Prompts); return prompts })
+	if parsed.HasKeys() {
+		if err := catalog.CheckPromptKeys(parsed, name, list()); err != nil {
+			return err
+		}
+	}
 	result, err := a.request(ctx, session, conn.Request{Method: "prompts/get", Params: rawjson.Object(
 		rawjson.Field{Name: "name", Value: rawjson.Quote(name)},
 		rawjson.Field{Name: "arguments", Value: values})})
 	if conn.RPCCode(err) != 0 {
-		prompts, _ := a.list(ctx, session, conn.Prompts)
-		return catalog.ExplainPromptRefusal(fault.From(err), name, prompts)
+		return catalog.ExplainPromptRefusal(fault.From(err), name, list())
 	} else if err != nil {
 		return err
 	}

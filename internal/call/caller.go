@@ -63,11 +63,7 @@ func (c *Caller) Build(ctx context.Context, parsed *arguments.Parsed, schema raw
 	if err != nil || c.options.NoValidate {
 		return built, err
 	}
-	whole := built
-	if partial {
-		whole = nil
-	}
-	if err := parsed.CheckKeys(ctx, schema, whole); err != nil {
+	if err := parsed.CheckKeys(ctx, schema, built, partial); err != nil {
 		return nil, c.refused(err)
 	}
 	return built, nil

@@ -35,7 +35,7 @@ func NewTool(name string, definition rawjson.Value) *Tool {
 		ReadOnly:    rawjson.IsTrue(rawjson.Get(definition, "annotations", "readOnlyHint")),
 		TaskSupport: rawjson.GetString(definition, "execution", "taskSupport"),
 		input:       sync.OnceValues(func() (*arguments.Validator, error) { return arguments.Compile(schema) }),
-		output:      sync.OnceValues(func() (*arguments.Validator, error) { return arguments.Compile(output) }),
+		output:      sync.OnceValues(func() (*arguments.Validator, error) { return arguments.CompileOutput(output) }),
 	}
 }
 

@@ -129,6 +129,9 @@ func buildObject(base rawjson.Value, assignments []assignment, s shape) (rawjson
 	if len(assignments) == 0 && base.Kind() == '{' {
 		return base, nil
 	}
+	if s.hasAlternatives() {
+		s = s.possibleFor(tagsOf(base, assignments))
+	}
 	var fields []rawjson.Field
 	groups := map[string][]assignment{}
 	for _, a := range assignments {

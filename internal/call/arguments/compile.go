@@ -1,6 +1,7 @@
 package arguments
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math/big"
@@ -53,11 +54,20 @@ func (r *reader) compileValue(s *jsonschema.Schema, n *node) {
 	s.MinLength, s.MaxLength = n.count("minLength"), n.count("maxLength")
 	if source := n.keyword("pattern"); source.Kind() == '"' {
 		s.Pattern = r.pattern(rawjson.String(source))
+	} else if r.ofResult {
+		s.Pattern = formatPattern(rawjson.String(n.keyword("format")))
 	}
 }
 
 func (r *reader) compileObject(s *jsonschema.Schema, n *node) {
 	s.Required = n.required()
+	if properties := n.keyword("properties"); !r.ofResult && bytes.Contains(properties, []byte(`"readOnly"`)) {
+		// In OpenAPI such a member is required only of a response.
+		s.Required = slices.DeleteFunc(slices.Clone(s.Required), func(name string) bool {
+			property := r.node(r.refs.Part(properties, name), 0)
+			return rawjson.IsTrue(property.keyword("readOnly")) && property.keyword("default") == nil
+		})
+	}
 	s.MinProperties, s.MaxProperties = n.count("minProperties"), n.count("maxProperties")
 	if properties := n.keyword("properties"); properties != nil {
 		s.Properties = map[string]*jsonschema.Schema{}
@@ -110,11 +120,24 @@ func (r *reader) compileParts(s *jsonschema.Schema, n *node) {
 		}
 	}
 	s.AllOf, s.AnyOf, s.OneOf = r.compileEach(n.keyword("allOf")), r.compileAlternatives(s, n.keyword("anyOf")), r.compileAlternatives(s, n.keyword("oneOf"))
+	if !r.ofResult && s.AnyOf == nil && n.overlapsByDesign() {
+		s.AnyOf, s.OneOf = s.OneOf, nil
+	}
 	s.Not, s.If = r.compile(n.keyword("not")), r.compile(n.keyword("if"))
 	s.Then, s.Else = r.compile(n.keyword("then")), r.compile(n.keyword("else"))
 	if s.OneOf != nil || s.Not != nil || s.If != nil || s.MaxContains != nil {
 		r.matchMayRefuse = true
 	}
+}
+
+// overlapsByDesign reports whether a oneOf can only be meant as an anyOf: OpenAPI's discriminator chooses
+// among its alternatives, or they are integer and number.
+func (n *node) overlapsByDesign() bool {
+	alternatives := n.parts[n.binding : n.binding+n.alternatives]
+	has := func(k kinds) bool {
+		return slices.ContainsFunc(alternatives, func(part *node) bool { return part.kinds == k && len(part.members) == 1 })
+	}
+	return n.keyword("discriminator") != nil || has(kindInteger) && has(kindNumber)
 }
 
 // compileAlternatives gives s an enum instead, if the alternatives are only constants with titles.

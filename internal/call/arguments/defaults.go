@@ -80,10 +80,7 @@ func (s shape) validDefault(depth int) rawjson.Value {
 // of alternatives, the only one that takes an object and whose constants the members don't contradict.
 func (s shape) chosenBy(members map[string]rawjson.Value) shape {
 	s.spend(len(s.nodes) * len(members))
-	contradicts := func(n *node) bool { return s.contradicts(n, members) }
-	ruledOut := func(n *node) bool {
-		return n.kinds&kindObject == 0 || contradicts(n) || slices.ContainsFunc(n.parts[:n.binding], contradicts)
-	}
+	ruledOut := func(n *node) bool { return s.rulesOut(members, n) }
 	chosen := s
 	chosen.nodes = nil
 	s.shapes++
@@ -102,26 +99,10 @@ func (s shape) chosenBy(members map[string]rawjson.Value) shape {
 			choose(n.parts[n.binding : n.binding+n.alternatives])
 		}
 	}
-	var roots []*node
-	for _, schema := range s.schemas {
-		roots = append(roots, s.node(schema, 0))
-	}
-	if len(roots) == 1 {
+	if roots := s.roots(); len(roots) == 1 {
 		add(roots[0])
 	} else {
 		choose(roots)
 	}
 	return chosen
-}
-
-// contradicts reports whether a member is other than the one string that the schema allows for it.
-func (r *reader) contradicts(n *node, members map[string]rawjson.Value) bool {
-	for name, given := range members {
-		if schema := r.refs.Part(n.keyword("properties"), name); schema != nil && given.Kind() == '"' {
-			if property := r.shape(schema); !property.anyText && len(property.texts()) == 1 && !property.texts()[rawjson.String(given)] {
-				return true
-			}
-		}
-	}
-	return false
 }

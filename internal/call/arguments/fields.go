@@ -32,8 +32,7 @@ func Fields(schema rawjson.Value) (fields []Field, whole bool) {
 		if len(declared) == 0 || slices.Contains(open, &declared[0][0]) {
 			return
 		}
-		required := map[string]bool{}
-		s.nodes[0].require(required, map[*node]bool{})
+		required := s.nodes[0].needs(map[*node]map[string]bool{})
 		for _, name := range s.names() {
 			if len(fields) == maxFields || len(prefix) > maxKeyBytes {
 				whole = false

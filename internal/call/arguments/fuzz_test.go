@@ -30,7 +30,7 @@ func FuzzAnySchemaAndWords(f *testing.F) {
 		if !json.Valid(built) || built.Kind() != '{' {
 			t.Fatalf("%q gave %q", words, built)
 		}
-		_ = parsed.CheckKeys(t.Context(), schema, built)
+		_ = parsed.CheckKeys(t.Context(), schema, built, false)
 		if validator, err := Compile(schema); err == nil {
 			_ = validator.Validate(built)
 		}

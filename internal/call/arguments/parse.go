@@ -40,6 +40,9 @@ type Parsed struct {
 	assignments []assignment
 }
 
+// HasKeys reports whether any argument was given by its key.
+func (p *Parsed) HasKeys() bool { return len(p.assignments) > 0 }
+
 type source int
 
 const (

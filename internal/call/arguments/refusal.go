@@ -24,6 +24,8 @@ const (
 	maxListed    = 50   // of the choices of an enum, and the arguments of a tool
 )
 
+const codeInvalid = "invalid_arguments"
+
 // problem is one way in which a value fails its schema. No message quotes a value, which may be a secret.
 type problem struct {
 	message    string
@@ -43,7 +45,7 @@ func refusal(problems []problem, schema rawjson.Value) error {
 		messages = append(messages, "and more")
 	}
 	hints = append(hints, "the tool takes "+signature(schema, maxListed)+"; --no-validate sends the arguments as they are")
-	refused := fault.New(fault.Usage, "invalid_arguments", "%s", strings.Join(messages, "; ")).WithHint("%s", strings.Join(hints, " "))
+	refused := fault.New(fault.Usage, codeInvalid, "%s", strings.Join(messages, "; ")).WithHint("%s", strings.Join(hints, " "))
 	refused.Outcome = fault.NotSent
 	return refused
 }
@@ -151,7 +153,7 @@ func placeOf(path []string, root *subject, s shape) place {
 		if index, err := strconv.Atoi(name); err == nil && value.Kind() == '[' {
 			s = s.element(index)
 		} else {
-			s = s.property(name)
+			s = s.possibleFor(value).property(name)
 		}
 		value = root.Part(value, name)
 	}

@@ -42,6 +42,7 @@ type reader struct {
 	patterns     map[string]*pattern
 	slowPatterns int
 
+	ofResult       bool // the schema judges a result, as a host would, and not what a server may take
 	compiled       map[*byte]*jsonschema.Schema
 	broken         error // a reference that leads nowhere
 	matchMayRefuse bool  // a keyword such as "not" can turn a match of a pattern against a value

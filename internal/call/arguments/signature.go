@@ -2,6 +2,7 @@ package arguments
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -15,8 +16,7 @@ func Signature(schema rawjson.Value) string { return signature(schema, math.MaxI
 // signature names up to limit arguments, and counts the rest.
 func signature(schema rawjson.Value, limit int) string {
 	s := shapeOf(schema)
-	required := map[string]bool{}
-	s.nodes[0].require(required, map[*node]bool{})
+	required := s.nodes[0].needs(map[*node]map[string]bool{})
 	var names []string
 	schemas := map[string][]rawjson.Value{}
 	for _, properties := range s.keyword("properties") {
@@ -42,18 +42,33 @@ func signature(schema rawjson.Value, limit int) string {
 	return "(" + strings.Join(parameters, ", ") + ")"
 }
 
-// require adds the names that a value needs whichever alternative it takes.
-func (n *node) require(names map[string]bool, seen map[*node]bool) {
-	if seen[n] {
-		return
+// needs returns the names that an object needs whichever alternative it takes. known has the answers so far.
+func (n *node) needs(known map[*node]map[string]bool) map[string]bool {
+	if names, begun := known[n]; begun {
+		return names
 	}
-	seen[n] = true
+	known[n] = nil
+	var common map[string]bool
+	for _, part := range n.parts[n.binding : n.binding+n.alternatives] {
+		switch its := part.needs(known); {
+		case part.kinds&kindObject == 0:
+		case common == nil:
+			common = map[string]bool{}
+			maps.Copy(common, its)
+		default:
+			maps.DeleteFunc(common, func(name string, _ bool) bool { return !its[name] })
+		}
+	}
+	names := map[string]bool{}
+	maps.Copy(names, common)
 	for _, name := range n.required() {
 		names[name] = true
 	}
 	for _, part := range n.parts[:n.binding] {
-		part.require(names, seen)
+		maps.Copy(names, part.needs(known))
 	}
+	known[n] = names
+	return names
 }
 
 func (s shape) describe(depth int) string {

@@ -12,38 +12,51 @@ import (
 )
 
 // CheckKeys refuses the keys of KEY=VALUE and --file that the schema doesn't declare: a server would ignore
-// a misspelt one, and do what wasn't meant. If built isn't nil, the refusal also tells what else is wrong with it.
-func (p *Parsed) CheckKeys(ctx context.Context, schema, built rawjson.Value) error {
+// a misspelt one, and do what wasn't meant. Unless what Build made is partial, the refusal also tells what else is wrong.
+func (p *Parsed) CheckKeys(ctx context.Context, schema, built rawjson.Value, partial bool) error {
 	var problems []problem
-	root := shapeOf(schema)
+	root, given := shapeOf(schema).possibleFor(built), &rawjson.Refs{Root: built}
 	for _, a := range p.assignments {
-		if at, name, found := root.undeclaredIn(a.path); found && len(problems) <= maxShown {
+		if at, name, found := root.undeclaredIn(a.path, given); found && len(problems) <= maxShown {
 			problems = append(problems, at.undeclared("argument", name))
 		}
 	}
 	if len(problems) == 0 {
 		return nil
 	}
-	if validator, _ := Compile(schema); validator != nil && built != nil {
+	if validator, _ := Compile(schema); validator != nil && !partial {
 		_, others, _ := validator.root.checkArguments(ctx, built)
 		problems = append(problems, others...)
 	}
 	return refusal(sorted(problems), schema)
 }
 
+// CheckNames is CheckKeys for a prompt, which declares only names.
+func (p *Parsed) CheckNames(declared []string) *fault.Error {
+	for _, a := range p.assignments {
+		if !slices.Contains(declared, a.key) {
+			return fault.New(fault.Usage, codeInvalid, "there is no argument %q", a.key).WithOutcome(fault.NotSent).Suggest(a.key, declared)
+		}
+	}
+	return nil
+}
+
 // undeclaredIn returns the first name of a dotted key that the schema doesn't declare, and its place.
-func (s shape) undeclaredIn(path []string) (_ place, name string, found bool) {
-	for at := 0; at < len(path); {
+func (s shape) undeclaredIn(path []string, given *rawjson.Refs) (_ place, name string, found bool) {
+	for at, value := 0, given.Root; at < len(path); {
 		if index, err := strconv.Atoi(path[at]); err == nil && index >= 0 && s.allows(kindArray) {
-			s, at = s.element(index), at+1
+			s, value, at = s.element(index), given.Part(value, path[at]), at+1
 			continue
+		}
+		if at > 0 {
+			s = s.possibleFor(value)
 		}
 		length := nameLength(path[at:], s)
 		name := strings.Join(path[at:at+length], ".")
 		if s.lacks(name, at == 0) {
 			return place{path: path[:at], shape: s}, name, true
 		}
-		s, at = s.property(name), at+length
+		s, value, at = s.property(name), given.Part(value, name), at+length
 	}
 	return place{}, "", false
 }
@@ -95,6 +108,9 @@ func (s shape) warnOfStrays(warnings *[]string, value rawjson.Value, path []stri
 		if isWorthSearching(element) {
 			s.element(index).warnOfStrays(warnings, element, append(path, strconv.Itoa(index)))
 		}
+	}
+	if value.Kind() == '{' {
+		s = s.possibleFor(value)
 	}
 	for quoted, member := range rawjson.Members(value) {
 		switch name := rawjson.String(quoted); {

@@ -20,7 +20,12 @@ type Validator struct {
 
 // Compile prepares a schema of any draft, or of OpenAPI. Its error is a reason to warn, never to hold back a call.
 // References to other documents are not followed.
-func Compile(schema rawjson.Value) (*Validator, error) {
+func Compile(schema rawjson.Value) (*Validator, error) { return newValidator(schema, false) }
+
+// CompileOutput is Compile for an outputSchema, which hosts read more strictly.
+func CompileOutput(schema rawjson.Value) (*Validator, error) { return newValidator(schema, true) }
+
+func newValidator(schema rawjson.Value, ofResult bool) (*Validator, error) {
 	if len(schema) == 0 {
 		return nil, nil
 	}
@@ -28,6 +33,7 @@ func Compile(schema rawjson.Value) (*Validator, error) {
 		return nil, err
 	}
 	root := shapeOf(schema)
+	root.ofResult = ofResult
 	root.compile(schema)
 	if root.broken != nil {
 		return nil, root.broken

@@ -172,7 +172,7 @@ func TestUndeclaredKeysAreRefusedAndOtherMembersWarnedOf(t *testing.T) {
 	} {
 		parsed, _ := Parse(Input{Pairs: []string{c[1] + "=1"}})
 		built, _ := parsed.Build(rawjson.Value(c[0]))
-		refusal, warnings := parsed.CheckKeys(t.Context(), rawjson.Value(c[0]), built), verdictOf(t, c[0], string(built)).Warnings
+		refusal, warnings := parsed.CheckKeys(t.Context(), rawjson.Value(c[0]), built, false), verdictOf(t, c[0], string(built)).Warnings
 		want := fmt.Sprintf("no argument %q", c[2])
 		if c[2] == "" && (refusal != nil || warnings != nil) ||
 			c[2] != "" && (!strings.Contains(fmt.Sprint(refusal), want) || !strings.Contains(fmt.Sprint(warnings), want)) {

@@ -6,6 +6,7 @@ import (
 
 	"mcpbus/internal/base/fault"
 	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/call/arguments"
 )
 
 // PromptSignature spells the arguments that a prompt declares, with ? after those that are optional.
@@ -19,6 +20,24 @@ func PromptSignature(declared rawjson.Value) string {
 		names = append(names, name)
 	}
 	return "(" + strings.Join(names, ", ") + ")"
+}
+
+// CheckPromptKeys refuses a typed key that a listed prompt doesn't declare, if it declares any. The server would ignore it.
+func CheckPromptKeys(parsed *arguments.Parsed, name string, prompts []rawjson.Value) error {
+	for _, prompt := range prompts {
+		if rawjson.GetString(prompt, "name") != name {
+			continue
+		}
+		var names []string
+		declared := rawjson.Get(prompt, "arguments")
+		for argument := range rawjson.Elements(declared) {
+			names = append(names, rawjson.GetString(argument, "name"))
+		}
+		if refusal := parsed.CheckNames(names); refusal != nil && names != nil {
+			return refusal.AppendHint("it takes " + name + PromptSignature(declared) + "; --args sends any member")
+		}
+	}
+	return nil
 }
 
 // ExplainPromptRefusal adds what the server's list tells: the name that was meant, or the prompt's arguments.
