@@ -13,6 +13,7 @@ import (
 	"mcpbus/internal/base/fault"
 	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/format"
+	"mcpbus/internal/fuzz"
 	"mcpbus/internal/suite"
 	"mcpbus/internal/trace"
 )
@@ -43,7 +44,7 @@ answered, and what else the server wrote. Steps come in the order in which they 
 			if !asTest {
 				return a.printTimeline(c.Context(), source)
 			}
-			tests, err := suite.FromTrace(source, server)
+			tests, err := suite.FromTrace(source, server, fuzz.IsBug)
 			if err != nil {
 				return err
 			}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"mcpbus/internal/base/rawjson"
 )
@@ -46,13 +47,16 @@ func faultyReply(request []byte) string {
 		member = `"result":{"protocolVersion":"2025-11-25","capabilities":{"tools":{}},"serverInfo":{"name":"faulty","version":"1"}}`
 	case "tools/list":
 		var tools []string
-		for name := range strings.FieldsSeq("honest crash throw trusting internal output stray garble swallow malformed hang write") {
+		for name := range strings.FieldsSeq("honest crash throw trusting internal output stray garble swallow malformed hang write late busy") {
 			tools = append(tools, fmt.Sprintf(`{"name":%q,"annotations":{"readOnlyHint":%t},"outputSchema":{"type":"object","required":["n"]},`+
 				`"inputSchema":{"type":"object","required":["text"],"properties":{"text":{"type":"string"},"n":{"type":"integer","minimum":0,"maximum":9},`+
-				`"filter":{"type":"object","properties":{"tag":{"type":"string"}}}}}}`, name, name != "write" && name != "hang"))
+				`"filter":{"type":"object","properties":{"tag":{"type":"string"}}}}}}`, name, !strings.Contains("write hang late busy", name)))
 		}
 		member = `"result":{"tools":[` + strings.Join(tools, ",") + `]}`
 	case "tools/call":
+		if rawjson.GetString(request, "params", "name") == "busy" {
+			return fmt.Sprintf(`{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":%s,"progress":1}}`, id)
+		}
 		member = faultyCall(rawjson.GetString(request, "params", "name"), rawjson.Get(request, "params", "arguments"))
 	}
 	if id == nil || member == "" {
@@ -81,6 +85,12 @@ func faultyCall(tool string, args rawjson.Value) string {
 		fmt.Println("debug")
 	case tool == "garble" && text == nil:
 		return `"result":{"content":[{"type":"text","text":"Hello, undefined"}],"structuredContent":{"n":1}}`
+	case tool == "garble" && n == "9":
+		return `"result":{"content":[{"type":"text","text":"Hello, [object Promise]"}],"structuredContent":{"n":1}}`
+	case tool == "honest" && n == "0":
+		return `"result":{"content":[{"type":"text","text":"Error: 0, Warning: 2"}],"structuredContent":{"n":1}}`
+	case tool == "late":
+		time.AfterFunc(150*time.Millisecond, func() { os.Exit(3) })
 	case tool == "swallow" && n == "0":
 		return `"result":{"content":[{"type":"text","text":"Error: division by zero"}],"structuredContent":{"n":1}}`
 	case tool == "swallow" && n == "9":

@@ -167,6 +167,10 @@ func lastLines(text string, n int) []string {
 			lines = append(lines, line)
 		}
 	}
+	// Node prints the cause above its stack, which would push it out.
+	if len(lines) > n {
+		lines = slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(line, "    at ") })
+	}
 	return lines[max(0, len(lines)-n):]
 }
 

@@ -104,6 +104,11 @@ func uncaught(message string, args rawjson.Value) string {
 	return ""
 }
 
+// IsBug reports whether an error's message is plainly no refusal of the arguments, but the server's own fault.
+func IsBug(message string, args rawjson.Value) bool {
+	return uncaught(message, args) != "" || badOutput().MatchString(unwrapped(message))
+}
+
 // refusedOutput reports whether an error is the SDK's own refusal of a result that breaks the tool's outputSchema.
 func refusedOutput(message string, definition rawjson.Value) bool {
 	text := unwrapped(message)

@@ -12,6 +12,7 @@ import (
 	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/call"
 	"mcpbus/internal/conn"
+	"mcpbus/internal/suite"
 )
 
 // The defaults of Options.
@@ -36,6 +37,7 @@ const (
 	BadReply      Problem = "bad_reply"
 	Unchecked     Problem = "unchecked_input"
 	Unmarked      Problem = "unmarked_error"
+	Unawaited     Problem = "missing_await"
 	StrayOutput   Problem = "stray_output"
 )
 
@@ -47,6 +49,9 @@ type Finding struct {
 	Arguments rawjson.Value `json:"arguments"`
 	Reproduce string        `json:"reproduce"` // for the command to fill in
 	Invalid   bool          `json:"-"`         // the arguments break the schema on purpose
+
+	late   bool         // it shows only after the reply
+	before []suite.Step // the calls without which it doesn't show
 }
 
 // Options say which tools are called, and how much.
@@ -67,6 +72,7 @@ type Fuzzer struct {
 
 	connection   context.Context // nil while the server is not running
 	history      []rawjson.Value // the arguments that this tool got on this connection
+	refused      map[string]bool // by tool and arguments, the calls that were answered with an error
 	stray        atomic.Pointer[string]
 	strayAtStart string
 	calls        int
@@ -74,7 +80,7 @@ type Fuzzer struct {
 }
 
 // New returns a fuzzer, whose Configure must shape the session that it runs on.
-func New(options Options) *Fuzzer { return &Fuzzer{options: options} }
+func New(options Options) *Fuzzer { return &Fuzzer{options: options, refused: map[string]bool{}} }
 
 // Configure gives the session a server of its own, and lets the fuzzer see its stdout.
 func (f *Fuzzer) Configure(options *conn.Options) {
@@ -102,9 +108,10 @@ func (f *Fuzzer) Run(ctx context.Context, caller *call.Caller) ([]Finding, error
 		return nil, err
 	}
 	if f.strayAtStart != "" {
-		f.report("", symptom{StrayOutput, "", "before any call, it wrote a line that is not JSON-RPC: " + f.strayAtStart}, rawjson.Object(), false)
+		f.report(Finding{Problem: StrayOutput, Message: "before any call, it wrote a line that is not JSON-RPC: " + f.strayAtStart, Arguments: rawjson.Object()})
 	}
 	var untried *fault.Error
+	var earlier *toolRun
 	for _, tool := range tools {
 		run, err := newToolRun(f, tool)
 		if err != nil {
@@ -113,8 +120,13 @@ func (f *Fuzzer) Run(ctx context.Context, caller *call.Caller) ([]Finding, error
 			f.options.Note("%s: left out: %v", tool.Name, err)
 			continue
 		}
+		run.earlier, earlier = earlier, run
 		if err := run.run(ctx); err != nil {
 			return f.findings, caller.Session().Target().RedactError(fault.From(err))
+		}
+		if run.abandoned > 0 && !run.answered {
+			untried = fault.New(fault.Negative, "not_fuzzed", "tool %q finished no valid call within %s", tool.Name, f.options.Timeout).
+				WithHint("if it is rightly that slow, raise --timeout")
 		}
 	}
 	if untried != nil {
@@ -157,12 +169,12 @@ func (f *Fuzzer) choose(ctx context.Context) (tools []*call.Tool, err error) {
 	return tools, nil
 }
 
-func (f *Fuzzer) report(tool string, s symptom, args rawjson.Value, invalid bool) {
+func (f *Fuzzer) report(found Finding) {
 	repeated := slices.ContainsFunc(f.findings, func(known Finding) bool {
-		return known.Tool == tool && known.Problem == s.problem && string(known.Arguments) == string(args)
+		return known.Tool == found.Tool && known.Problem == found.Problem && string(known.Arguments) == string(found.Arguments)
 	})
 	if !repeated {
-		message := phrase.Clip(f.caller.Session().Redact(s.message), maxMessage)
-		f.findings = append(f.findings, Finding{Tool: tool, Problem: s.problem, Message: message, Arguments: args, Invalid: invalid})
+		found.Message = phrase.Clip(f.caller.Session().Redact(found.Message), maxMessage)
+		f.findings = append(f.findings, found)
 	}
 }

@@ -22,7 +22,9 @@ var (
 	digits    = lazyRegexp(`\d+`)
 	errorLine = lazyRegexp(`(?m)^(?:[\w.]*(?:Error|Exception)\b|panic:|fatal error:|FATAL ERROR).*`)
 	// failureLine is a whole text such as "Error: …" or "Error reading x: …". Several lines may be a log that was asked for.
-	failureLine = lazyRegexp(`^Error(?: [a-z]+ing\b[^:\n]*)?: .+\n?$`)
+	failureLine = lazyRegexp(`^Error(?: [a-z]+ing\b[^:\n]*)?: (?:\D|\d+[^\d,\n]).*\n?$`)
+	// unawaited is what Python and JavaScript print for a call that lacks its await.
+	unawaited = lazyRegexp(`<coroutine object [\w.<>]+ at 0x|\[object Promise\]`)
 )
 
 func (o *outcome) addCrash(failure *fault.Error) {
@@ -49,6 +51,9 @@ func (o *outcome) judgeResult(ctx context.Context, tool *call.Tool, args, result
 		o.succeeded, o.text = true, message
 		if problem, _ := tool.OutputProblem(ctx, result); problem != "" {
 			o.add(BadOutput, gist(problem), "the result breaks the outputSchema: "+problem)
+		}
+		if found := unawaited().FindString(message); found != "" {
+			o.add(Unawaited, found, message)
 		}
 		if failureLine().MatchString(message) && !asksForErrors(tool, args) {
 			o.add(Unmarked, uncaught(message, args), "a result without isError says: "+message)

@@ -102,6 +102,9 @@ func (f *Fuzzer) probe(ctx context.Context, tool *call.Tool, args rawjson.Value)
 	} else {
 		err = f.judgeFailure(&o, tool, args, fault.From(err))
 	}
+	if !o.succeeded && f.connection != nil {
+		f.refused[tool.Name+string(args)] = true
+	}
 	atWork := o.timedOut && (progressed.Load() && !blocked || asksToWait(tool, args))
 	switch {
 	case o.timedOut && !atWork && blocked:

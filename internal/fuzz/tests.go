@@ -18,7 +18,12 @@ func Tests(findings []Finding, timeout time.Duration) *suite.File {
 		if finding.Tool == "" {
 			s = suite.Step{Request: conn.Tools.Method}
 		}
+		if finding.late {
+			s.Wait = afterReplay.String()
+		}
 		switch finding.Problem {
+		case Unawaited:
+			s.Expect = []string{`any(.. | strings; test("<coroutine object |object Promise")) | not`}
 		case Hang:
 			s.Timeout = timeout.String()
 		case Unmarked:
@@ -31,7 +36,7 @@ func Tests(findings []Finding, timeout time.Duration) *suite.File {
 			}
 		}
 		name := fmt.Sprintf("%s: no %s (%d)", cmp.Or(finding.Tool, "start"), finding.Problem, i+1)
-		file.Tests = append(file.Tests, suite.Test{Name: name, Steps: []suite.Step{s}})
+		file.Tests = append(file.Tests, suite.Test{Name: name, Steps: append(finding.before, s)})
 	}
 	return file
 }

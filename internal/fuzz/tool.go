@@ -10,6 +10,7 @@ import (
 	"mcpbus/internal/base/phrase"
 	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/call"
+	"mcpbus/internal/suite"
 )
 
 const (
@@ -19,7 +20,7 @@ const (
 	toolPatience   = 6 // for a tool's calls that crash, hang or block in a way that is known already
 
 	afterLastCall = 100 * time.Millisecond
-	afterReplay   = 300 * time.Millisecond
+	afterReplay   = 500 * time.Millisecond
 )
 
 // toolRun is the fuzzing of one tool.
@@ -36,6 +37,12 @@ type toolRun struct {
 	garbles  bool            // valid arguments too give text that looks like garbage
 	lost     time.Duration
 	ordinary rawjson.Value // what shrinking aims for
+
+	answered  bool // a valid call has had its reply
+	abandoned int  // calls that were still at work when their time ran out
+
+	earlier   *toolRun        // the tool before it, whose calls may yet crash the server
+	lastCalls []rawjson.Value // its history when it ended
 }
 
 func newToolRun(f *Fuzzer, tool *call.Tool) (*toolRun, error) {
@@ -104,10 +111,14 @@ func (t *toolRun) run(ctx context.Context) error {
 			return err
 		}
 	}
-	if !succeeded && len(t.findings) == before {
+	t.lastCalls = t.history
+	if t.abandoned > 0 {
+		remark += fmt.Sprintf("; %s still at work after %s", phrase.Count(t.abandoned, "call"), t.options.Timeout)
+	} else if !succeeded && len(t.findings) == before {
 		remark += "; it refused them all, so little of it was tried"
 	}
-	t.options.Note("%s: %s, %s%s", t.tool.Name, phrase.Count(t.calls, "call"), phrase.Count(len(t.findings)-before, "finding"), remark)
+	own := slices.DeleteFunc(slices.Clone(t.findings[before:]), func(f Finding) bool { return f.Tool != t.tool.Name })
+	t.options.Note("%s: %s, %s%s", t.tool.Name, phrase.Count(t.calls, "call"), phrase.Count(len(own), "finding"), remark)
 	return nil
 }
 
@@ -132,6 +143,10 @@ func (t *toolRun) try(ctx context.Context, args rawjson.Value) (succeeded bool, 
 			o.add(Unchecked, "", "it took arguments that break its schema, and answered: "+o.text)
 		}
 	}
+	if o.timedOut && o.symptoms == nil {
+		t.abandoned++
+	}
+	t.answered = t.answered || !o.timedOut && t.root.Admits(args)
 	if o.took > blockedPing {
 		t.slow[string(args)] = true
 	}
@@ -173,6 +188,7 @@ func (t *toolRun) pursue(ctx context.Context, s symptom, args rawjson.Value) (ca
 		return args, nil
 	}
 	repeatable, wait := true, time.Duration(0)
+	var before []rawjson.Value
 	switch s.problem {
 	case Blocking: // once may be a module that loads, or a busy machine
 		o, err := t.probe(ctx, t.tool, args)
@@ -182,9 +198,15 @@ func (t *toolRun) pursue(ctx context.Context, s symptom, args rawjson.Value) (ca
 	case Crash:
 		history := t.history
 		repeatable, err = t.crashes(ctx, 0, args)
+		if !repeatable && err == nil {
+			if blamed, err := t.blameEarlierTool(ctx, s); blamed || err != nil {
+				return nil, err
+			}
+		}
 		if !repeatable && err == nil && len(history) > 0 {
 			wait = afterReplay
-			args, repeatable, err = t.blame(ctx, history)
+			before, repeatable, err = t.blame(ctx, history)
+			args, before = before[len(before)-1], before[:len(before)-1]
 		}
 		if !repeatable && err == nil {
 			s.message += " (this call alone doesn't cause it; it came after others)"
@@ -193,13 +215,36 @@ func (t *toolRun) pursue(ctx context.Context, s symptom, args rawjson.Value) (ca
 	t.seen = append(t.seen, s)
 	if repeatable && err == nil {
 		s, args, err = t.shrink(ctx, s, args, wait)
-		cause = args
+		cause, before = args, nil
 	}
 	if s.problem == Hang {
 		t.hangs = append(t.hangs, triggerOf(args, t.plain(t.root)))
 	}
-	t.report(t.tool.Name, s, args, !t.root.Admits(args))
+	found := Finding{Tool: t.tool.Name, Problem: s.problem, Message: s.message, Arguments: args, Invalid: !t.root.Admits(args), late: wait > 0 || s.problem == StrayOutput}
+	for _, args := range before {
+		if refused := t.refused[t.tool.Name+string(args)]; refused || t.root.Admits(args) {
+			found.before = append(found.before, suite.Step{Call: t.tool.Name, Arguments: args, Fails: refused})
+		}
+	}
+	t.report(found)
 	return cause, err
+}
+
+// blameEarlierTool hands a crash to the tool before this one, if that tool's calls end a fresh server by themselves.
+func (t *toolRun) blameEarlierTool(ctx context.Context, s symptom) (bool, error) {
+	earlier := t.earlier
+	if earlier == nil || len(earlier.lastCalls) == 0 {
+		return false, nil
+	}
+	t.earlier = nil // the server has been restarted since
+	crashed, err := earlier.crashes(ctx, afterReplay, earlier.lastCalls...)
+	if !crashed {
+		return false, err
+	}
+	t.options.Note("%s: a crash came after its calls had been answered", earlier.tool.Name)
+	t.history, earlier.earlier = earlier.lastCalls, nil
+	_, err = earlier.pursue(ctx, s, earlier.lastCalls[len(earlier.lastCalls)-1])
+	return true, err
 }
 
 // crashes reports whether the calls, or a wait after them, end a fresh server.
@@ -214,14 +259,14 @@ func (t *toolRun) crashes(ctx context.Context, wait time.Duration, calls ...rawj
 	return t.linger(ctx, wait).symptoms != nil, nil
 }
 
-// blame finds the call in a history after which the server dies, by replaying ever closer starts of it.
-func (t *toolRun) blame(ctx context.Context, history []rawjson.Value) (args rawjson.Value, alone bool, err error) {
+// blame finds the shortest start of a history after which the server dies, and whether its last call is enough alone.
+func (t *toolRun) blame(ctx context.Context, history []rawjson.Value) (calls []rawjson.Value, alone bool, err error) {
 	survived, died := 0, len(history)
 	for died-survived > 1 {
 		middle := (survived + died) / 2
 		crashed, err := t.crashes(ctx, afterReplay, history[:middle]...)
 		if err != nil {
-			return history[died-1], false, err
+			return history[:died], false, err
 		}
 		if crashed {
 			died = middle
@@ -230,7 +275,7 @@ func (t *toolRun) blame(ctx context.Context, history []rawjson.Value) (args rawj
 		}
 	}
 	alone, err = t.crashes(ctx, afterReplay, history[died-1])
-	return history[died-1], alone, err
+	return history[:died], alone, err
 }
 
 // shrink returns the simplest arguments that it finds to cause the same symptom. Valid ones stay valid.

@@ -37,6 +37,7 @@ type Step struct {
 	With      string        `json:"with,omitempty"`     // a filter whose object is merged over Arguments
 	Answers   rawjson.Value `json:"answers,omitzero"`   // the fields of a form that the server sends
 	Timeout   string        `json:"timeout,omitempty"`  // such as 10s
+	Wait      string        `json:"wait,omitempty"`     // after the reply, for a crash or stray output that comes late
 
 	Fails    bool              `json:"fails,omitzero"` // the server must refuse it, so it is sent unvalidated
 	Expect   []string          `json:"expect,omitempty"`

@@ -105,6 +105,15 @@ func (r *reader) text(node document.Node, what string) string {
 	return node.Text()
 }
 
+// time returns a duration as it is written, or "" for an absent one.
+func (r *reader) time(node document.Node, what string) string {
+	text := rawjson.Plain(node.Raw())
+	if node.Exists() && duration(text) <= 0 {
+		r.refuse(node, "give one such as 500ms, 30s or 2m", "%s must be a time above zero", what)
+	}
+	return text
+}
+
 // object returns the JSON of a mapping, or nil for an absent one.
 func (r *reader) object(node document.Node, what string) rawjson.Value {
 	if !node.Exists() {
@@ -142,7 +151,7 @@ func (r *reader) test(node document.Node, given format.Variables) Test {
 
 // step reads a step, and adds the names that it captures to variables.
 func (r *reader) step(node document.Node, variables format.Variables) Step {
-	r.mapping(node, "a step", "call", "read", "prompt", "request", "arguments", "with", "answers", "timeout", "fails", "expect", "capture", "snapshot")
+	r.mapping(node, "a step", "call", "read", "prompt", "request", "arguments", "with", "answers", "timeout", "wait", "fails", "expect", "capture", "snapshot")
 	step := Step{
 		Call: r.text(node.Get("call"), "call"), Read: r.text(node.Get("read"), "read"),
 		Prompt: r.text(node.Get("prompt"), "prompt"), Request: r.text(node.Get("request"), "request"),
@@ -156,12 +165,7 @@ func (r *reader) step(node document.Node, variables format.Variables) Step {
 	if fails := node.Get("fails"); fails.Exists() && fails.Kind() != document.Bool {
 		r.refuse(fails, "check the error itself with expect", "fails must be true or false")
 	}
-	if timeout := node.Get("timeout"); timeout.Exists() {
-		step.Timeout = rawjson.Plain(timeout.Raw())
-		if step.limit() <= 0 {
-			r.refuse(timeout, "give one such as 500ms, 30s or 2m", "timeout must be a time above zero")
-		}
-	}
+	step.Timeout, step.Wait = r.time(node.Get("timeout"), "timeout"), r.time(node.Get("wait"), "wait")
 	if step.Snapshot != "" && r.path == Stdin {
 		r.refuse(node.Get("snapshot"), "save the tests in a file", "a snapshot needs a file to lie beside")
 	}
@@ -198,8 +202,8 @@ func (s *Step) expectNodes() []document.Node {
 	return []document.Node{expect}
 }
 
-// limit returns the step's timeout, or 0 if it has none.
-func (s *Step) limit() time.Duration {
-	limit, _ := phrase.ParseDuration(s.Timeout)
-	return limit
+// duration returns 0 for what is none.
+func duration(text string) time.Duration {
+	parsed, _ := phrase.ParseDuration(text)
+	return parsed
 }

@@ -12,13 +12,14 @@ import (
 	"mcpbus/internal/base/wire"
 	"mcpbus/internal/call"
 	"mcpbus/internal/conn"
+	"mcpbus/internal/format"
 	"mcpbus/internal/trace"
 )
 
 // FromTrace returns a test for each connection that a trace holds of a server, whose name may be empty if there is
-// only one. What the server refused must fail again. What crashed it, hung or gave an internal error must succeed,
-// so that the test fails until the bug is fixed.
-func FromTrace(source trace.Source, server string) (*File, error) {
+// only one. What the server refused must fail again. What crashed it, hung, gave an internal error or an error that
+// isBug knows must succeed, so that the test fails until the bug is fixed.
+func FromTrace(source trace.Source, server string, isBug func(message string, args rawjson.Value) bool) (*File, error) {
 	connections, err := trace.Requests(source, server)
 	if err != nil {
 		return nil, err
@@ -27,7 +28,7 @@ func FromTrace(source trace.Source, server string) (*File, error) {
 	for _, requests := range connections {
 		var steps, listings []Step
 		for _, request := range requests {
-			switch step := recordedStep(request); {
+			switch step := recordedStep(request, isBug); {
 			case isUpkeep(request.Method):
 			case strings.HasSuffix(request.Method, "/list") && (request.Result != nil || step.Fails):
 				listings = append(listings, step)
@@ -64,9 +65,15 @@ func isUpkeep(method string) bool {
 	return strings.HasPrefix(method, "tasks/")
 }
 
-func recordedStep(request *trace.Request) Step {
-	internal := string(rawjson.Get(request.Error, "code")) == fmt.Sprint(mcp.INTERNAL_ERROR)
-	step := Step{Answers: request.Answers, Fails: call.IsError(request.Result) || request.Error != nil && !internal}
+func recordedStep(request *trace.Request, isBug func(message string, args rawjson.Value) bool) Step {
+	name, uri, args := rawjson.GetString(request.Params, "name"), rawjson.GetString(request.Params, "uri"), rawjson.Get(request.Params, "arguments")
+	step := Step{Answers: request.Answers}
+	switch {
+	case request.Error != nil:
+		step.Fails = wire.ErrorCode(request.Error) != mcp.INTERNAL_ERROR && !isBug(rawjson.GetString(request.Error, "message"), args)
+	case call.IsError(request.Result):
+		step.Fails = !isBug(format.ResultText(request.Result), args)
+	}
 	switch {
 	case request.Result == nil && request.Error == nil:
 		step.Timeout = "30s"
@@ -75,7 +82,6 @@ func recordedStep(request *trace.Request) Step {
 	case step.Fails:
 		step.Expect = []string{".isError"}
 	}
-	name, uri, args := rawjson.GetString(request.Params, "name"), rawjson.GetString(request.Params, "uri"), rawjson.Get(request.Params, "arguments")
 	named := name != "" && (args == nil || args.Kind() == '{')
 	switch {
 	case request.Method == wire.MethodCallTool && named:

@@ -2,6 +2,7 @@ package suite
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"mcpbus/internal/base/fault"
@@ -35,6 +36,8 @@ func (r *runner) prepare(ctx context.Context, step *Step, args rawjson.Value) (r
 	case step.Prompt != "":
 		if !step.Fails {
 			args = asText(args)
+		} else if step.Expect == nil {
+			err = r.findPrompt(ctx, step.Prompt)
 		}
 		request = conn.Request{Method: methodPrompt, ReadOnly: true, Params: rawjson.Object(
 			rawjson.Field{Name: "name", Value: rawjson.Quote(step.Prompt)}, rawjson.Field{Name: "arguments", Value: args})}
@@ -56,6 +59,15 @@ func (r *runner) findTool(ctx context.Context, name string, evenUnlisted bool) (
 	return tool, err
 }
 
+// findPrompt fails for a prompt that the server doesn't list, whose refusal would pass for the one that a step wants.
+func (r *runner) findPrompt(ctx context.Context, name string) error {
+	prompts, err := r.server.session.List(ctx, conn.Prompts)
+	if err == nil && !slices.ContainsFunc(prompts, func(prompt rawjson.Value) bool { return rawjson.GetString(prompt, "name") == name }) {
+		return negative("unknown_prompt", "the server has no prompt %q; if it is meant to be unknown, add an expect", name)
+	}
+	return err
+}
+
 // askerFor returns who answers the server's questions during a step. Nobody is asked on the terminal.
 func (r *runner) askerFor(step *Step) (asker *elicit.Asker, err error) {
 	asker = &elicit.Asker{Answers: r.asker.Answers, AcceptDefaults: r.asker.AcceptDefaults, Hook: r.asker.Hook, Roots: r.asker.Roots, Warn: r.Warn}
@@ -69,7 +81,7 @@ func (r *runner) askerFor(step *Step) (asker *elicit.Asker, err error) {
 // send sends a step's request within its time, and answers what the server asks.
 func (r *runner) send(ctx context.Context, step *Step, asker *elicit.Asker, request conn.Request, tool *call.Tool) (rawjson.Value, error) {
 	session := r.server.session
-	request.Timeout = step.limit()
+	request.Timeout = duration(step.Timeout)
 	if tool != nil {
 		r.called[tool.Name] = true
 	}

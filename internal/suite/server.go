@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"mcpbus/internal/base/backoff"
+	"mcpbus/internal/base/fault"
 	"mcpbus/internal/base/phrase"
 	"mcpbus/internal/call"
 	"mcpbus/internal/conn"
@@ -77,6 +79,15 @@ func (s *server) takeStray() error {
 		return nil
 	}
 	return negative("stray_output", "the server wrote to stdout what is no message: %q; logs belong on stderr", phrase.Clip(s.session.Redact(stray), 200))
+}
+
+// outlast waits, and fails if the server's process ends meanwhile.
+func (s *server) outlast(ctx context.Context, wait time.Duration) error {
+	backoff.Sleep(ctx, wait)
+	if err := s.ended(); err != nil {
+		return negative(fault.From(err).Code, "after its reply: %v", err)
+	}
+	return ctx.Err()
 }
 
 // ended returns why the server's process is gone, or nil. The session would start another without a word.

@@ -9,6 +9,7 @@ import (
 
 	"mcpbus/internal/base/fault"
 	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/secret"
 	"mcpbus/internal/call"
 	"mcpbus/internal/call/elicit"
 	"mcpbus/internal/conn"
@@ -19,6 +20,21 @@ import (
 type testState struct {
 	variables     format.Variables
 	stored, taken []rawjson.Value // snapshots
+	exchanged     []rawjson.Value // each step's arguments and result
+}
+
+// secrets returns the values that the test has seen under a secret's name. A failure may quote one without that name.
+func (t *testState) secrets() *secret.Redactor {
+	const shortest = 8
+	var values []string
+	for _, value := range t.exchanged {
+		for s := range rawjson.Scalars(value) {
+			if !s.IsName && len(s.Text) >= shortest && secret.MemberIsSecret(s.Name()) {
+				values = append(values, s.Text)
+			}
+		}
+	}
+	return secret.NewRedactor(values...)
 }
 
 // runStep returns why a step fails, or nil.
@@ -45,11 +61,17 @@ func (r *runner) runStep(ctx context.Context, step *Step, state *testState) *Fai
 		return failureAt(step.node.Get("answers"), err)
 	}
 	result, err := r.exchange(ctx, step, asker, args)
+	state.exchanged = append(state.exchanged, args, result)
+	if err == nil && step.Wait != "" {
+		err = r.server.outlast(ctx, duration(step.Wait))
+	}
 	err = cmp.Or(err, r.server.takeStray())
 	if err != nil {
 		failure := failureAt(step.node, err)
-		if cause := fault.From(err); cause.Kind == fault.NeedsInput {
+		if cause := fault.From(err); cause.Kind == fault.NeedsInput && step.Answers == nil {
 			failure.Message += "; give the step answers"
+		} else if cause.Kind == fault.NeedsInput {
+			failure.Message += "; check the names in the step's answers"
 		} else if cause.Kind == fault.Usage && cause.Code == fault.CodeUnknownTool {
 			failure.Message = cause.WithHints()
 			if step.Fails {

@@ -258,7 +258,7 @@ func TestSignature(t *testing.T) {
 	for schema, want := range map[string]string{
 		``:           `()`,
 		searchSchema: `(query: string, perPage?: integer, order?: "asc"|"desc"|null, since?: string, mail?: string, filter?: object|null)`,
-		`{"allOf":[{"properties":{"a":true},"required":["a"]}],"anyOf":[{"properties":{"b":{"type":"array","items":{"type":["string","number"]}}},"required":["b"]}]}`: `(a: any, b?: (string|number)[])`,
+		`{"allOf":[{"properties":{"a":true},"required":["a"]}],"anyOf":[{"properties":{"b":{"type":"array","items":{"type":["string","number"]}}},"required":["b"]}]}`: `(a: any, b: (string|number)[])`,
 	} {
 		if got := Signature(rawjson.Value(schema)); got != want {
 			t.Errorf("got %s, want %s", got, want)
