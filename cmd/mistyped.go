@@ -45,6 +45,11 @@ func pathsOf(c *cobra.Command, name string) (paths []string) {
 // unparsed is the failure of a command line that cobra refused.
 func unparsed(c *cobra.Command, err error) *fault.Error {
 	failure := usageError("%w", err)
+	// Cobra has no type for this error.
+	if _, flags, found := strings.Cut(err.Error(), "none of the others can be; ["); found {
+		flags, _, _ = strings.Cut(flags, "]")
+		return usageError("--%s can't be used together", strings.ReplaceAll(flags, " ", " and --"))
+	}
 	unknown, ok := errors.AsType[*pflag.NotExistError](err)
 	if !ok || unknown.GetSpecifiedShortnames() != "" {
 		return failure

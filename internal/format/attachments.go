@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
 	"mcpbus/internal/base/disk"
@@ -41,6 +42,9 @@ func (p *Printer) WriteToolContent(result rawjson.Value, path string) error {
 			WithHint("--save DIR saves each of them"))
 	case len(binaries) == 1:
 		content = blobReader(binaries[0])
+	case slices.Contains([]string{".png", ".jpg", ".jpeg", ".gif", ".webp", ".wav", ".mp3", ".zip"}, strings.ToLower(filepath.Ext(path))):
+		return p.options.Store.rescue(result, fault.New(fault.Negative, "no_content", "the result has no image, audio or blob for %s", path).
+			WithHint("to keep its text, name a text file"))
 	case len(texts) == 1:
 		content = textReader(texts[0])
 	case len(texts) > 1:
@@ -84,6 +88,12 @@ func (s Store) In(dir string) (Store, error) {
 // SaveAttachments returns a tool's result with each image, audio and blob in a file, and blobSavedTo and size in its place.
 func (s Store) SaveAttachments(result rawjson.Value) (rawjson.Value, error) {
 	blocks := slices.Collect(rawjson.Elements(rawjson.Get(result, "content")))
+	if !slices.ContainsFunc(blocks, func(block rawjson.Value) bool {
+		holder, member := payloadOf(block)
+		return rawjson.Get(holder, member).Kind() == '"'
+	}) {
+		s.warn("--save: the result has no image, audio or blob, so nothing was saved")
+	}
 	if blocks == nil {
 		return result, nil
 	}

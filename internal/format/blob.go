@@ -109,7 +109,9 @@ func (d *base64Decoder) addDigits(piece []byte) bool {
 	return true
 }
 
+const codeBadBlob = "bad_blob"
+
 func badBlob(expected string) error {
-	return fault.New(fault.Negative, "bad_blob", "the server's binary content is not %s", expected).
-		WithHint("-o json --inline shows it as it came")
+	return fault.New(fault.Negative, codeBadBlob, "the server's binary content is not %s", expected).
+		WithHint("to see it as it came, leave out -O and --save, and give 'resource read' --inline")
 }

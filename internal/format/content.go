@@ -25,7 +25,12 @@ func (p *Printer) WriteContent(result rawjson.Value, path string) error {
 func (p *Printer) writeFile(content io.Reader, path string) error {
 	copyTo := func(w io.Writer) error { _, err := io.Copy(w, content); return err }
 	if path == "-" {
-		return p.PrintText(copyTo)
+		var uncopied error
+		err := p.PrintText(func(w io.Writer) error { uncopied = copyTo(w); return uncopied })
+		if fault.HasCode(uncopied, codeBadBlob) {
+			return uncopied
+		}
+		return err
 	}
 	if info, err := os.Stat(path); err != nil || info.Mode().IsRegular() {
 		return disk.WriteFrom(path, content, 0o600)

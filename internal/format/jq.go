@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/itchyny/gojq"
@@ -50,10 +51,11 @@ func CompileFilter(label, expression string, variables Variables) (*Filter, erro
 	for name := range variables {
 		f.names = append(f.names, "$"+name)
 	}
-	options := append(exactFunctions(), gojq.WithEnvironLoader(os.Environ), gojq.WithVariables(f.names))
-	f.whole, err = gojq.Compile(query, options...)
+	options := append(exactFunctions(), gojq.WithEnvironLoader(os.Environ), gojq.WithVariables(append(slices.Clip(f.names), encoderVariable)),
+		gojq.WithFunction(decodeFunction, 1, 1, decodeText))
+	f.whole, err = gojq.Compile(withOwnFromJSON(query, expression), options...)
 	if err == nil && rest != nil {
-		f.rest, err = gojq.Compile(rest, options...)
+		f.rest, err = gojq.Compile(withOwnFromJSON(rest, expression), options...)
 	}
 	if err != nil {
 		return nil, fault.New(fault.Usage, "bad_jq", "%s: %w", label, err).WithHint("see https://jqlang.org/manual/")
@@ -93,7 +95,7 @@ func (f *Filter) run(ctx context.Context, input rawjson.Value, emit func(output)
 		input = part
 	}
 	e := &encoder{input: input, keys: f.keys}
-	bound := make([]any, len(f.names))
+	bound := append(make([]any, len(f.names), len(f.names)+1), e)
 	for i, name := range f.names {
 		bound[i] = rawjson.Decode(f.variables[name[1:]], e.add)
 	}

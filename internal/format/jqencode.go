@@ -36,6 +36,9 @@ func identity(object map[string]any) unsafe.Pointer { return reflect.ValueOf(obj
 
 func (e *encoder) add(object map[string]any, text rawjson.Value) {
 	e.decoded = append(e.decoded, origin{identity(object), text})
+	if e.texts != nil {
+		e.texts[identity(object)] = text
+	}
 }
 
 func (e *encoder) textOf(object map[string]any) rawjson.Value {

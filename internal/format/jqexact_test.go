@@ -3,6 +3,7 @@ package format
 import (
 	"context"
 	"fmt"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -36,6 +37,21 @@ func TestFiltersCompareEveryDigit(t *testing.T) {
 		`0.1 + 0.2 == 0.30000000000000004, .long + 1 == 1.1`:             `[true,true]`,
 		`nan == nan, nan < 1, infinite == infinite, null < false, 0==-0`: `[false,true,true,true,true]`,
 		`[(1, 2) <= (1, 2)]`: `[[true,false,true,true]]`,
+	} {
+		if got := outputsOf(t, expression, input); got != want {
+			t.Errorf("%s: got %s, want %s", expression, got, want)
+		}
+	}
+}
+
+func TestFromJSONKeepsTheOrderOfKeys(t *testing.T) {
+	rows := `[` + strings.Repeat(`{"z":1.10,"a":2},`, 40) + `{"z":1.10,"a":2}]`
+	input := string(rawjson.Array([]rawjson.Value{rawjson.Quote(" " + rows), rawjson.Quote(rows)}))
+	for expression, want := range map[string]string{
+		`.[] | fromjson`:                       `[` + rows + `,` + rows + `]`,
+		`.[0] | fromjson[0]`:                   `[{"z":1.10,"a":2}]`,
+		`def fromjson: 1; .[0] | fromjson`:     `[1]`,
+		`("{", 7) | try fromjson catch "none"`: `["none","none"]`,
 	} {
 		if got := outputsOf(t, expression, input); got != want {
 			t.Errorf("%s: got %s, want %s", expression, got, want)

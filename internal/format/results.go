@@ -151,12 +151,12 @@ func ResultText(result rawjson.Value) string {
 
 // Payload returns a tool result's data: its structuredContent, or else its text parsed as JSON. Several blocks,
 // which is how some servers return a list, give an array, in which one that isn't text stands as it came.
-// Beside structuredContent, whose shape scripts rely on, such blocks are saved in a file.
+// Beside structuredContent, whose shape scripts rely on, such blocks are saved in a file, as is any text
+// beside its copy in JSON.
 func (s Store) Payload(result rawjson.Value) (rawjson.Value, error) {
 	values := slices.Collect(rawjson.Elements(rawjson.Get(result, "content")))
 	if data := structuredContent(result); data != nil {
-		others := slices.DeleteFunc(values, func(block rawjson.Value) bool { return rawjson.Get(block, "text").Kind() == '"' })
-		if err := s.saveBlocks(others); err != nil {
+		if err := s.saveBlocks(beside(data, values)); err != nil {
 			return nil, noData(result, "the blocks beside the result's structuredContent cannot be saved: %v", err)
 		}
 		return data, nil
@@ -184,6 +184,18 @@ func (s Store) Payload(result rawjson.Value) (rawjson.Value, error) {
 	return rawjson.Array(values), nil
 }
 
+// beside returns the blocks that don't repeat a result's data. Text counts as its wording, unless one text is its JSON.
+func beside(data rawjson.Value, blocks []rawjson.Value) []rawjson.Value {
+	isCopy := func(block rawjson.Value) bool {
+		text := rawjson.Value(rawjson.Text(rawjson.Get(block, "text")))
+		return text.Kind() == '{' && rawjson.Validate(text) == nil && bytes.Equal(compacted(text), compacted(data))
+	}
+	if len(blocks) > 1 && slices.ContainsFunc(blocks, isCopy) {
+		return slices.DeleteFunc(blocks, isCopy)
+	}
+	return slices.DeleteFunc(blocks, func(block rawjson.Value) bool { return rawjson.Get(block, "text").Kind() == '"' })
+}
+
 func noData(result rawjson.Value, format string, args ...any) error {
 	failure := fault.New(fault.Negative, "no_data", format, args...)
 	failure.Result = result
@@ -206,6 +218,6 @@ func (s Store) saveBlocks(blocks []rawjson.Value) error {
 	if err != nil {
 		return err
 	}
-	s.Warn("beside its structuredContent, the result has %s other than text, saved in %s", phrase.Count(len(blocks), "block"), path)
+	s.Warn("beside its structuredContent, the result has %s, saved in %s", phrase.Count(len(blocks), "other block"), path)
 	return nil
 }
