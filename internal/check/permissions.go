@@ -27,12 +27,15 @@ func (r *report) checkPermissions() {
 		}
 	}
 	for _, doc := range r.settings.docs {
+		for _, key := range policy.Misplaced(doc.Root()) {
+			r.addAt("", policy.RuleMalformed, key, key.Text(), fmt.Sprintf("the deny rules under %q are not read there", key.Text()), policy.MisplacedFix)
+		}
 		var locked map[string][]string
 		for _, list := range [...]string{"allow", "ask", "deny"} {
 			for _, rule := range doc.Root().Get("permissions", list).Elements() {
 				name, ok := strings.CutPrefix(rule.Text(), "mcp__")
-				name, _, _ = strings.Cut(name, "(")
 				malformed := rule.Kind() != document.String && rule.Kind() != document.Null || ok && !entry.PlainName(strings.ReplaceAll(name, "*", "_"))
+				name, _, _ = strings.Cut(name, "(")
 				if malformed && list == "deny" {
 					r.addAt("", policy.RuleMalformed, rule, "permissions.deny", "this rule of permissions.deny can match no tool's name",
 						`write each rule as one string, such as "mcp__SERVER__TOOL", with _ for each character outside [A-Za-z0-9_-]`)

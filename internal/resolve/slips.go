@@ -77,12 +77,17 @@ func (s *slips) inToolRules(root document.Node) {
 		return isSet(rule) && rule.Kind() != document.String || strings.Contains(names, "mcp__") || strings.Contains(names, "*")
 	}
 	s.inRepeats(root, dropsElement(mayDenyTool), "permissions", "deny")
+	for _, key := range policy.Misplaced(root) {
+		s.add(key, policy.MisplacedFix, "the deny rules under %q are not read there", key.Text())
+	}
 	for i, rule := range root.Get("permissions", "deny").Elements() {
 		switch names := withoutSpecifier(rule.Text()); {
 		case isSet(rule) && rule.Kind() != document.String:
 			s.add(rule, fix, "permissions.deny[%d] is %s, not a string", i, rule.Kind())
 		case strings.Contains(names, "mcp__") && !entry.PlainName(strings.ReplaceAll(names, "*", "_")):
 			s.add(rule, fix, "permissions.deny[%d] can match no tool's name", i)
+		case strings.HasPrefix(names, "mcp__") && names != rule.Text():
+			s.add(rule, "remove the parentheses, and what is in them", "permissions.deny[%d] has a specifier, which no server's tool takes", i)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"mcpbus/internal/base/document"
@@ -50,6 +51,33 @@ func (l *toolRules) cite(key, server, tool string) string {
 	}
 	return fmt.Sprintf("%s rule %q in %s", key, l.rules[at].pattern, l.rules[at].file)
 }
+
+// Misplaced returns the keys of settings that hold deny rules where the host doesn't read them, as after a brace
+// that closes too early.
+func Misplaced(root document.Node) (keys []document.Node) {
+	real := [...]document.Node{root.Get("permissions", "deny"), root.Get(DenyKey)}
+	namesTool := func(rule document.Node) bool { return strings.HasPrefix(rule.Text(), "mcp__") }
+	check := func(member document.Member) {
+		name, rules := strings.ToLower(member.Name()), member.Value.Elements
+		denies := (name == "deny" || name == "permissions.deny") && slices.ContainsFunc(rules(), namesTool) ||
+			strings.EqualFold(name, DenyKey) && len(rules()) > 0
+		if denies && !slices.Contains(real[:], member.Value) {
+			keys = append(keys, member.Key)
+		}
+	}
+	for _, member := range root.Members() {
+		check(member)
+		if strings.HasPrefix(strings.ToLower(member.Name()), "permission") {
+			for _, inner := range member.Value.Members() {
+				check(inner)
+			}
+		}
+	}
+	return keys
+}
+
+// MisplacedFix is the remedy for a key that Misplaced returns.
+const MisplacedFix = `write {"permissions": {"deny": […]}, "` + DenyKey + `": […]}, and check the braces and the case`
 
 // ToolDenial returns the permissions.deny rule that covers a server's tool, with its file, or "".
 func (p *Policy) ToolDenial(server, tool string) string {

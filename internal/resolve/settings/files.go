@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpbus/internal/base/disk"
 	"mcpbus/internal/base/document"
 	"mcpbus/internal/base/fault"
 	"mcpbus/internal/resolve/entry"
@@ -41,7 +42,7 @@ func Read(places Places) (files Files, problems []entry.Problem, err error) {
 	add := func(level Level, path string) {
 		doc, err := document.Read(path, document.Strict)
 		switch {
-		case document.IsMissing(err):
+		case document.IsMissing(err) && !disk.NameExists(path): // a link that leads nowhere may have held rules
 		case err != nil:
 			problems = append(problems, Skipped(path, err))
 		case doc.Root().Exists():
