@@ -41,13 +41,24 @@ type Issuer struct {
 	TokenEndpoint         string   `json:"token_endpoint"`
 	RegistrationEndpoint  string   `json:"registration_endpoint"`
 	RevocationEndpoint    string   `json:"revocation_endpoint"`
-	Scopes                []string `json:"scopes_supported"`
-	GrantTypes            []string `json:"grant_types_supported"`
-	ChallengeMethods      []string `json:"code_challenge_methods_supported"`
-	AuthMethods           []string `json:"token_endpoint_auth_methods_supported"`
-	SigningAlgorithms     []string `json:"token_endpoint_auth_signing_alg_values_supported"`
+	Scopes                wordList `json:"scopes_supported"`
+	GrantTypes            wordList `json:"grant_types_supported"`
+	ChallengeMethods      wordList `json:"code_challenge_methods_supported"`
+	AuthMethods           wordList `json:"token_endpoint_auth_methods_supported"`
+	SigningAlgorithms     wordList `json:"token_endpoint_auth_signing_alg_values_supported"`
 	TakesMetadataDocument bool     `json:"client_id_metadata_document_supported"`
 	NamesItself           bool     `json:"authorization_response_iss_parameter_supported"`
+}
+
+// wordList is an array of strings, which some servers write as one string of words.
+type wordList []string
+
+func (w *wordList) UnmarshalJSON(text []byte) error {
+	if rawjson.Value(text).Kind() == '"' {
+		*w = strings.Fields(rawjson.String(text))
+		return nil
+	}
+	return rawjson.Unmarshal(text, (*[]string)(w))
 }
 
 // SupportsPKCE reports whether the issuer offers the protection that a browser login requires.
@@ -182,8 +193,8 @@ func (s *search) findResource(ctx context.Context, named string) (issuers []stri
 	for _, address := range union([]string{named}, resourceMetadataURLs(s.url)) {
 		var metadata struct {
 			Resource rawjson.Value `json:"resource"`
-			Issuers  []string      `json:"authorization_servers"`
-			Scopes   []string      `json:"scopes_supported"`
+			Issuers  wordList      `json:"authorization_servers"`
+			Scopes   wordList      `json:"scopes_supported"`
 		}
 		usable := func() error {
 			if len(metadata.Issuers) == 0 {

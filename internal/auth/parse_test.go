@@ -1,11 +1,14 @@
 package auth
 
 import (
+	"fmt"
 	"maps"
 	"net/url"
 	"slices"
 	"strings"
 	"testing"
+
+	"mcpbus/internal/base/rawjson"
 
 	"pgregory.net/rapid"
 )
@@ -45,6 +48,14 @@ func TestBearerParamsSurviveQuoting(t *testing.T) {
 			t.Fatalf("parameters without a Bearer challenge: %q", got)
 		}
 	})
+}
+
+func TestAListInMetadataMayBeOneString(t *testing.T) {
+	var issuer Issuer
+	err := rawjson.Unmarshal([]byte(`{"scopes_supported":"a b","code_challenge_methods_supported":null,"grant_types_supported":["c d"]}`), &issuer)
+	if got := fmt.Sprintf("%q %q", issuer.Scopes, issuer.GrantTypes); err != nil || got != `["a" "b"] ["c d"]` || !issuer.OmitsPKCE() {
+		t.Errorf("got %s, %v", got, err)
+	}
 }
 
 func TestCovers(t *testing.T) {
