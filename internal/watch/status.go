@@ -10,6 +10,7 @@ import (
 
 	"mcpbus/internal/base/fault"
 	"mcpbus/internal/base/rawjson"
+	"mcpbus/internal/base/secret"
 	"mcpbus/internal/conn"
 	"mcpbus/internal/resolve"
 	"mcpbus/internal/resolve/entry"
@@ -84,7 +85,10 @@ func (r *Status) Probe(ctx context.Context, ping bool, dial func() (*conn.Sessio
 		return
 	}
 	r.Status, r.Transport, r.ProtocolVersion = Connected, info.Transport, info.ProtocolVersion
-	r.ServerInfo, r.Capabilities, r.Instructions = info.ServerInfo, info.Capabilities, info.Instructions
+	masked := func(value rawjson.Value) rawjson.Value {
+		return rawjson.MapScalars(value, func(s rawjson.Scalar) string { return secret.Hide(s.Text, session.Target().Redactor().Known(s.Text)) })
+	}
+	r.ServerInfo, r.Capabilities, r.Instructions = masked(info.ServerInfo), info.Capabilities, masked(info.Instructions)
 	r.LatencyMs = math.Ceil(time.Since(began).Seconds()*1e4) / 10
 }
 
