@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 
 	"mcpbus/internal/base/fault"
 	"mcpbus/internal/format"
+	"mcpbus/internal/resolve"
 )
 
 // exitClosedPipe is what a shell reports for a command that SIGPIPE ended.
@@ -77,6 +79,9 @@ func (a *app) exit(ctx context.Context, c *cobra.Command, args []string, err err
 		failure = &fault.Error{Kind: fault.Interrupted, Code: "interrupted", Message: "interrupted", Details: failure.Details}
 	case errors.Is(err, syscall.EPIPE) && failure.Server == "":
 		return exitClosedPipe
+	}
+	if here, _ := resolve.WorkingFolder(); failure.Code == fault.CodeUnknownServer && a.selection.Dir == "" && cmp.Or(a.selection.Origin, here) != here {
+		failure.AppendHint("in a session, names resolve in " + a.selection.Origin + "; -C . looks in this folder")
 	}
 	if failure.Kind == fault.Usage && failure.Hint() == "" {
 		failure.Hints = []string{fmt.Sprintf("see '%s --help'", c.CommandPath())}

@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"slices"
+	"syscall"
 
 	"mcpbus/internal/base/fault"
 )
@@ -34,6 +36,8 @@ func Run(argv []string, variables ...string) (Status, error) {
 	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
 	status, err := run(command)
 	switch {
+	case errors.Is(err, syscall.ENOEXEC) && command.Path != "/bin/sh": // a script without #!, as env takes it
+		return Run(slices.Concat([]string{"/bin/sh", command.Path}, argv[1:]), variables...)
 	case err == nil:
 		return status, nil
 	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist):
@@ -41,5 +45,5 @@ func Run(argv []string, variables ...string) (Status, error) {
 			WithHint("install it, or give its path")
 	}
 	return Status{Code: notRunnable}, fault.New(fault.Usage, "command_not_executable", "cannot run %q: %w", argv[0], fault.WithoutPath(err)).
-		WithHint("a script needs a #! line and chmod +x; or make its interpreter the command")
+		WithHint("a script needs chmod +x; or make its interpreter the command")
 }

@@ -3,6 +3,7 @@ package keepalive
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -142,11 +143,15 @@ func (k *keeper) pollSources() {
 
 // disconnectIfEdited reports whether the source has changed. The caller holds connecting.
 func (k *keeper) disconnectIfEdited(ctx context.Context) bool {
-	if k.sources == nil || !k.sources.changed(ctx) {
+	if k.sources == nil {
 		return false
 	}
-	k.lost = "its source has changed"
-	k.logf("the server's source has changed")
+	path := k.sources.changed(ctx)
+	if path == "" {
+		return false
+	}
+	k.lost = "its source has changed (" + filepath.Base(path) + ")"
+	k.logf("the server's source has changed: %s", path)
 	k.disconnect(k.life)
 	k.sources.look() // the next server reads what was saved meanwhile too
 	return true

@@ -1,6 +1,7 @@
 package keepalive
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"mcpbus/internal/base/fault"
 	"mcpbus/internal/base/rawjson"
 	"mcpbus/internal/resolve"
+	"mcpbus/internal/resolve/policy"
 )
 
 // The variables by which a command finds its session.
@@ -73,7 +75,7 @@ func (k Keepers) sessionKey(target *resolve.Target) string {
 	}
 	words := append([]string{e.Command}, e.Args...)
 	key := digest(words)
-	if slices.ContainsFunc(words, isRelativePath) {
+	if slices.ContainsFunc(slices.AppendSeq(words, maps.Values(e.Env)), holdsRelativePath) {
 		key = target.Key()
 	}
 	// The first answer for a folder stands, since a server may make or remove a file that its command names.
@@ -116,10 +118,31 @@ func (k Keepers) NoteStarted(target *resolve.Target, identity Identity) error {
 	return disk.Write(k.startedFile(target, k.sessionKey(target)), rawjson.MustMarshal(identity), 0o600)
 }
 
-// isRelativePath reports whether a word of a command, or the value in --flag=value, names a file from the working folder.
+// holdsRelativePath reports whether an argument names a file from the working folder: as a whole, as the value in
+// --flag=value, or within a script or an address such as sqlite:///./app.db.
+func holdsRelativePath(argument string) bool {
+	return slices.ContainsFunc(append(policy.ShellWords(argument), argument), func(word string) bool {
+		word = word[strings.IndexByte(word, '=')+1:]
+		if scheme, rest, found := strings.Cut(word, ":"); found && len(scheme) > 1 {
+			if !slices.Contains([]string{"file", "sqlite", "sqlite3", "duckdb"}, scheme) {
+				return false
+			}
+			// Databases disagree on whether the slash after :// starts an absolute path.
+			word, _, _ = strings.Cut(strings.TrimPrefix(strings.TrimPrefix(rest, "//"), "/"), "?")
+			return word != ":memory:" && !filepath.IsAbs(word) && (filepath.Dir(word) == "." || !disk.IsDir("/"+filepath.Dir(word)))
+		}
+		return isRelativePath(word)
+	})
+}
+
+// isRelativePath also knows a file that the server has yet to make by its looks, and a Python module by its file.
 func isRelativePath(word string) bool {
-	word = word[strings.IndexByte(word, '=')+1:]
-	return word != "" && !filepath.IsAbs(word) && disk.Exists(word)
+	if word == "" || filepath.IsAbs(word) || strings.Contains(word, " ") && !disk.Exists(word) {
+		return false
+	}
+	dataFiles := []string{".db", ".sqlite", ".sqlite3", ".duckdb", ".json", ".jsonl", ".csv"}
+	return disk.Exists(word) || strings.HasPrefix(word, "./") || strings.HasPrefix(word, "../") ||
+		slices.Contains(dataFiles, filepath.Ext(word)) || disk.Exists(strings.ReplaceAll(word, ".", "/")+".py")
 }
 
 func errSessionEnded() error {

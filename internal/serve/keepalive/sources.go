@@ -3,7 +3,6 @@ package keepalive
 import (
 	"context"
 	"io/fs"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -51,21 +50,27 @@ func watchSources(paths []string) *sources {
 	return s
 }
 
-// changed reports whether a file has changed since the last look, and if so waits until the changes have ended.
-func (s *sources) changed(ctx context.Context) bool {
-	if !s.look() {
-		return false
+// changed returns a file that has changed since the last look, or "". It waits until the changes have ended.
+func (s *sources) changed(ctx context.Context) string {
+	path := s.look()
+	if path == "" {
+		return ""
 	}
 	for range maxQuietWaits {
-		if !backoff.Sleep(ctx, quietTime) || !s.look() {
+		if !backoff.Sleep(ctx, quietTime) || s.look() == "" {
 			break
 		}
 	}
-	return true
+	// Python tells its cached code from the source by the size and the whole second, so a further edit within that
+	// second would go unseen.
+	if filepath.Ext(path) == ".py" {
+		backoff.Sleep(ctx, min(time.Second, time.Until(time.Unix(0, s.stamps[path].Changed).Truncate(time.Second).Add(time.Second))))
+	}
+	return path
 }
 
-// look notes how the files are, and reports whether that is new.
-func (s *sources) look() (changed bool) {
+// look notes how the files are, and returns one for which that is new, or "".
+func (s *sources) look() (changed string) {
 	stamps := map[string]disk.Stamp{}
 	for _, root := range s.paths {
 		root, _ = filepath.EvalSymlinks(root) // one that is missing has no files
@@ -84,7 +89,14 @@ func (s *sources) look() (changed bool) {
 			return nil
 		})
 	}
-	changed, s.stamps = !maps.Equal(stamps, s.stamps), stamps
+	for _, files := range [...]map[string]disk.Stamp{s.stamps, stamps} {
+		for path := range files {
+			if stamps[path] != s.stamps[path] {
+				changed = max(changed, path)
+			}
+		}
+	}
+	s.stamps = stamps
 	return changed
 }
 
