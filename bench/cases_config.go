@@ -43,9 +43,11 @@ func init() {
 		for i := range 10000 {
 			b.write(fmt.Sprintf("tree/team%d/project%d/.mcp.json", i%100, i), checkedServers(i))
 		}
-		ours, bare := checkWithPolicy(b, "tree"), b.bare()
+		ours := checkWithPolicy(b, "tree")
+		first := b.command("the first version", append([]string{"mcpbus-first"}, ours.args[1:]...)...).prints(ours.answer)
+		first.absent = !installed("mcpbus-first")
 		b.race()
-		ours.atMostTimes(83, bare) // a quarter more than the first release took
+		ours.atMostTimes(1.25, first)
 		ours.peakUnder(100 * megabyte)
 	})
 	register("config/bundle-unpack", "expanding a bundle of 3,000 files", unpackBundle)

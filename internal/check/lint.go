@@ -72,7 +72,9 @@ func (r *report) lintRemote(s *server) {
 		authority = s.entry.URL
 	}
 	r.lintVariableTarget(s, "url", authority)
-	if r.gate.active && address != "" && !strings.Contains(address, "${") && r.gate.policy.DeniesTargets(true) {
+	// Reading the entry has parsed a URL that is written out.
+	parses := !strings.Contains(s.entry.URL, "$") && !s.otherHost && len(s.problems) == 0
+	if r.gate.active && !parses && address != "" && !strings.Contains(address, "${") && r.gate.policy.DeniesTargets(true) {
 		if _, err := entry.ParseURL(address); err != nil {
 			r.addAt(s.name, ruleBypass, s.at("url"), "url", "url does not parse, so no deny rule can be compared with it", "correct it")
 		}

@@ -20,10 +20,13 @@ func (t text) isVariable() bool { return t.Parent() == "env" || t.Parent() == "e
 
 // credentials returns the places in the text that hold a credential, or stand where one would.
 func (t text) credentials() []secret.Span {
-	spans := secret.Find(t.Text)
+	var spans []secret.Span
 	if t.InArray {
-		spans = secret.FindInArgs([]string{t.Previous, t.Text})[1]
-	} else if len(spans) == 0 && t.Parent() != "env_http_headers" && secret.NameIsSecret(t.Name()) {
+		spans = secret.FindInArg("", t.Previous, t.Text)
+	} else {
+		spans = secret.Find(t.Text)
+	}
+	if !t.InArray && len(spans) == 0 && t.Parent() != "env_http_headers" && secret.NameIsSecret(t.Name()) {
 		spans = []secret.Span{{End: len(t.Text), Kind: "a credential"}}
 	}
 	var defaults []secret.Span

@@ -10,36 +10,42 @@ import (
 // are the whole value of a secret-named flag, and of a header or login that is given to a program.
 func FindInArgs(args []string) [][]Span {
 	all := make([][]Span, len(args))
+	var earlier, previous string
 	for i, arg := range args {
-		previous := ""
-		if i > 0 && strings.HasPrefix(args[i-1], "-") && !hasValueAttached(args[i-1]) {
-			previous = args[i-1]
-		}
-		all[i] = Find(arg)
-		if namesIdentifier(previous) {
-			all[i] = slices.DeleteFunc(all[i], func(span Span) bool { return span.Random && span.Start == 0 })
-		}
-		if len(all[i]) == 0 {
-			all[i] = afterShortFlag(previous, arg)
-		}
-		name, value := secretTail(previous, arg)
-		// Some proxies take a header as two words.
-		if i > 1 && isHeaderFlag(args[i-2]) && isWord(args[i-1]) && NameIsSecret(args[i-1]) && !strings.HasPrefix(arg, "--") {
-			name, value = args[i-1], arg
-		}
-		if value == "" || isStandIn(value) {
-			continue
-		}
-		span := Span{Start: len(arg) - len(value), End: len(arg), Kind: "the value of " + name}
-		for _, found := range all[i] {
-			if found.Shaped {
-				span.Kind, span.Shaped = found.Kind, true
-			}
-			span.Start = min(span.Start, found.Start)
-		}
-		all[i] = []Span{span}
+		all[i], earlier, previous = FindInArg(earlier, previous, arg), previous, arg
 	}
 	return all
+}
+
+// FindInArg is FindInArgs for one argument, given the two before it.
+func FindInArg(earlier, previous, arg string) []Span {
+	flag := ""
+	if strings.HasPrefix(previous, "-") && !hasValueAttached(previous) {
+		flag = previous
+	}
+	spans := Find(arg)
+	if namesIdentifier(flag) {
+		spans = slices.DeleteFunc(spans, func(span Span) bool { return span.Random && span.Start == 0 })
+	}
+	if len(spans) == 0 {
+		spans = afterShortFlag(flag, arg)
+	}
+	name, value := secretTail(flag, arg)
+	// Some proxies take a header as two words.
+	if isHeaderFlag(earlier) && isWord(previous) && NameIsSecret(previous) && !strings.HasPrefix(arg, "--") {
+		name, value = previous, arg
+	}
+	if value == "" || isStandIn(value) {
+		return spans
+	}
+	whole := Span{Start: len(arg) - len(value), End: len(arg), Kind: "the value of " + name}
+	for _, found := range spans {
+		if found.Shaped {
+			whole.Kind, whole.Shaped = found.Kind, true
+		}
+		whole.Start = min(whole.Start, found.Start)
+	}
+	return []Span{whole}
 }
 
 // hasValueAttached reports whether a flag has its value in the same word, as --name=x and docker's -eNAME have.

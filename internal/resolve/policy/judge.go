@@ -144,8 +144,8 @@ func (p *Policy) JudgeWritten(server Server, environments []map[string]string, d
 // judge refuses a server if any reading in denied matches a deny rule, or any in allowed matches no allow rule.
 func (p *Policy) judge(denied, allowed []*subject) Verdict {
 	server := denied[0].Server
-	all := p.allLists()
-	for i, l := range all {
+	for i := range p.all {
+		l := &p.all[i]
 		verdict := l.denial(denied)
 		if !verdict.Denied && (i > 0 || !server.SkipAllowlist) {
 			verdict = l.omission(allowed)
@@ -156,7 +156,8 @@ func (p *Policy) judge(denied, allowed []*subject) Verdict {
 		}
 	}
 	// The host itself looks no further than the command.
-	for i, l := range all {
+	for i := range p.all {
+		l := &p.all[i]
 		verdict := l.bridgeDenial(denied)
 		if !verdict.Denied && (i > 0 || !server.SkipAllowlist) {
 			verdict = l.bridgeOmission(allowed)

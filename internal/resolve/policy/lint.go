@@ -13,7 +13,7 @@ import (
 // One is Fatal if it was meant to deny.
 func (p *Policy) Warnings() []entry.Problem {
 	problems := slices.Clone(p.problems)
-	for _, l := range p.allLists() {
+	for _, l := range p.all {
 		for _, r := range slices.Concat(l.allow.rules, l.deny.rules) {
 			if cause, fix := r.whyNeverMatches(); cause != "" {
 				found := problem(RuleNeverMatches, r.node, fix, r.label(), "can never match: %s", cause)
@@ -53,7 +53,7 @@ func (r *rule) whyNeverMatches() (cause, fix string) {
 // Lint returns the Warnings, and the rules that hold less than they seem to.
 func (p *Policy) Lint() []entry.Problem {
 	problems := p.Warnings()
-	for _, l := range p.allLists() {
+	for _, l := range p.all {
 		namesIdle := l.allow.pinsTarget(true) && l.allow.pinsTarget(false)
 		for _, r := range l.allow.rules {
 			if found, ok := r.looseness(namesIdle); ok {

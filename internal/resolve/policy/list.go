@@ -9,6 +9,9 @@ import (
 	"mcpbus/internal/resolve/launcher"
 )
 
+// fewRules is how many rules are tried sooner than the index is asked.
+const fewRules = 8
+
 // ruleList is an allowlist or a denylist. It is indexed, so that its length doesn't slow the judging of a server.
 type ruleList struct {
 	rules []rule
@@ -42,16 +45,22 @@ func (l *ruleList) pinsTarget(remote bool) bool {
 
 // first returns the first rule that matches any of the readings, or nil.
 func (l *ruleList) first(matches func(*rule, *subject) bool, readings ...*subject) *rule {
-	if len(l.rules) == 0 {
+	holds := func(i int) bool {
+		return slices.ContainsFunc(readings, func(s *subject) bool { return matches(&l.rules[i], s) })
+	}
+	if len(l.rules) <= fewRules {
+		for i := range l.rules {
+			if holds(i) {
+				return &l.rules[i]
+			}
+		}
 		return nil
 	}
 	var texts []string
 	for _, s := range readings {
 		texts = append(texts, l.textsOf(s)...)
 	}
-	at := l.index.First(texts, func(i int) bool {
-		return slices.ContainsFunc(readings, func(s *subject) bool { return matches(&l.rules[i], s) })
-	})
+	at := l.index.First(texts, holds)
 	if at < 0 {
 		return nil
 	}

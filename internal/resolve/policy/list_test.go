@@ -17,7 +17,7 @@ func TestAListFindsTheRuleThatASearchOfEveryRuleFinds(t *testing.T) {
 	serverText := rapid.StringMatching(`[ab]=(npx( a| b| \$\{V\})?|https://(a|b|\$\{V\})\.test(:8)?` + path + `)`)
 	rapid.Check(t, func(r *rapid.T) {
 		list := ruleText.Draw(r, "rule")
-		for _, text := range rapid.SliceOfN(ruleText, 0, 5).Draw(r, "rules") {
+		for _, text := range rapid.SliceOfN(ruleText, fewRules, fewRules+3).Draw(r, "rules") {
 			list += "," + text
 		}
 		l := scene{file: "{'deniedMcpServers':[" + list + "]}", launch: map[string]string{"V": "a"}}.policy(t).files[0].deny

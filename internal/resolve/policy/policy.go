@@ -39,6 +39,7 @@ type Policy struct {
 	voided   lists // the denylists of DenyOnly files
 	lock     document.Node
 	files    []*File
+	all      []lists // each set that a server must pass; the first is the host's
 
 	deniedTools, askedTools toolRules
 
@@ -53,10 +54,11 @@ type lists struct {
 }
 
 // New returns a policy that admits everything.
-func New(variables Variables) *Policy { return &Policy{variables: variables} }
+func New(variables Variables) *Policy { return (&Policy{variables: variables}).gather() }
 
 // AddSettings adds the lists and tool rules of a settings file. Files come lowest rank first.
 func (p *Policy) AddSettings(doc *document.Document, source Source) {
+	defer p.gather()
 	root := doc.Root()
 	p.deniedTools.add(root.Get("permissions", "deny"))
 	p.askedTools.add(root.Get("permissions", "ask"))
@@ -131,6 +133,7 @@ func (p *Policy) AddFile(file *File) {
 		compiled.grants[i].allow.add(p.compile(g.written))
 	}
 	p.files = append(p.files, &compiled)
+	p.gather()
 	p.deniedTools.add(file.Document.Root().Get("permissions", "deny"))
 }
 
@@ -142,18 +145,18 @@ func (p *Policy) compile(written []rule) []rule {
 	return rules
 }
 
-// allLists returns each set of lists that a server must pass; the first is the host's.
-func (p *Policy) allLists() []lists {
-	all := append(make([]lists, 0, 2+len(p.files)), p.hostLists(), p.voided)
+// gather sets all, and must follow every change.
+func (p *Policy) gather() *Policy {
+	p.all = []lists{p.hostLists(), p.voided}
 	for _, file := range p.files {
-		all = append(all, file.lists)
+		p.all = append(p.all, file.lists)
 	}
-	return all
+	return p
 }
 
 // HasAllowlist reports whether a server must be listed to pass.
 func (p *Policy) HasAllowlist() bool {
-	return slices.ContainsFunc(p.allLists(), func(l lists) bool { return l.allowFiles != nil })
+	return slices.ContainsFunc(p.all, func(l lists) bool { return l.allowFiles != nil })
 }
 
 // Restricts reports whether any server could be refused.
@@ -164,7 +167,7 @@ func (p *Policy) Restricts() bool {
 
 // LastFile returns the policy that consists of just the file that was added last.
 func (p *Policy) LastFile() *Policy {
-	return &Policy{variables: p.variables, files: slices.Clone(p.files[len(p.files)-1:])}
+	return (&Policy{variables: p.variables, files: slices.Clone(p.files[len(p.files)-1:])}).gather()
 }
 
 func (l lists) restricts() bool { return l.allowFiles != nil || len(l.deny.rules) > 0 }
@@ -175,7 +178,7 @@ func (p *Policy) AllowsRegistry(registry launcher.Registry) bool {
 		launch, _ := launcher.Parse(r.command)
 		return r.pkg.names[registry] != nil || len(launch.Packages) > 0 && launch.Packages[0].Registry == registry
 	}
-	return slices.ContainsFunc(p.allLists(), func(l lists) bool { return slices.ContainsFunc(l.allow.rules, fetches) })
+	return slices.ContainsFunc(p.all, func(l lists) bool { return slices.ContainsFunc(l.allow.rules, fetches) })
 }
 
 // URLDenial returns the deny rule that a URL matches, with its file, or "". Text that is no URL matches none.
@@ -186,7 +189,7 @@ func (p *Policy) URLDenial(text string) string {
 	}
 	// A lone * means no remote servers, not no URLs.
 	denies := func(r *rule, _ *subject) bool { return r.kind == byURL && !r.url.everything && r.url.denies(&u) }
-	for _, l := range p.allLists() {
+	for _, l := range p.all {
 		if r := l.deny.first(denies, &subject{Server: &Server{}, parsed: &u, tried: true}); r != nil {
 			return r.String()
 		}
@@ -196,5 +199,5 @@ func (p *Policy) URLDenial(text string) string {
 
 // DeniesTargets reports whether any rule denies by what a server runs or dials, rather than by its name.
 func (p *Policy) DeniesTargets(remote bool) bool {
-	return slices.ContainsFunc(p.allLists(), func(l lists) bool { return l.deny.pinsTarget(remote) })
+	return slices.ContainsFunc(p.all, func(l lists) bool { return l.deny.pinsTarget(remote) })
 }
