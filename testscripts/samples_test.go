@@ -24,7 +24,7 @@ var (
 )
 
 // interopPages use real servers, so make interop runs them.
-var interopPages = []string{"guide-script.md", "guide-server.md"}
+var interopPages = []string{"guide-script.md", "guide-server.md", "guide-gate.md"}
 
 // TestSamples runs every block of the README and the pages under docs/, and the examples of every command, as
 // docs/development.md describes. With UPDATE_SCRIPTS set, it rewrites the output of console blocks that no longer matches.
