@@ -54,7 +54,7 @@ func mangle(w http.ResponseWriter, r *http.Request, reply *httptest.ResponseReco
 	status, text, ending := reply.Code, reply.Body.String(), ""
 	for step := range strings.FieldsSeq(readFile(*mangling)) {
 		switch name, value, _ := strings.Cut(step, "="); name {
-		case "Content-Type", "Content-Encoding":
+		case "Content-Type", "Content-Encoding", "Connection":
 			w.Header()[name] = strings.Fields(value)
 		case "status":
 			status, _ = strconv.Atoi(value)
