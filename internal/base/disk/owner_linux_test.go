@@ -1,12 +1,27 @@
 package disk
 
 import (
+	"bytes"
+	"encoding/hex"
 	"errors"
 	"os"
 	"path/filepath"
 	"syscall"
 	"testing"
 )
+
+func TestAWriteKeepsTheACL(t *testing.T) {
+	// The owner and user 1234 may read and write, and the group and others may not.
+	list, _ := hex.DecodeString("02000000" + "01000600ffffffff" + "02000600d2040000" + "04000000ffffffff" + "10000600ffffffff" + "20000000ffffffff")
+	path := filepath.Join(t.TempDir(), "shared")
+	if err := errors.Join(Write(path, []byte("old"), 0o600), syscall.Setxattr(path, aclAttribute, list, 0)); err != nil {
+		t.Skip("cannot set an ACL:", err)
+	}
+	kept, written := make([]byte, len(list)), Write(path, []byte("new"), 0o600)
+	if _, err := syscall.Getxattr(path, aclAttribute, kept); written != nil || err != nil || !bytes.Equal(kept, list) {
+		t.Errorf("got %x, %v, %v", kept, written, err)
+	}
+}
 
 func TestAWriteByAnotherUserKeepsTheGroupOrFails(t *testing.T) {
 	if os.Getuid() != 0 {

@@ -17,7 +17,7 @@ import (
 )
 
 // Write replaces the file at path with data, atomically and durably. A symlink is followed and an
-// existing file keeps its mode and group; a new one gets perm, and missing folders are made as private as it is.
+// existing file keeps its mode, its group and on Linux its ACL; a new one gets perm, and missing folders are made as private as it is.
 func Write(path string, data []byte, perm fs.FileMode) error {
 	return replace(path, bytes.NewReader(data), perm, CreateBeside, (*os.File).Sync)
 }
@@ -73,7 +73,12 @@ func replace(path string, content io.Reader, perm fs.FileMode, create func(strin
 	if statErr == nil && !keepOwner(temp, existing) {
 		return errors.Join(errForeignGroup, temp.Close(), os.Remove(temp.Name()))
 	}
-	_, err = io.Copy(temp, content)
+	if statErr == nil {
+		err = keepACL(temp, target)
+	}
+	if err == nil {
+		_, err = io.Copy(temp, content)
+	}
 	if err = errors.Join(err, temp.Chmod(perm), flush(temp), temp.Close()); err == nil {
 		err = robustio.Rename(temp.Name(), target) // on Windows, a reader blocks it for a moment
 	}
