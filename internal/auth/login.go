@@ -209,6 +209,8 @@ func (f *flow) withHint(err error) error {
 		return err
 	}
 	switch cause.code {
+	case "access_denied":
+		return failure.WithHint("to try again, run: %s; if it wants a parameter such as audience, add --auth-param KEY=VALUE", f.server.Command("login"))
 	case "invalid_scope":
 		return failure.WithHint("it was asked for %q; name the scopes yourself with --scope", f.next.Requested)
 	case "invalid_target":

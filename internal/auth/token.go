@@ -90,6 +90,7 @@ func (a *Account) clientRequest(ctx context.Context, l *login, endpoint string, 
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	if l.Client.Method == methodBasic {
 		request.SetBasicAuth(url.QueryEscape(l.Client.ID), url.QueryEscape(l.Secrets.ClientSecret))
+		a.server.Learn(strings.TrimPrefix(request.Header.Get("Authorization"), "Basic "))
 	}
 	return request, nil
 }

@@ -22,7 +22,7 @@ func (t text) isVariable() bool { return t.Parent() == "env" || t.Parent() == "e
 func (t text) credentials() []secret.Span {
 	var spans []secret.Span
 	if t.InArray {
-		spans = secret.FindInArg("", t.Previous, t.Text)
+		spans = secret.FindInArg(t.Earlier, t.Previous, t.Text)
 	} else {
 		spans = secret.Find(t.Text)
 	}

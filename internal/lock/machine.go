@@ -48,7 +48,7 @@ func (m Machine) cleaner(project string) func(string) string {
 	// A server may give the folder with its symlinks resolved.
 	resolved, _ := filepath.EvalSymlinks(project)
 	return func(text string) string {
-		text = fingerprintCredentials(secret.Hide(text, known.Known(text)))
+		text = fingerprintCredentials(known.HideKnown(text))
 		text = replaceFolder(replaceFolder(text, resolved, "${PROJECT}"), project, "${PROJECT}")
 		return replaceFolder(text, m.Home, "${HOME}")
 	}

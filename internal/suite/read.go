@@ -202,7 +202,7 @@ func (s *Step) expectNodes() []document.Node {
 	return []document.Node{expect}
 }
 
-// duration returns 0 for what is none.
+// duration returns 0 if the text is not a duration.
 func duration(text string) time.Duration {
 	parsed, _ := phrase.ParseDuration(text)
 	return parsed

@@ -11,7 +11,6 @@ import (
 	"mcpbus/internal/base/fault"
 	"mcpbus/internal/base/phrase"
 	"mcpbus/internal/base/rawjson"
-	"mcpbus/internal/base/secret"
 	"mcpbus/internal/call"
 	"mcpbus/internal/call/elicit"
 	"mcpbus/internal/conn"
@@ -99,8 +98,7 @@ func (r *runner) runTest(ctx context.Context, test Test, stored *snapshots, resu
 		}
 		if failure := r.runStep(ctx, r.lastStep, state); failure != nil {
 			time.Sleep(stderrLag)
-			secrets := state.secrets()
-			hide := func(text string) string { return secret.Hide(text, secrets.Known(text)) }
+			hide := state.secrets().HideKnown
 			failure.Message, failure.Diff = hide(failure.Message), hide(failure.Diff)
 			r.fail(result, i+1, failure, hide(r.server.takeStderr()))
 			return

@@ -15,6 +15,7 @@ type Scalar struct {
 	IsNumber   bool
 	InArray    bool   // it is an element
 	Previous   string // the last string before it in that array
+	Earlier    string // the one before that
 }
 
 // Name returns the name of the innermost member that s lies in.
@@ -33,8 +34,8 @@ func (s Scalar) nameAt(depth int) string {
 // Scalars yields every scalar of valid JSON, those of repeated names included, in one pass at any depth.
 func Scalars(text []byte) iter.Seq[Scalar] {
 	type container struct {
-		isArray  bool
-		previous string
+		isArray           bool
+		earlier, previous string
 	}
 	return func(yield func(Scalar) bool) {
 		var path []string
@@ -42,7 +43,7 @@ func Scalars(text []byte) iter.Seq[Scalar] {
 		var here container
 		for tokens := TokensOf(text); tokens.Peek() != 0; {
 			token := tokens.Next()
-			s := Scalar{Start: tokens.at - len(token), End: tokens.at, Path: path, InArray: here.isArray, Previous: here.previous}
+			s := Scalar{Start: tokens.at - len(token), End: tokens.at, Path: path, InArray: here.isArray, Previous: here.previous, Earlier: here.earlier}
 			switch c := token[0]; {
 			case c == '{':
 				outer, here, path = append(outer, here), container{}, append(path, "")
@@ -67,7 +68,7 @@ func Scalars(text []byte) iter.Seq[Scalar] {
 			if s.IsName {
 				path[len(path)-1] = s.Text
 			} else if here.isArray && !s.IsNumber {
-				here.previous = s.Text
+				here.earlier, here.previous = here.previous, s.Text
 			}
 			if !yield(s) {
 				return

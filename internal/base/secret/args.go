@@ -27,8 +27,11 @@ func FindInArg(earlier, previous, arg string) []Span {
 	if namesIdentifier(flag) {
 		spans = slices.DeleteFunc(spans, func(span Span) bool { return span.Random && span.Start == 0 })
 	}
-	if len(spans) == 0 {
-		spans = afterShortFlag(flag, arg)
+	for _, password := range afterShortFlag(earlier, previous, arg) {
+		if !slices.ContainsFunc(spans, func(span Span) bool { return span.Start < password.End && password.Start < span.End }) {
+			spans = append(spans, password)
+			sortSpans(spans)
+		}
 	}
 	name, value := secretTail(flag, arg)
 	// Some proxies take a header as two words.
@@ -54,18 +57,20 @@ func hasValueAttached(flag string) bool {
 }
 
 // afterShortFlag finds the password that mysql, sshpass and the like take after -p. That flag also gives ports,
-// packages and paths, so only a word of both cases and digits counts.
-func afterShortFlag(previous, arg string) (spans []Span) {
+// packages and paths, so only a word of both cases and digits counts, and in the same word as -p only after -u.
+func afterShortFlag(earlier, previous, arg string) (spans []Span) {
+	const most = 10
 	if previous != "-p" && !strings.Contains(arg, "-p") {
 		return nil
 	}
 	at := 0
 	for word := range strings.SplitSeq(arg, " ") {
 		value, attached := strings.CutPrefix(word, "-p")
-		if (attached || previous == "-p") && looksLikePassword(value) {
+		follows := attached && (strings.HasPrefix(previous, "-u") || earlier == "-u") || previous == "-p" && earlier != "compose"
+		if follows && len(spans) < most && looksLikePassword(value) {
 			spans = append(spans, Span{Start: at + len(word) - len(value), End: at + len(word), Kind: "the value of -p", doubtful: true})
 		}
-		previous, at = word, at+len(word)+1
+		earlier, previous, at = previous, word, at+len(word)+1
 	}
 	return spans
 }

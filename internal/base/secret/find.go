@@ -138,6 +138,10 @@ func findToken(text string, start, end int) (Span, bool) {
 	case word == "services" && strings.HasSuffix(text[:start], "hooks.slack.com/"), word == "webhooks" && strings.HasSuffix(text[:start], "discord.com/api/"):
 		pathEnd := runEnd(text, end, func(c byte) bool { return isWordByte(c) || c == '/' })
 		return Span{Start: end + 1, End: pathEnd, Kind: "a webhook's secret path", Shaped: true}, strings.HasPrefix(after, "/")
+	case len(word) == len("abc8Q") && word[4] == 'Q' && isDigit(word[3]) && strings.HasPrefix(after, "~"):
+		const shortestBody = 31
+		tokenEnd := runEnd(text, end, func(c byte) bool { return isWordByte(c) || c == '~' || c == '.' })
+		return Span{Start: start, End: tokenEnd, Kind: "an Entra client secret", Shaped: true}, tokenEnd-end > shortestBody
 	case len(word) > 1 && word[0] == '-' && strings.HasSuffix(text[:start], ":"):
 		start++ // the default of ${NAME:-…}
 	}
@@ -183,7 +187,8 @@ func findNamed(text string, start, end int) (Span, bool) {
 	}
 	separator := text[at]
 	flag := (separator == ' ' || separator == '\t') && closing == "" && strings.HasPrefix(name, "-")
-	if separator != '=' && separator != ':' && !flag || !NameIsSecret(name) {
+	// Only in a connection string is PWD no folder.
+	if separator != '=' && separator != ':' && !flag || !NameIsSecret(name) && (name != "PWD" || !listed) {
 		return Span{}, false
 	}
 	header := separator == ':' && closing == ""

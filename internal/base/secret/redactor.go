@@ -119,9 +119,15 @@ func (r *Redactor) search(text string, find func(*index, string) []Span) []Span 
 	return findEscaped(text, maxEscapes, func(plain string) []Span { return find(r.index, plain) })
 }
 
-// clipped returns where the start of a known value stands before the ellipsis that cut it short.
-func (r *Redactor) clipped(text string) (spans []Span) {
-	const ellipsis = "…"
+// HideKnown returns text with Mask for just the values that r knows.
+func (r *Redactor) HideKnown(text string) string { return Hide(text, r.Known(text)) }
+
+// clipped returns where the start of a known value stands before the ellipsis that cut it short: ours, or gojq's.
+func (r *Redactor) clipped(text string) []Span {
+	return append(r.clippedBy("…", text), r.clippedBy(" ...", text)...)
+}
+
+func (r *Redactor) clippedBy(ellipsis, text string) (spans []Span) {
 	if r == nil || !strings.Contains(text, ellipsis) {
 		return nil
 	}

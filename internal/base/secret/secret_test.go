@@ -107,7 +107,8 @@ func TestFindInArgs(t *testing.T) {
 		"--api-key|«a b&c»|--port|80", "--password=«a b;c»", "-e|DB_PASS=«x y»|img", "--header|Authorization: «Bearer x»", "--header|X-Api-Key:«abc»",
 		"--token|«a=b»", "-u|me:«pw»", "--password|«-x9z»", "--token|${T}", "--no-auth|dir", "--token|-v", "--user|1000:1000", "-e|GITHUB_TOKEN|img",
 		"-c|TOKEN=«x» exec server", "-c|password=«a b»", "--project-id|Zk3Jx9Qm2Lp7Vt4Rb8Nw1Hy6Cd5Gs0Ae", "run|«Zk3Jx9Qm2Lp7Vt4Rb8Nw1Hy6Cd5Gs0Ae»",
-		"-u|root|-p|«Zq08xK9fLm3»", "-uroot|-p«Zq08xK9fLm3»", "-c|sshpass -p «Zq08xK9fLm3» ssh h", "-p|8080:80|-p|@Acme/cli2|-p|tool@1.2.3", "-eGITHUB_TOKEN|ghcr.io/a/b:v1",
+		"-u|root|-p|«Zq08xK9fLm3»", "-uroot|-p«Zq08xK9fLm3»", "-c|sshpass -p «Zq08xK9fLm3» ssh h", "-c|A_TOKEN=«abcDEF123456789» sshpass -p «Zq08xK9fLm3» ssh", "-profileDevEnv2|compose|-p|MyProject2024",
+		"DRIVER={x};UID=sa;PWD=«Tr0ub4dor3»;A=b", "PWD=/a/b", "«d8k8Q~R87dR5qT6Q.Q1Fg2mZi_zEMIFI-uxBVz1c»", "-p|8080:80|-p|@Acme/cli2|-p|tool@1.2.3", "-eGITHUB_TOKEN|ghcr.io/a/b:v1",
 		"--header|Accept: text/plain", "--token|«${T:-fallback}»", `--config|{"apiKey":"«abc»"}`,
 	} {
 		text, want := marked(sample)

@@ -101,6 +101,9 @@ func (x Expansion) Secrets() []string {
 	add(e.HeadersHelper, secret.Find(e.HeadersHelper))
 	for field, text := range e.Texts() {
 		add(text, secret.Find(text))
+		if (field.Name == "env" || field.Name == "headers") && secret.NameIsSecret(field.Key) {
+			values = append(values, partsOf(text)...)
+		}
 		plain := len(text) < telltaleLength && !secret.NameMentionsSecret(field.Key) && strings.Trim(strings.ToLower(text), "abcdefghijklmnopqrstuvwxyz") == ""
 		standIn := strings.HasPrefix(text, "${") && strings.IndexByte(text, '}') == len(text)-1
 		switch {
@@ -115,6 +118,16 @@ func (x Expansion) Secrets() []string {
 		}
 	}
 	return values
+}
+
+// partsOf returns the keys in a secret that lists several, or is a login or a list of cookies. A server may repeat just one.
+func partsOf(value string) (parts []string) {
+	for part := range strings.FieldsFuncSeq(value, func(r rune) bool { return strings.ContainsRune(",;:= ", r) }) {
+		if part != value && len(part) >= telltaleLength && strings.ContainsAny(part, "0123456789") && !strings.ContainsAny(part, "./{\"") {
+			parts = append(parts, part)
+		}
+	}
+	return parts
 }
 
 func describesContent(header string) bool {
