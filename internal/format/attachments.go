@@ -27,7 +27,8 @@ func payloadOf(block rawjson.Value) (holder rawjson.Value, member string) {
 // A result with neither gives its structuredContent.
 func (p *Printer) WriteToolContent(result rawjson.Value, path string) error {
 	var binaries, texts []rawjson.Value
-	for block := range rawjson.Elements(rawjson.Get(result, "content")) {
+	blocks := slices.Collect(rawjson.Elements(rawjson.Get(result, "content")))
+	for _, block := range blocks {
 		holder, member := payloadOf(block)
 		if content := rawjson.Pick(holder, member, "text"); content[0].Kind() == '"' {
 			binaries = append(binaries, content[0])
@@ -40,11 +41,13 @@ func (p *Printer) WriteToolContent(result rawjson.Value, path string) error {
 	case len(binaries) > 1:
 		return p.options.Store.rescue(result, fault.New(fault.Negative, "not_one_content", "the result has %d images, audio clips or blobs, not one", len(binaries)).
 			WithHint("--save DIR saves each of them"))
-	case len(binaries) == 1:
+	case len(binaries) == 1 && len(binaries[0]) > len(`""`):
 		content = blobReader(binaries[0])
-	case slices.Contains([]string{".png", ".jpg", ".jpeg", ".gif", ".webp", ".wav", ".mp3", ".zip"}, strings.ToLower(filepath.Ext(path))):
+	case isBinaryName(path):
 		return p.options.Store.rescue(result, fault.New(fault.Negative, "no_content", "the result has no image, audio or blob for %s", path).
 			WithHint("to keep its text, name a text file"))
+	case len(binaries) == 1:
+		content = bytes.NewReader(nil)
 	case len(texts) == 1:
 		content = textReader(texts[0])
 	case len(texts) > 1:
@@ -58,7 +61,16 @@ func (p *Printer) WriteToolContent(result rawjson.Value, path string) error {
 	default:
 		return p.options.Store.rescue(result, fault.New(fault.Negative, "no_content", "the result has neither text nor an image, audio or a blob"))
 	}
+	if data := structuredContent(result); len(binaries) == 0 && len(texts) > 0 && (len(texts) < len(blocks) || data != nil && len(beyond(data, blocks)) == len(blocks)) {
+		p.options.Store.warn("-O writes the result's text, and leaves out its structuredContent or links; -o json has them")
+	}
 	return p.options.Store.rescue(result, p.writeFile(content, path))
+}
+
+// isBinaryName reports whether a file's name promises something that no text is.
+func isBinaryName(path string) bool {
+	const extensions = ".png .jpg .jpeg .gif .webp .avif .bmp .ico .tif .tiff .wav .mp3 .ogg .flac .m4a .mp4 .webm .mov .pdf .docx .xlsx .pptx .zip .gz .tgz .tar "
+	return filepath.Ext(path) != "" && strings.Contains(extensions, strings.ToLower(filepath.Ext(path))+" ")
 }
 
 // CheckDestination refuses a path that WriteToolContent could plainly not write, so that no call is made in vain.

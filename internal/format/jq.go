@@ -35,6 +35,9 @@ type Filter struct {
 // CompileFilter compiles an expression. The label, such as "--jq", starts the message of each of its errors.
 func CompileFilter(label, expression string, variables Variables) (*Filter, error) {
 	query, err := gojq.Parse(expression)
+	if strings.Contains(expression, encoderVariable) {
+		err = errors.New(encoderVariable + " is a reserved name")
+	}
 	if err != nil {
 		refused := fault.New(fault.Usage, "bad_jq", "%s: %w", label, err).WithHint("see https://jqlang.org/manual/")
 		if syntax, ok := errors.AsType[*gojq.ParseError](err); ok {

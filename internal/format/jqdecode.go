@@ -13,6 +13,8 @@ import (
 const (
 	encoderVariable = "$__encoder"
 	decodeFunction  = "_decode"
+
+	spareDecodedBytes = 256 << 10
 )
 
 // withOwnFromJSON returns a query in which fromjson is ours, unless it defines its own.
@@ -34,6 +36,12 @@ func decodeText(input any, args []any) any {
 	if err := rawjson.Validate(value); err != nil {
 		return errors.New("fromjson: the text is not JSON: " + rawjson.Explain(value, err))
 	}
+	// The encoder keeps what it is told of, so a loop that decodes far more than the input does without. Nor has
+	// an object with a repeated key, which Format refuses, a text to print.
 	e, _ := args[0].(*encoder)
+	e.decodedBytes += len(value)
+	if e.decodedBytes > 2*len(e.input)+spareDecodedBytes || value.Format() != nil {
+		return rawjson.Decode(rawjson.Value(text), nil)
+	}
 	return rawjson.Decode(value, e.add)
 }

@@ -25,6 +25,8 @@ type encoder struct {
 	decoded []origin
 	texts   map[unsafe.Pointer]rawjson.Value // made once it is needed
 	scratch []byte
+
+	decodedBytes int // by fromjson
 }
 
 type origin struct {

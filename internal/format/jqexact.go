@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/itchyny/gojq"
 
@@ -35,7 +36,7 @@ func isComparison(op gojq.Operator) bool {
 	return slices.Contains([]gojq.Operator{gojq.OpEq, gojq.OpNe, gojq.OpGt, gojq.OpLt, gojq.OpGe, gojq.OpLe}, op)
 }
 
-// makeExact rewrites each comparison under a node of a query, and each number that a float64 can't hold.
+// makeExact rewrites each comparison under a node of a query, and each decimal that it writes.
 func makeExact(node reflect.Value) {
 	switch node.Kind() {
 	case reflect.Struct:
@@ -57,8 +58,8 @@ func makeExact(node reflect.Value) {
 				n.Left, n.Right = callOf(compareFunction, n.Left, n.Right), &gojq.Query{Term: &gojq.Term{Type: gojq.TermTypeNumber, Number: "0"}}
 			}
 		case *gojq.Term:
-			if n.Type == gojq.TermTypeNumber && losesDigits(rawjson.Value(n.Number)) {
-				digits := &gojq.Query{Term: &gojq.Term{Type: gojq.TermTypeString, Str: &gojq.String{Str: n.Number}}}
+			if n.Type == gojq.TermTypeNumber && strings.ContainsAny(n.Number, ".eE") {
+				digits := &gojq.Query{Term: &gojq.Term{Type: gojq.TermTypeString, Str: &gojq.String{Str: spelling(n.Number)}}}
 				n.Type, n.Query = gojq.TermTypeQuery, &gojq.Query{Left: digits, Op: gojq.OpPipe, Right: callOf(decimalFunction)}
 			}
 		}
@@ -70,14 +71,14 @@ func callOf(name string, args ...*gojq.Query) *gojq.Query {
 	return &gojq.Query{Term: &gojq.Term{Type: gojq.TermTypeFunc, Func: &gojq.Func{Name: name, Args: args}}}
 }
 
-// losesDigits reports whether a number is a decimal that would print differently as a float64.
-func losesDigits(number rawjson.Value) bool {
-	if !bytes.ContainsAny(number, ".eE") || rawjson.Validate(number) != nil {
-		return false
+// spelling returns a filter's decimal as gojq would print it, unless that loses digits.
+func spelling(decimal string) string {
+	rounded, _ := strconv.ParseFloat(decimal, 64)
+	short := appendScalar(nil, rounded)
+	if order, _ := rawjson.CompareNumbers(rawjson.Value(decimal), short); order != 0 && rawjson.Validate([]byte(decimal)) == nil {
+		return decimal
 	}
-	rounded, _ := strconv.ParseFloat(string(number), 64)
-	order, _ := rawjson.CompareNumbers(number, appendScalar(nil, rounded))
-	return order != 0
+	return string(short)
 }
 
 // compareExactly is gojq.Compare, with every digit deciding between values that it takes for equal.
@@ -88,10 +89,14 @@ func compareExactly(left, right any) int {
 	return compareDigits(left, right)
 }
 
-// compareDigits orders two values of the same shape by their numbers.
+// compareDigits orders two values of the same shape by their numbers. A float64 is the result of a computation,
+// and has no further digits to go by.
 func compareDigits(left, right any) (order int) {
+	if _, computed := right.(float64); computed {
+		return 0
+	}
 	switch left := left.(type) {
-	case nil, bool, string:
+	case nil, bool, string, float64:
 	case []any:
 		right, _ := right.([]any)
 		order = slices.CompareFunc(left, right, compareDigits)

@@ -151,12 +151,11 @@ func ResultText(result rawjson.Value) string {
 
 // Payload returns a tool result's data: its structuredContent, or else its text parsed as JSON. Several blocks,
 // which is how some servers return a list, give an array, in which one that isn't text stands as it came.
-// Beside structuredContent, whose shape scripts rely on, such blocks are saved in a file, as is any text
-// beside its copy in JSON.
+// Beside structuredContent, whose shape scripts rely on, such blocks are saved in a file, and a remark goes to stderr.
 func (s Store) Payload(result rawjson.Value) (rawjson.Value, error) {
 	values := slices.Collect(rawjson.Elements(rawjson.Get(result, "content")))
 	if data := structuredContent(result); data != nil {
-		if err := s.saveBlocks(beside(data, values)); err != nil {
+		if err := s.keepBlocks(beyond(data, values)); err != nil {
 			return nil, noData(result, "the blocks beside the result's structuredContent cannot be saved: %v", err)
 		}
 		return data, nil
@@ -184,16 +183,32 @@ func (s Store) Payload(result rawjson.Value) (rawjson.Value, error) {
 	return rawjson.Array(values), nil
 }
 
-// beside returns the blocks that don't repeat a result's data. Text counts as its wording, unless one text is its JSON.
-func beside(data rawjson.Value, blocks []rawjson.Value) []rawjson.Value {
-	isCopy := func(block rawjson.Value) bool {
-		text := rawjson.Value(rawjson.Text(rawjson.Get(block, "text")))
-		return text.Kind() == '{' && rawjson.Validate(text) == nil && bytes.Equal(compacted(text), compacted(data))
+// beyond returns the blocks that say more than a result's data. Servers repeat the data as a text of JSON,
+// or as a text for each of its values, in order.
+func beyond(data rawjson.Value, blocks []rawjson.Value) (others []rawjson.Value) {
+	const mostSearches = 10 // that fail, each of which reads all the rest
+	rest := data
+	for _, block := range blocks {
+		quoted := rawjson.Get(block, "text")
+		if quoted.Kind() == '"' && len(others) < mostSearches {
+			text := quoted[1 : len(quoted)-1]
+			if isBracketed(text) && string(data) != "{}" {
+				continue
+			}
+			if at := bytes.Index(rest, text); at >= 0 {
+				rest = rest[at:]
+				continue
+			}
+		}
+		others = append(others, block)
 	}
-	if len(blocks) > 1 && slices.ContainsFunc(blocks, isCopy) {
-		return slices.DeleteFunc(blocks, isCopy)
-	}
-	return slices.DeleteFunc(blocks, func(block rawjson.Value) bool { return rawjson.Get(block, "text").Kind() == '"' })
+	return others
+}
+
+// isBracketed reports whether a text, which is still escaped, starts and ends as an object or an array does.
+func isBracketed(text []byte) bool {
+	text = bytes.Trim(text, ` \nrt`)
+	return len(text) > 1 && (text[0] == '{' && text[len(text)-1] == '}' || text[0] == '[' && text[len(text)-1] == ']')
 }
 
 func noData(result rawjson.Value, format string, args ...any) error {
@@ -209,9 +224,14 @@ func structuredContent(result rawjson.Value) rawjson.Value {
 	return nil
 }
 
-// saveBlocks saves any content blocks as an array, and says where.
-func (s Store) saveBlocks(blocks []rawjson.Value) error {
+// keepBlocks shows a lone short text on stderr. It saves any other content blocks as an array, and says where.
+func (s Store) keepBlocks(blocks []rawjson.Value) error {
+	const maxShown = 1000
 	if len(blocks) == 0 {
+		return nil
+	}
+	if text := rawjson.Get(blocks[0], "text"); len(blocks) == 1 && text.Kind() == '"' && len(text) <= maxShown {
+		s.warn("beside its structuredContent, the result says: %s", rawjson.String(text))
 		return nil
 	}
 	path, err := s.saveJSON("blocks", rawjson.Array(blocks))
