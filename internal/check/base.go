@@ -82,8 +82,8 @@ func changed(was, now []source) string {
 
 // explainNew says why a finding that the base had too counts as new.
 func (f *found) explainNew(changed string) {
-	if changed != "" && !f.isCredential() {
-		f.Message += " (the base had this too, but " + withoutTokens(changed) + " has changed)"
+	if !f.isCredential() {
+		f.Changed = withoutTokens(changed)
 	}
 }
 

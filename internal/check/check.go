@@ -145,7 +145,7 @@ type found struct {
 func (f *found) isCredential() bool { return f.Rule == ruleSecret && f.Severity == finding.Error }
 
 func (result *Result) settle(all []found, g *gate, known baseline) {
-	firm := map[finding.Finding][]*policyFile{} // no baseline excuses these, and only the files that they breach do
+	firm := map[finding.Finding][]*policyFile{} // the findings that no baseline excuses, with the files that each breaches
 	restricting := g.policiesThat((*policy.Policy).Restricts)
 	findings := make([]finding.Finding, len(all))
 	for i, f := range all {

@@ -2,6 +2,7 @@ package check
 
 import (
 	"regexp"
+	"slices"
 	"sort"
 	"strings"
 	"sync"
@@ -100,13 +101,17 @@ func (e *excerpter) mask(number int) {
 	line := e.lines[number-1]
 	e.line, e.masked, e.starts = number, nil, nil
 	column, key, end := 0, "", 0
-	for _, at := range syntax().token.FindAllStringIndex(line, -1) {
-		at[0] = max(at[0], end)
-		if at[0] >= at[1] {
+	tokens := syntax().token.FindAllStringIndex(line, -1)
+	for _, at := range tokens {
+		if at[0] < end {
 			continue
 		}
+		// Only whole tokens are joined, since the rest of one could pass for punctuation.
 		if strings.HasSuffix(line[:at[0]], ": ") {
-			at[1] = max(at[1], at[0]+e.bareLength(line[at[0]:]))
+			joined := at[0] + e.bareLength(line[at[0]:])
+			if _, whole := slices.BinarySearchFunc(tokens, joined, func(token []int, end int) int { return token[1] - end }); whole {
+				at[1] = max(at[1], joined)
+			}
 		}
 		token := line[at[0]:at[1]]
 		end = at[1]

@@ -86,8 +86,8 @@ func fromWorkingFolder(path string) string {
 	return filepath.ToSlash(relative)
 }
 
-// grade lets any file lower or excuse a finding, unless that breaches some files. Then each speaks only for itself,
-// so that a team's policy can't undo an organisation's.
+// grade applies the policy files to a finding. If it is a breach of some of them, each of those grades it alone and
+// the gravest grade wins, so that a team's policy can't undo an organisation's.
 func (g *gate) grade(f finding.Finding, breached []*policyFile) grade {
 	if len(breached) == 0 {
 		return gradeBy(g.policies, f)

@@ -72,7 +72,7 @@ func (r *report) lintRemote(s *server) {
 		authority = s.entry.URL
 	}
 	r.lintVariableTarget(s, "url", authority)
-	// Reading the entry has parsed a URL that is written out.
+	// A URL without variables was parsed when its entry was read, and need not be parsed again.
 	parses := !strings.Contains(s.entry.URL, "$") && !s.otherHost && len(s.problems) == 0
 	if r.gate.active && !parses && address != "" && !strings.Contains(address, "${") && r.gate.policy.DeniesTargets(true) {
 		if _, err := entry.ParseURL(address); err != nil {

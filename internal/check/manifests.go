@@ -2,6 +2,7 @@ package check
 
 import (
 	"path/filepath"
+	"slices"
 
 	"mcpbus/internal/base/document"
 	"mcpbus/internal/resolve/entry"
@@ -29,7 +30,7 @@ func (r *report) checkOtherManifest(path string, source []byte) {
 	r.checkServers(doc.Root(), r.readUnknownHost(inline))
 }
 
-// checkNamedServers judges a file that such a manifest names, unless the walk finds it by its name.
+// checkNamedServers judges a file that such a manifest names, unless the walk judges its servers.
 func (r *report) checkNamedServers(path string, named document.Node) {
 	source, err := r.readInside(path)
 	if err != nil {
@@ -37,13 +38,17 @@ func (r *report) checkNamedServers(path string, named document.Node) {
 			Message: "mcpServers names a file that is not in the repository", Fix: "correct the path, or add the file"})
 		return
 	}
+	doc, err := document.Parse(path, source, document.Strict)
 	kind := classify(filepath.Dir(path), filepath.Base(path))
-	if kind == projectFile || kind == serversFile || kind == possibleFile && mayHoldServers(source) {
+	if _, walked := slices.BinarySearch(r.walked, path); walked && (kind == projectFile || kind == possibleFile) && doc.Root().Get("mcpServers").Exists() {
 		return
 	}
-	if doc, ok := r.parse(path, source); ok {
-		r.checkServers(doc.Root(), r.readUnknownHost(serverMembers(doc.Root())))
+	r.files++
+	if err != nil {
+		r.broken(path, source, err)
+		return
 	}
+	r.checkServers(doc.Root(), r.readUnknownHost(serverMembers(doc.Root())))
 }
 
 // serverMembers returns the entries of an object, whose mcpServers wrapper is optional.

@@ -27,9 +27,7 @@ func (r *report) checkPermissions() {
 		}
 	}
 	for _, doc := range r.settings.docs {
-		for _, key := range policy.Misplaced(doc.Root()) {
-			r.addAt("", policy.RuleMalformed, key, key.Text(), fmt.Sprintf("the deny rules under %q are not read there", key.Text()), policy.MisplacedFix)
-		}
+		r.addAll("", policy.Misplaced(doc.Root()))
 		var locked map[string][]string
 		for _, list := range [...]string{"allow", "ask", "deny"} {
 			for _, rule := range doc.Root().Get("permissions", list).Elements() {

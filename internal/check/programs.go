@@ -1,7 +1,6 @@
 package check
 
 import (
-	"bytes"
 	"cmp"
 	"maps"
 	"path/filepath"
@@ -18,9 +17,9 @@ import (
 // mostFolders bounds the folders in which the names of one command are looked up.
 const mostFolders = 16
 
-// namedFiles returns the files of the repository that an entry names, such as its script, and the folders in which
+// namedFiles returns the files of the repository that an entry or its scripts name, and the folders in which
 // it looked for them.
-func (p *project) namedFiles(s *server, folder string) (files, folders []string) {
+func (p *project) namedFiles(s *server, folder string, scripts ...string) (files, folders []string) {
 	folders = slices.Compact([]string{folder, p.root})
 	if isHostFolder(fold(filepath.Base(folder))) {
 		folders = append(folders, filepath.Dir(folder))
@@ -36,7 +35,7 @@ func (p *project) namedFiles(s *server, folder string) (files, folders []string)
 	}
 	var implied []string
 	previous := ""
-	for _, argument := range slices.Concat([]string{s.written.Get("cwd").Text()}, s.entry.Argv(), []string{s.entry.HeadersHelper}, slices.Sorted(maps.Values(s.entry.Env))) {
+	for _, argument := range slices.Concat([]string{s.written.Get("cwd").Text()}, s.entry.Argv(), []string{s.entry.HeadersHelper}, scripts, slices.Sorted(maps.Values(s.entry.Env))) {
 		// A variable before a path mostly stands for the project's or the plugin's folder.
 		argument = entry.Replace(argument, func(ref entry.Reference) (string, bool) { return cmp.Or(ref.Default, "."), true })
 		for _, name := range slices.Compact(append(policy.ShellWords(argument), argument)) {
@@ -75,21 +74,24 @@ func impliedFiles(previous, word string) []string {
 	return nil
 }
 
-// writeScripts adds the scripts of a package.json that an entry's command names, as npm run does.
-func (p *project) writeScripts(state *bytes.Buffer, s *server, folders []string) {
+// packageScripts returns the scripts of a package.json that an entry's command names, as npm run does.
+func (p *project) packageScripts(s *server, folders []string) (scripts []string) {
 	words := wordsOf(s.entry.Argv())
 	if !slices.ContainsFunc(words, func(w word) bool {
 		return slices.Contains([]string{"npm", "pnpm", "yarn", "bun"}, launcher.Program(w.text))
 	}) {
-		return
+		return nil
 	}
 	for _, dir := range folders {
 		source, _ := p.readInside(filepath.Join(dir, "package.json")) // most folders have none
 		manifest, _ := document.Parse("package.json", source, document.Strict)
 		for _, w := range words {
 			for _, prefix := range [...]string{"pre", "", "post"} {
-				writeValue(state, manifest.Root().Get("scripts", prefix+w.text))
+				if script := manifest.Root().Get("scripts", prefix+w.text); script.Exists() {
+					scripts = append(scripts, script.Text())
+				}
 			}
 		}
 	}
+	return scripts
 }

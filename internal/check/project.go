@@ -31,6 +31,7 @@ type project struct {
 	settings projectSettings
 	catalogs catalogs
 	reports  []*report
+	walked   []string // the paths of the files that it found, in order
 
 	mayRunNPM atomic.Bool // it has a server that an .npmrc could redirect
 
@@ -125,6 +126,7 @@ func (p *project) check(ctx context.Context) {
 	files := p.files(first)
 	for _, f := range files {
 		p.drawOn(f.path)
+		p.walked = append(p.walked, f.path)
 	}
 	p.each(ctx, files, func(k kind) bool { return k == settingsFile }, (*report).checkSettings)
 	p.settings.merge()

@@ -132,8 +132,11 @@ func (p *project) stateOfEntries(servers []*server) (v versioned) {
 		}
 		note("an .npmrc")
 		files, folders := p.namedFiles(s, folder)
+		if scripts := p.packageScripts(s, folders); scripts != nil {
+			fmt.Fprintf(state, "%q", scripts)
+			files, _ = p.namedFiles(s, folder, scripts...)
+		}
 		v.programs = append(v.programs, files...)
-		p.writeScripts(state, s, folders)
 		note("its script in package.json")
 	}
 	v.version.state = sha256.Sum256(state.Bytes())

@@ -77,9 +77,7 @@ func (s *slips) inToolRules(root document.Node) {
 		return isSet(rule) && rule.Kind() != document.String || strings.Contains(names, "mcp__") || strings.Contains(names, "*")
 	}
 	s.inRepeats(root, dropsElement(mayDenyTool), "permissions", "deny")
-	for _, key := range policy.Misplaced(root) {
-		s.add(key, policy.MisplacedFix, "the deny rules under %q are not read there", key.Text())
-	}
+	*s = append(*s, policy.Misplaced(root)...)
 	for i, rule := range root.Get("permissions", "deny").Elements() {
 		switch names := withoutSpecifier(rule.Text()); {
 		case isSet(rule) && rule.Kind() != document.String:

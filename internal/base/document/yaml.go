@@ -134,8 +134,8 @@ func (c *yamlConverter) visit(n *yaml.Node, depth int, use func(*yaml.Node) erro
 	if n.Style&yaml.TaggedStyle != 0 && !slices.Contains(standard, n.Tag) || c.loneBangs[c.at(n)] {
 		return c.fail(n, "a value has a tag (!…), and tags are not read", "remove the tag, or put the value in quotes")
 	}
-	// Text from a web page may have such a space, which makes a key and its value one string.
-	if key, _, found := strings.Cut(n.Value, ":\u00a0"); found && n.Style == 0 && !strings.Contains(key, " ") {
+	// Text from a web page may have such a space, which makes the whole file one string.
+	if depth == 0 && strings.Contains(n.Value, ":\u00a0") {
 		return c.fail(n, "a no-break space follows a colon", "replace it with a plain space")
 	}
 	return use(n)

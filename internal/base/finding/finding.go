@@ -35,5 +35,6 @@ type Finding struct {
 	Subject  string   `json:"subject"` // the key, variable, package or the like that it is about
 	Message  string   `json:"message"`
 	Fix      string   `json:"fix,omitempty"`
-	Old      bool     `json:"old,omitzero"` // it was there before the change that is judged, and so fails nothing
+	Old      bool     `json:"old,omitzero"`      // it was there before the change that is judged, and so fails nothing
+	Changed  string   `json:"changed,omitempty"` // what makes it new, although it was there before
 }

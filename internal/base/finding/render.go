@@ -145,6 +145,9 @@ func plain(text string) string {
 
 // headline is the message, with the server's name unless that is what the message is about.
 func (f Finding) headline() string {
+	if f.Changed != "" {
+		f.Message += " (the base had this too, but " + f.Changed + " has changed)"
+	}
 	if f.Server != "" && !strings.HasPrefix(f.Subject+" ", f.Server+" ") {
 		return plain("server " + strconv.Quote(f.Server) + ": " + f.Message)
 	}

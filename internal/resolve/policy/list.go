@@ -9,7 +9,7 @@ import (
 	"mcpbus/internal/resolve/launcher"
 )
 
-// fewRules is how many rules are tried sooner than the index is asked.
+// fewRules is the length up to which a list is searched rule by rule, which is quicker than asking the index.
 const fewRules = 8
 
 // ruleList is an allowlist or a denylist. It is indexed, so that its length doesn't slow the judging of a server.

@@ -145,7 +145,7 @@ func (p *Policy) compile(written []rule) []rule {
 	return rules
 }
 
-// gather sets all, and must follow every change.
+// gather rebuilds p.all, and must follow every change.
 func (p *Policy) gather() *Policy {
 	p.all = []lists{p.hostLists(), p.voided}
 	for _, file := range p.files {

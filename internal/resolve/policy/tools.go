@@ -52,9 +52,10 @@ func (l *toolRules) cite(key, server, tool string) string {
 	return fmt.Sprintf("%s rule %q in %s", key, l.rules[at].pattern, l.rules[at].file)
 }
 
-// Misplaced returns the keys of settings that hold deny rules where the host doesn't read them, as after a brace
-// that closes too early.
-func Misplaced(root document.Node) (keys []document.Node) {
+// Misplaced returns a problem for each key of settings that holds deny rules where the host doesn't read them, as after
+// a brace that closes too early.
+func Misplaced(root document.Node) (problems []entry.Problem) {
+	const fix = `write {"permissions": {"deny": […]}, "` + DenyKey + `": […]}, and check the braces and the case`
 	real := [...]document.Node{root.Get("permissions", "deny"), root.Get(DenyKey)}
 	namesTool := func(rule document.Node) bool { return strings.HasPrefix(rule.Text(), "mcp__") }
 	check := func(member document.Member) {
@@ -62,7 +63,7 @@ func Misplaced(root document.Node) (keys []document.Node) {
 		denies := (name == "deny" || name == "permissions.deny") && slices.ContainsFunc(rules(), namesTool) ||
 			strings.EqualFold(name, DenyKey) && len(rules()) > 0
 		if denies && !slices.Contains(real[:], member.Value) {
-			keys = append(keys, member.Key)
+			problems = append(problems, problem(RuleMalformed, member.Key, fix, member.Name(), "holds deny rules, which are not read there"))
 		}
 	}
 	for _, member := range root.Members() {
@@ -73,11 +74,8 @@ func Misplaced(root document.Node) (keys []document.Node) {
 			}
 		}
 	}
-	return keys
+	return problems
 }
-
-// MisplacedFix is the remedy for a key that Misplaced returns.
-const MisplacedFix = `write {"permissions": {"deny": […]}, "` + DenyKey + `": […]}, and check the braces and the case`
 
 // ToolDenial returns the permissions.deny rule that covers a server's tool, with its file, or "".
 func (p *Policy) ToolDenial(server, tool string) string {
