@@ -62,7 +62,7 @@ func (r *resolver) configured() []*server {
 func (r *resolver) serversInFile(scope Scope, path string) []*server {
 	doc, err := document.Read(path, document.Strict)
 	if err != nil {
-		if !document.IsMissing(err) {
+		if !document.IsMissing(err) || disk.NameExists(path) { // a link that leads nowhere
 			r.problems = append(r.problems, settings.Skipped(path, err))
 		}
 		return nil

@@ -10,7 +10,6 @@ import (
 
 	"mcpbus/internal/base/fault"
 	"mcpbus/internal/base/rawjson"
-	"mcpbus/internal/base/secret"
 	"mcpbus/internal/conn"
 	"mcpbus/internal/resolve"
 	"mcpbus/internal/resolve/entry"
@@ -86,9 +85,9 @@ func (r *Status) Probe(ctx context.Context, ping bool, dial func() (*conn.Sessio
 	}
 	r.Status, r.Transport, r.ProtocolVersion = Connected, info.Transport, info.ProtocolVersion
 	masked := func(value rawjson.Value) rawjson.Value {
-		return rawjson.MapScalars(value, func(s rawjson.Scalar) string { return secret.Hide(s.Text, session.Target().Redactor().Known(s.Text)) })
+		return rawjson.MapScalars(value, func(s rawjson.Scalar) string { return session.Target().Redactor().HideKnown(s.Text) })
 	}
-	r.ServerInfo, r.Capabilities, r.Instructions = masked(info.ServerInfo), info.Capabilities, masked(info.Instructions)
+	r.ServerInfo, r.Capabilities, r.Instructions = masked(info.ServerInfo), masked(info.Capabilities), masked(info.Instructions)
 	r.LatencyMs = math.Ceil(time.Since(began).Seconds()*1e4) / 10
 }
 
@@ -119,12 +118,24 @@ func NoServers() error {
 		WithHint("'mcpbus config resolve' shows those that are configured here, and 'mcpbus config add' adds one")
 }
 
-// SkippedFile is the failure of a command that is to cover every server, if a file of servers was skipped.
+// SkippedFile is the failure of a command that is to cover every server, if a file of servers was skipped, or an
+// entry for which another of its name stands in.
 func SkippedFile(resolution *resolve.Resolution) error {
 	skipped, found := entry.FirstFatal(resolution.Problems)
 	if !found {
-		return nil
+		return skippedEntry(resolution.Records)
 	}
 	return fault.New(fault.BadFile, "invalid_file", "%s was skipped, so it is not known which servers there are", skipped.Position.File).
 		WithHint("%s, or name the servers", cmp.Or(skipped.Fix, "mend it"))
+}
+
+// skippedEntry takes records in their order, in which a name's winner comes first.
+func skippedEntry(records []resolve.Record) error {
+	for i, record := range records {
+		if i > 0 && record.State == resolve.Invalid && records[i-1].Name == record.Name {
+			return fault.New(fault.Negative, "invalid_entry", "an entry of %q is invalid, so another of that name was asked: %s", record.Name, record.Reason).
+				WithHint("mend the entry in %s, or name the servers", record.Source)
+		}
+	}
+	return nil
 }
