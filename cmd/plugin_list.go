@@ -44,7 +44,7 @@ which need not be installed. Nothing is started or dialled.
 				}
 				for _, b := range summaries[i].Bundles {
 					if verify && b.Signature == bundle.Invalid {
-						verdict = fault.New(fault.Negative, "bad_signature", "the signature of %s is not of its content", b.Path).WithHint("get a new copy from its author")
+						verdict = bundle.BadSignature(fault.Negative, "bad_signature", b.Path)
 					}
 				}
 			}

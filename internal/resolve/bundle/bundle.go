@@ -3,6 +3,7 @@
 package bundle
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -35,7 +36,7 @@ func Check(path, name string) error {
 	if err != nil {
 		return err
 	}
-	return b.Damage()
+	return cmp.Or(b.checkSignature(path), b.Damage())
 }
 
 // Damage returns the error for a bundle that is known to have changed since it was signed.
@@ -43,7 +44,12 @@ func (b *Bundle) Damage() error {
 	if b.Signature != Invalid {
 		return nil
 	}
-	return fault.New(fault.BadFile, fault.CodeBadBundle, "the signature of %s is not of its content", b.Path).WithHint("get a new copy from its author")
+	return BadSignature(fault.BadFile, fault.CodeBadBundle, b.Path)
+}
+
+// BadSignature returns the error for the bundle at a path, whose signature is Invalid.
+func BadSignature(kind fault.Kind, code, path string) error {
+	return fault.New(kind, code, "the signature of %s is not of its content", path).WithHint("get a new copy from its author")
 }
 
 func open(path, name string, cache disk.Dir) (*Bundle, error) {
@@ -87,14 +93,19 @@ func (b *Bundle) inspect(file *os.File, size int64) (*archive, error) {
 		return nil, err
 	}
 	b.Manifest, err = ParseManifest(filepath.Join(b.Path, manifestName), text)
-	if err != nil || b.Signature == Unsigned {
-		return a, err
+	return a, err
+}
+
+// checkSignature finds out whether the signature of the bundle at a path is Invalid. That takes all of it in memory.
+func (b *Bundle) checkSignature(path string) error {
+	if b.Signature == Unsigned {
+		return nil
 	}
-	whole, err := os.ReadFile(file.Name())
+	whole, err := os.ReadFile(path)
 	if err == nil && fittingSignature(whole) == nil {
 		b.Signature = Invalid
 	}
-	return a, err
+	return err
 }
 
 func (b *Bundle) unpack(file *os.File, size int64, cache disk.Dir, memo memo) error {
@@ -102,6 +113,9 @@ func (b *Bundle) unpack(file *os.File, size int64, cache disk.Dir, memo memo) er
 		return nil
 	}
 	a, err := b.inspect(file, size)
+	if err == nil {
+		err = b.checkSignature(file.Name())
+	}
 	if err != nil || b.Signature == Invalid {
 		return err
 	}
