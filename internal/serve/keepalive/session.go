@@ -123,15 +123,18 @@ func (k Keepers) NoteStarted(target *resolve.Target, identity Identity) error {
 func holdsRelativePath(argument string) bool {
 	return slices.ContainsFunc(append(policy.ShellWords(argument), argument), func(word string) bool {
 		word = word[strings.IndexByte(word, '=')+1:]
-		if scheme, rest, found := strings.Cut(word, ":"); found && len(scheme) > 1 {
-			if !slices.Contains([]string{"file", "sqlite", "sqlite3", "duckdb"}, scheme) {
-				return false
-			}
+		switch head, rest, found := strings.Cut(word, ":"); {
+		case !found, len(head) == 1 && head != ".": // a Windows drive
+			return isRelativePath(word)
+		case head == "file":
+			return !strings.HasPrefix(rest, "/")
+		case strings.HasPrefix(head, "sqlite"), head == "duckdb":
 			// Databases disagree on whether the slash after :// starts an absolute path.
-			word, _, _ = strings.Cut(strings.TrimPrefix(strings.TrimPrefix(rest, "//"), "/"), "?")
-			return word != ":memory:" && !filepath.IsAbs(word) && (filepath.Dir(word) == "." || !disk.IsDir("/"+filepath.Dir(word)))
+			path, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(rest, "//"), "/"), "?")
+			return path != ":memory:" && !filepath.IsAbs(path) && (filepath.Dir(path) == "." || !disk.IsDir("/"+filepath.Dir(path)))
+		default:
+			return strings.HasPrefix(head, ".") // a container's volume
 		}
-		return isRelativePath(word)
 	})
 }
 

@@ -14,6 +14,7 @@ func TestWhichArgumentsDependOnTheFolder(t *testing.T) {
 	}
 	for _, argument := range []string{
 		"srv.py", "srv", "--script=srv.py", "python srv.py", "./new", "../new", "out/new.db", "file:app.db", "sqlite:///./app.db", "--dsn=sqlite://app.db?mode=ro",
+		"./data:/data", ".:/work", "sqlite+aiosqlite:///./app.db",
 	} {
 		if !holdsRelativePath(argument) {
 			t.Errorf("%q is taken to mean the same in any folder", argument)
@@ -21,7 +22,7 @@ func TestWhichArgumentsDependOnTheFolder(t *testing.T) {
 	}
 	absolute := filepath.ToSlash(filepath.Join(dir, "app.db"))
 	for _, argument := range []string{
-		"", "-y", "@scope/server@1.2.3", "ghcr.io/a/b:v1", "example.com", "https://a.test/b.json", absolute, "sqlite://" + absolute, "sqlite:///" + absolute, "sqlite:///:memory:",
+		"", "-y", "@scope/server@1.2.3", "ghcr.io/a/b:v1", "example.com", "https://a.test/b.json", absolute, "sqlite://" + absolute, "sqlite:///" + absolute, "sqlite:///:memory:", "file:///tmp",
 	} {
 		if holdsRelativePath(argument) {
 			t.Errorf("%q is taken for a relative path", argument)

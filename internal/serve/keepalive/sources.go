@@ -91,8 +91,8 @@ func (s *sources) look() (changed string) {
 	}
 	for _, files := range [...]map[string]disk.Stamp{s.stamps, stamps} {
 		for path := range files {
-			if stamps[path] != s.stamps[path] {
-				changed = max(changed, path)
+			if stamps[path] != s.stamps[path] && filepath.Ext(changed) != ".py" { // which needs a wait of its own
+				changed = path
 			}
 		}
 	}
