@@ -51,7 +51,7 @@ func TestImpactOfSchemaChanges(t *testing.T) {
 		{`{"maximum":9007199254740993}`, `{"maximum":9007199254740992}`, Breaking, Compatible, `maximum changed`},
 		{`{"minLength":2}`, `{}`, Compatible, Breaking, `minLength 2 removed`},
 		{`{}`, `{"additionalProperties":false}`, Breaking, Compatible, `additionalProperties no longer allowed`},
-		{`{"type":["string","null"],"maxLength":3}`, `{"anyOf":[{"type":"string","maxLength":3},{"type":"null"},{"type":"integer"}]}`, Compatible, Breaking, `anyOf gains {"type":"integer"}`},
+		{`{"type":["string","integer"],"maxLength":3}`, `{"anyOf":[{"type":"string","maxLength":3},{"type":"null"},{"type":"integer"}]}`, Compatible, Breaking, `anyOf gains {"type":"null"}`},
 		{`{"type":"string","title":"T"}`, `{"anyOf":[{"type":"string"},{"type":"null"}],"title":"T"}`, Compatible, Breaking, `anyOf gains {"type":"null"}`},
 		{`{"not":{"enum":[1]}}`, `{"not":{"enum":[1,2]}}`, Breaking, Breaking, `enum gains [2]`},
 		{`{"if":{"properties":{}},"else":false}`, `{"if":{"properties":{"k":{"const":1}}},"else":false}`, Breaking, Breaking, `"k": added`},

@@ -115,11 +115,7 @@ func asChoiceLike(schema, other rawjson.Value) rawjson.Value {
 	whole := rawjson.With(schema, moved...)
 	var branches []rawjson.Value
 	for name := range rawjson.Elements(rawjson.Get(whole, "type")) {
-		branch := whole
-		if string(name) == `"null"` && !slices.ContainsFunc(rawjson.Pick(whole, "enum", "const", "not", "allOf", "oneOf", "$ref", "if"), isPresent) {
-			branch = nil // no other keyword says anything of null
-		}
-		branches = append(branches, rawjson.With(branch, rawjson.Field{Name: "type", Value: name}))
+		branches = append(branches, rawjson.With(whole, append(foreignKeywords(rawjson.String(name)), rawjson.Field{Name: "type", Value: name})...))
 	}
 	if branches == nil {
 		branches = []rawjson.Value{whole}
@@ -127,7 +123,23 @@ func asChoiceLike(schema, other rawjson.Value) rawjson.Value {
 	return rawjson.Object(append(outer, rawjson.Field{Name: "anyOf", Value: rawjson.Array(branches)})...)
 }
 
-func isPresent(value rawjson.Value) bool { return value != nil }
+// foreignKeywords returns the fields that remove the keywords which say nothing of a type.
+func foreignKeywords(kind string) (fields []rawjson.Field) {
+	for _, group := range [...]struct{ kinds, keywords string }{
+		{"string", "minLength maxLength pattern"},
+		{"number integer", "minimum maximum exclusiveMinimum exclusiveMaximum multipleOf"},
+		{"string number integer", "format"},
+		{"array", "items prefixItems minItems maxItems uniqueItems"},
+		{"object", "properties required additionalProperties minProperties maxProperties"},
+	} {
+		if !strings.Contains(group.kinds, kind) {
+			for keyword := range strings.FieldsSeq(group.keywords) {
+				fields = append(fields, rawjson.Field{Name: keyword})
+			}
+		}
+	}
+	return fields
+}
 
 // compareProperties takes "properties" and "required" together, so that a new required argument is one change.
 func (s *schemaDiff) compareProperties(p place, was, now rawjson.Value) {

@@ -33,6 +33,7 @@ func TestValuesAreTypedByTheSchema(t *testing.T) {
 	for _, c := range [][3]string{
 		{`{"type":"string"}`, `000123`, `"000123"`},
 		{`{"type":"string"}`, `@bob`, `"@bob"`},
+		{`{"additionalProperties":{"type":"string"}}`, `{"a":"b"}`, `{"a":"b"}`},
 		{`{"type":"string"}`, `a=b:=c`, `"a=b:=c"`},
 		{`{"type":"string"}`, ``, `""`},
 		{`{"type":"integer"}`, `9007199254740993`, `9007199254740993`},

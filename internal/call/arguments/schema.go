@@ -145,7 +145,7 @@ func (n *node) narrowToOneOf(alternatives []*node) {
 // impliedKinds returns the type that a schema's keywords are about, for one that names none.
 func (n *node) impliedKinds() kinds {
 	switch {
-	case n.keyword("properties") != nil:
+	case n.keyword("properties") != nil, n.keyword("additionalProperties").Kind() == '{':
 		return kindObject
 	case n.keyword("items") != nil, n.keyword("prefixItems") != nil:
 		return kindArray

@@ -61,7 +61,7 @@ func (r *reader) rulesOut(members map[string]rawjson.Value, n *node) bool {
 func (r *reader) contradicts(n *node, members map[string]rawjson.Value) bool {
 	for name, given := range members {
 		if schema := r.refs.Part(n.keyword("properties"), name); schema != nil && given.Kind() == '"' {
-			if property := r.shape(schema); !property.anyText && property.kinds == kindString && !property.texts()[rawjson.String(given)] {
+			if property := r.shape(schema); !property.anyText && property.kinds&^kindNull == kindString && !property.texts()[rawjson.String(given)] && string(given) != `"null"` {
 				return true
 			}
 		}

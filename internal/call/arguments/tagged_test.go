@@ -11,7 +11,7 @@ import (
 const taggedSchema = `{"properties":{"q":{"anyOf":[{"oneOf":[{"$ref":"#/$defs/id"},{"$ref":"#/$defs/name"}]},{"type":"null"}]},
 	"all":{"type":"array","items":{"oneOf":[{"$ref":"#/$defs/id"},{"$ref":"#/$defs/name"}]}}},"$defs":{
 	"id":{"properties":{"by":{"const":"id"},"value":{"type":"integer"},"dry":{"type":"boolean"}},"required":["by","value"]},
-	"name":{"properties":{"by":{"enum":["name","title"]},"value":{"type":"string"}},"required":["by","value"]}}}`
+	"name":{"properties":{"by":{"enum":["name","title",null]},"value":{"type":"string"}},"required":["by","value"]}}}`
 
 func TestATagChoosesTheAlternative(t *testing.T) {
 	for words, want := range map[string]string{

@@ -120,7 +120,7 @@ func (s shape) warnOfStrays(warnings *[]string, value rawjson.Value, path []stri
 			at := place{path: path, shape: s}
 			warning := fmt.Sprintf("the tool declares no argument %q", at.key(name))
 			if suggestion := at.undeclared("argument", name).suggestion; suggestion != "" {
-				warning += "; " + suggestion
+				warning += "; " + strings.TrimSuffix(suggestion, ";")
 			}
 			*warnings = append(*warnings, warning)
 		case isWorthSearching(member):
@@ -132,7 +132,9 @@ func (s shape) warnOfStrays(warnings *[]string, value rawjson.Value, path []stri
 // undeclared is the problem of a member that the schema of this place doesn't have.
 func (at place) undeclared(noun, name string) problem {
 	p := problem{message: fmt.Sprintf("there is no %s %q", noun, at.key(name))}
-	if nearest := fault.Nearest(name, at.shape.names()); nearest != "" {
+	if at.shape.shape(at.shape.schemas...).declares(name) {
+		p.suggestion = fmt.Sprintf("%q belongs to an alternative that these values rule out;", at.key(name))
+	} else if nearest := fault.Nearest(name, at.shape.names()); nearest != "" {
 		p.suggestion = fmt.Sprintf("did you mean %q?", at.key(nearest))
 	}
 	return p
