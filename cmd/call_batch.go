@@ -58,7 +58,7 @@ func (r *caller) runBatch(ctx context.Context, target *resolve.Target, words []s
 		return err
 	}
 	var stats *batch.Stats
-	if r.batch.stats {
+	if r.batch.stats && !r.dryRun {
 		stats = batch.NewStats()
 	}
 	var unfiltered error

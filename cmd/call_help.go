@@ -3,6 +3,7 @@ package cmd
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -52,6 +53,9 @@ func newCallWithHelp(a *app) *cobra.Command {
 }
 
 func (a *app) writeToolHelp(c *cobra.Command, args []string) error {
+	if slices.ContainsFunc([]string{"output", "jq", "expect"}, c.Flags().Changed) {
+		return usageError("--help prints only text").WithHint("'mcpbus tools show' prints the tool in any format")
+	}
 	target, words, err := a.serverAndTool(c, args)
 	if err != nil {
 		return err

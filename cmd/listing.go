@@ -45,11 +45,12 @@ func (a *app) listAll(ctx context.Context, covered *resolve.Coverage, kind conn.
 			return
 		}
 		listings[i] = catalog.Listing{Target: server.Target, Kind: kind}
-		var session *conn.Session
-		if session, server.Err = a.dial(ctx, server.Target); server.Err == nil {
-			listings[i].Items, server.Err = a.list(ctx, session, kind)
+		session, err := a.dial(ctx, server.Target)
+		if err == nil {
+			listings[i].Items, err = a.list(ctx, session, kind)
 			go session.Close()
 		}
+		server.Err = err
 	})
 	if len(listings) == 1 && covered.Named {
 		return listings, covered.Servers[0].Err

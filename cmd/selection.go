@@ -76,10 +76,13 @@ func (a *app) commandLineWith(t *resolve.Target, serverCommand []string, command
 		words = append(words, phrase.ShellWord(word))
 	}
 	a.selectionFlags.VisitAll(func(flag *pflag.Flag) {
-		if flag.Name != "root" || command == "server restart" { // only there does it tell servers apart, and some commands lack it
+		if flag.Name != "root" || command == "server restart" || command == "call" { // some commands lack it
 			words = append(words, flagWords(t, flag)...)
 		}
 	})
+	if version := a.connect.protocolVersion; version != "" && (command == "call" || command == "tools list") {
+		words = append(words, "--protocol-version", string(version))
+	}
 	if serverCommand != nil {
 		words = append(words, "--")
 	} else if isCommand {

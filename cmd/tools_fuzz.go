@@ -96,9 +96,6 @@ func (a *app) reproduction(target *resolve.Target, command []string, finding fuz
 	if finding.Problem == fuzz.Hang {
 		words = append(words, "--timeout", timeout.String())
 	}
-	if version := a.connect.protocolVersion; version != "" {
-		words = append(words, "--protocol-version", string(version))
-	}
 	line := a.commandLineWith(target, command, verb, words...)
 	if finding.Problem == fuzz.StrayOutput && !target.Entry().Remote() {
 		line = "PYTHONUNBUFFERED=1 " + line

@@ -92,7 +92,7 @@ func (s *Session) attach(ctx context.Context) (*link, error) {
 // Lend connects within a time limit, if need be, for another process to attach to. It returns what the server said
 // and the Connection that this holds for. Warnings that were given before are given again, for the newcomer.
 func (s *Session) Lend(ctx context.Context, limit time.Duration) (Info, context.Context, error) {
-	ctx, stop := withConnectLimit(ctx, limit)
+	ctx, stop := s.limitConnecting(ctx, limit)
 	defer stop()
 	s.warned.Clear()
 	l, err := s.link(ctx, false)

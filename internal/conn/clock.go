@@ -118,15 +118,15 @@ func (c *clock) pause() (resume func()) {
 }
 
 func (s *Session) connectLimit(ctx context.Context) (context.Context, context.CancelFunc) {
-	limit := s.options.ConnectTimeout
-	if limit != DefaultConnectTimeout && limit == s.target.StartupTimeout() {
-		return context.WithTimeoutCause(ctx, limit, errConnectTimeout(limit, "MCP_TIMEOUT"))
-	}
-	return withConnectLimit(ctx, limit)
+	return s.limitConnecting(ctx, s.options.ConnectTimeout)
 }
 
-func withConnectLimit(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, limit, errConnectTimeout(limit, "--connect-timeout"))
+func (s *Session) limitConnecting(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	setting := "--connect-timeout"
+	if limit != DefaultConnectTimeout && limit == s.target.StartupTimeout() {
+		setting = "MCP_TIMEOUT"
+	}
+	return context.WithTimeoutCause(ctx, limit, errConnectTimeout(limit, setting))
 }
 
 func errConnectTimeout(limit time.Duration, setting string) error {

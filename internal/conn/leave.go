@@ -68,6 +68,8 @@ func (l *link) stopChild() {
 				_ = disk.WriteCache(mark, nil)
 			}
 		}
+	default:
+		s.warnf("ended", "did not exit within %s and was ended", grace)
 	}
 }
 

@@ -18,13 +18,15 @@ import (
 
 const maxJudged = 64 << 10 // bytes of a result's text
 
+// unawaitedText is what Python and JavaScript print for a call that lacks its await.
+const unawaitedText = `<coroutine object [\w.<>]+ at 0x|\[object Promise\]`
+
 var (
 	digits    = lazyRegexp(`\d+`)
 	errorLine = lazyRegexp(`(?m)^(?:[\w.]*(?:Error|Exception)\b|panic:|fatal error:|FATAL ERROR).*`)
 	// failureLine is a whole text such as "Error: …" or "Error reading x: …". Several lines may be a log that was asked for.
 	failureLine = lazyRegexp(`^Error(?: [a-z]+ing\b[^:\n]*)?: (?:\D|\d+[^\d,\n]).*\n?$`)
-	// unawaited is what Python and JavaScript print for a call that lacks its await.
-	unawaited = lazyRegexp(`<coroutine object [\w.<>]+ at 0x|\[object Promise\]`)
+	unawaited   = lazyRegexp(unawaitedText)
 )
 
 func (o *outcome) addCrash(failure *fault.Error) {

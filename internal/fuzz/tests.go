@@ -23,7 +23,7 @@ func Tests(findings []Finding, timeout time.Duration) *suite.File {
 		}
 		switch finding.Problem {
 		case Unawaited:
-			s.Expect = []string{`any(.. | strings; test("<coroutine object |object Promise")) | not`}
+			s.Expect = []string{fmt.Sprintf("any(.. | strings; test(%s)) | not", rawjson.Quote(unawaitedText))}
 		case Hang:
 			s.Timeout = timeout.String()
 		case Unmarked:

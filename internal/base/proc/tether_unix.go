@@ -36,7 +36,7 @@ type tether struct {
 
 func startTether(child *exec.Cmd) (*tether, error) {
 	shell := exec.Command("/bin/sh", "-c", tetherScript)
-	shell.Dir, shell.Env = "/", []string{"PATH=" + os.Getenv("PATH"), "PIPES=" + pipesOf(child)}
+	shell.Dir, shell.Env = "/", []string{"PATH=" + os.Getenv("PATH") + ":/usr/bin:/bin", "PIPES=" + pipesOf(child)}
 	shell.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	ids, err := shell.StdinPipe()
 	if err != nil {
