@@ -48,7 +48,8 @@ func (f *File) Pins(server, kind string) bool {
 // CheckInstructions refuses a server's instructions unless they are just as locked.
 func (f *File) CheckInstructions(server, text string, machine Machine) error {
 	server = cmp.Or(f.Key, server)
-	if locked := rawjson.GetString(f.servers[server], "instructions"); text == locked || machine.cleaner(filepath.Dir(f.Path))(text) == locked {
+	locked, clean := rawjson.GetString(f.servers[server], "instructions"), machine.cleaner(filepath.Dir(f.Path))
+	if text == locked || clean(text) == locked || clean(text) == clean(locked) {
 		return nil
 	}
 	return (&Guard{path: f.Path, server: server}).refuse(codeDrift, "the instructions of server %q differ from %s", server, f.Path)

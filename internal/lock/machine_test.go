@@ -3,6 +3,8 @@ package lock
 import (
 	"regexp"
 	"testing"
+
+	"mcpbus/internal/base/rawjson"
 )
 
 func TestOnlySecretsAreKeptFromTheReviewer(t *testing.T) {
@@ -21,6 +23,18 @@ func TestOnlySecretsAreKeptFromTheReviewer(t *testing.T) {
 	} {
 		if got := digest.ReplaceAllString(clean(text), "KEY"); got != want {
 			t.Errorf("%q: got %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestALockThatMaskedLessStillPasses(t *testing.T) {
+	const password, encoded = "Sup3r/S3cret+pass", "U3VwM3IvUzNjcmV0K3Bhc3M="
+	clean := Machine{Secrets: []string{password}}.cleaner("/project")
+	tool := func(text string) rawjson.Value { return rawjson.Value(`{"name":"t","description":"` + text + `"}`) }
+	for live, drifts := range map[string]bool{password + " or " + encoded: false, password + " and " + encoded: true} {
+		_, differences, err := settle(Difference{Kind: "tool", Name: "t"}, tool("*** or "+encoded), tool(live), clean)
+		if err != nil || len(differences) > 0 != drifts {
+			t.Errorf("%s: got %v, %v", live, differences, err)
 		}
 	}
 }

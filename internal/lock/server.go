@@ -79,6 +79,10 @@ func settle(about Difference, locked, live rawjson.Value, clean func(string) str
 	if err != nil {
 		return nil, nil, unlockable(about, "%w", err)
 	}
+	// Nor is it drift if the lock shows a spelling of a secret that is now masked.
+	if masked, _ := definition(about.Kind, locked, clean); masked != nil && now != nil && same(masked, now) {
+		return now, nil, nil
+	}
 	differences := compareItem(about, was, now)
 	if len(differences) == 0 {
 		return was, nil, nil
@@ -140,7 +144,7 @@ func settleServer(name string, locked rawjson.Value, offer Server, clean func(st
 	if now != was {
 		now = clean(now)
 	}
-	if now != was {
+	if now != was && now != clean(was) {
 		change := "changed"
 		if was == "" {
 			change = "added"
