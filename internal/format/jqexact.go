@@ -40,8 +40,8 @@ func isComparison(op gojq.Operator) bool {
 func makeExact(node reflect.Value) {
 	switch node.Kind() {
 	case reflect.Struct:
-		for i := range node.NumField() {
-			makeExact(node.Field(i))
+		for _, field := range node.Fields() {
+			makeExact(field)
 		}
 	case reflect.Slice:
 		for i := range node.Len() {
