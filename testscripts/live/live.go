@@ -160,6 +160,7 @@ func (r *request) serve() {
 	case r.Method == "server/discover" && *modern:
 		r.reply(`"supportedVersions":["2026-07-28"],` + capabilities)
 	case r.Method == "subscriptions/listen":
+		announcer.Store(r)
 		r.notify("subscriptions/acknowledged", `{"notifications":`+string(r.Params.Notifications)+`}`)
 		r.announce()
 	case r.Method == "resources/subscribe", r.Method == "logging/setLevel":

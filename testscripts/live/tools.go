@@ -16,6 +16,8 @@ var (
 	answers = make(chan string, 16) // the client's replies to our requests
 	lastID  atomic.Int64
 	refused atomic.Int64
+
+	announcer atomic.Pointer[request] // the latest subscription, which alone takes the news
 )
 
 const floodSize = 100_000
@@ -103,6 +105,9 @@ func (r *request) notifyWhen(path, topic, params string) {
 func (r *request) announce() {
 	for *newsFile != "" {
 		awaitFile(*newsFile)
+		if latest := announcer.Load(); latest != nil && latest != r {
+			return
+		}
 		news, err := os.ReadFile(*newsFile)
 		check(err)
 		check(os.Remove(*newsFile))
