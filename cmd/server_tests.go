@@ -33,7 +33,7 @@ func newServerTest(a *app) *cobra.Command {
           expect: ['.structuredContent.sum == 0.3']
         - {call: add, arguments: {a: one}, fails: true}
 
-A step is call, read, prompt or request, and may have arguments, with, answers, timeout, fails, expect, capture and
+A step is call, read, prompt or request, and may have arguments, with, answers, timeout, wait, fails, expect, capture and
 snapshot. Each file gets a fresh connection, and never a server that is kept alive.`,
 		Example: `  echo 'tests: [{name: echoes, steps: [{call: echo, arguments: {text: hi}}]}]' > demo.yaml
   mcpbus server test demo.yaml -o text -- mcpbus demo
